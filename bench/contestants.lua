@@ -1,0 +1,93 @@
+-- Finds mwlua's peers, and takes one measurement of any of them in a fresh process.
+local mw = require "mw"
+local shell = require "shell"
+
+local contestants = {}
+
+local TIME_LIMIT = 120 -- seconds, so that a hang becomes a failure
+
+---@class Contestant
+---@field version? string nil if it is not installed
+---@field package? string what to install
+---@field command string the interpreter, quoted for the shell
+---@field script string its file in sides/ and start/
+
+---@return string path of the interpreter that runs this script
+local function own_interpreter()
+  local first = 0
+  while arg[first - 1] do first = first - 1 end
+  return arg[first]
+end
+
+---@return table<string, Contestant>
+function contestants.find()
+  local lua = shell.quote { own_interpreter() }
+  local function ask_lua(expression)
+    return (shell.run(lua .. " " .. shell.quote { "-e", ("print((%s))"):format(expression) }))
+  end
+
+  -- A version manager's shim, or the hooks that -S skips, would be charged to Python's start-up.
+  local executable = shell.run(shell.quote {
+    os.getenv("PYTHON") or "python3", "-c", "import sys; print(sys.executable)" })
+  local python = { package = "python3", script = "python.py",
+    command = shell.quote { executable or "python3", "-S" } }
+  python.version = executable and ("%s (%s)"):format(shell.run(python.command .. " -V"), executable)
+
+  return {
+    mwlua = { command = lua, script = "mwlua.lua", version = _VERSION },
+    luv = { package = "lua-luv", script = "threads.lua",
+      command = lua,
+      version = ask_lua('"luv on libuv " .. require("luv").version_string()') },
+    cjson = { package = "lua-cjson", script = "json.lua", command = lua,
+      version = ask_lua('"lua-cjson " .. require("cjson")._VERSION') },
+    Pool = python,
+    pickle = python,
+  }
+end
+
+---@param command string
+---@return string? output
+---@return string? message
+local function run_limited(command)
+  return shell.run("UV_THREADPOOL_SIZE=2 "
+    .. shell.quote { "timeout", "--verbose", "--foreground", TIME_LIMIT, "sh", "-c", command })
+end
+
+---@param program string
+---@param runs integer
+---@return number? milliseconds
+---@return string? message
+local function time_start(program, runs)
+  local function seconds(count)
+    local start = mw.clock()
+    local output, message = run_limited((program .. " && "):rep(count) .. "echo end")
+    if output ~= ("42\n"):rep(count) .. "end" then return nil, message or "wrong result" end
+    return mw.clock() - start
+  end
+  local warm, message = seconds(1)
+  if not warm then return nil, message end
+  -- The shells around the program are no part of it, and would blur a time of a few milliseconds.
+  local overhead = assert(seconds(0))
+  local total, failure = seconds(runs)
+  return total and (total - overhead) / runs * 1e3, failure
+end
+
+---@param contestant Contestant
+---@param row BenchRow
+---@param folder string that holds sides/ and start/, ending in "/"
+---@return number? figure
+---@return string? message
+function contestants.measure(contestant, row, folder)
+  local function program(kind)
+    return contestant.command .. " " .. shell.quote { folder .. kind .. "/" .. contestant.script }
+  end
+  if row.name == "start" then return time_start(program("start"), row.size) end
+  local output, message =
+    run_limited(("exec %s %s"):format(program("sides"), shell.quote { row.name, row.size }))
+  if not output then return nil, message end
+  local figure = tonumber(output)
+  if not figure then return nil, "expected a number, got: " .. output end
+  return figure
+end
+
+return contestants

@@ -1,0 +1,58 @@
+-- What is measured, against which peers, and the targets.
+
+---@class Target
+---@field at_least? number
+---@field at_most? number
+---@field peer? string bounds mwlua's figure over this peer's; without it, the figure itself
+
+---@class BenchRow
+---@field name string also the name of the measurement on each side
+---@field about string
+---@field unit string
+---@field size integer passed to every side, so that all do the same work
+---@field peers string[]
+---@field target? Target
+---@field once? boolean slow, and little moved by a noisy machine, so one round is enough
+
+---@type BenchRow[]
+return {
+  { name = "submit", about = "no-op submit, then get of each",
+    unit = "k/s", size = 100000, peers = { "luv" },
+    target = { at_least = 1, peer = "luv" } },
+  { name = "map", about = "no-op map of a million items",
+    unit = "M/s", size = 1000000, peers = { "Pool" },
+    target = { at_least = 1.5, peer = "Pool" } },
+  { name = "round_trip", about = "one task at a time",
+    unit = "us", size = 1000, peers = { "Pool", "luv" },
+    target = { at_most = 0.7, peer = "Pool" } },
+  { name = "map_efficiency", about = "10 us tasks by map: serial CPU time over twice the wall time",
+    unit = "%", size = 20000, peers = { "Pool" },
+    target = { at_least = 85 } },
+  { name = "submit_efficiency", about = "the same by submit",
+    unit = "%", size = 20000, peers = { "luv" } },
+  { name = "floats", about = "echo of 100,000 floats, counted once at 8 bytes a float",
+    unit = "MB/s", size = 100000, peers = { "Pool", "luv" },
+    target = { at_least = 1.5, peer = "Pool" } },
+  { name = "string", about = "echo of a 1 MiB string, counted once",
+    unit = "MB/s", size = 1 << 20, peers = { "Pool", "luv" },
+    target = { at_least = 3, peer = "Pool" } },
+  { name = "codec", about = "CPU time to encode and decode 10,000 records",
+    unit = "ms", size = 10000, peers = { "cjson", "pickle" },
+    target = { at_most = 0.5, peer = "cjson" } },
+  { name = "start", about = "start, one result, exit",
+    unit = "ms", size = 5, peers = { "Pool", "luv" },
+    target = { at_most = 0.3, peer = "Pool" } },
+  { name = "memory", about = "master's resident memory a queued task, with its future",
+    unit = "B", size = 100000, peers = { "Pool", "luv" },
+    target = { at_most = 300 }, once = true },
+  -- Flat, with room for the allocator's drift: a leak of one byte a task would show as 9 MB.
+  { name = "stream", about = "growth of all processes from task 10^6 to 10^7 of an imap",
+    unit = "MB", size = 10000000, peers = {},
+    target = { at_most = 4 }, once = true },
+  { name = "idle", about = "share of a core that an idle pool uses, master and workers",
+    unit = "%", size = 3, peers = {},
+    target = { at_most = 1 }, once = true },
+  { name = "recovery", about = "from SIGKILL of a busy worker until its task runs again",
+    unit = "ms", size = 3, peers = {},
+    target = { at_most = 100 } },
+}
