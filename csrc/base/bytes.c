@@ -1,0 +1,40 @@
+#include "base/bytes.h"
+
+#include <stdlib.h>
+
+enum { SMALLEST = 256, LARGEST_KEPT = 8 << 20 };
+
+bool mw_buf_grow(mw_buf *buf, size_t extra) {
+  if (buf->failed || extra > SIZE_MAX / 4 - buf->size) {
+    buf->failed = true;
+    return false;
+  }
+  size_t capacity = buf->capacity + buf->capacity / 2;
+  if (capacity < buf->size + extra + SMALLEST) capacity = buf->size + extra + SMALLEST;
+  uint8_t *data = realloc(buf->data, capacity);
+  if (!data) {
+    buf->failed = true;
+    return false;
+  }
+  buf->data = data;
+  buf->capacity = capacity;
+  return true;
+}
+
+void mw_buf_free(mw_buf *buf) {
+  free(buf->data);
+  *buf = (mw_buf){0};
+}
+
+void mw_buf_reset(mw_buf *buf) {
+  if (buf->capacity > LARGEST_KEPT) mw_buf_free(buf);
+  buf->size = 0;
+  buf->failed = false;
+}
+
+void mw_buf_drop_front(mw_buf *buf, size_t size) {
+  if (size == 0) return;
+  buf->size -= size;
+  memmove(buf->data, buf->data + size, buf->size);
+  if (buf->size == 0 && !buf->failed) mw_buf_reset(buf);
+}

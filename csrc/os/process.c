@@ -1,0 +1,164 @@
+#define _GNU_SOURCE /* NOLINT: POSIX_SPAWN_SETSID, memfd_create */
+#include "os/process.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#ifdef __linux__
+#include <sys/syscall.h>
+#endif
+
+#include "os/system.h"
+
+#ifndef __GLIBC__
+extern char **environ;
+#endif
+
+enum { MOST_FDS = 8, PAGE_BYTES = 4096 };
+
+static size_t length_of(char *const *list) {
+  size_t count = 0;
+  while (list && list[count]) count++;
+  return count;
+}
+
+static bool is_replaced(const char *entry, char *const *settings) {
+  for (; *settings; settings++)
+    if (strncmp(entry, *settings, strcspn(*settings, "=") + 1) == 0) return true;
+  return false;
+}
+
+static char **environment_with(char *const *settings) {
+  size_t inherited = length_of(environ), count = length_of(settings);
+  char **list = calloc(inherited + count + 1, sizeof *list);
+  if (!list) return NULL;
+  memcpy(list, settings, count * sizeof *list);
+  for (size_t i = 0; i < inherited; i++)
+    if (!is_replaced(environ[i], settings)) list[count++] = environ[i];
+  return list;
+}
+
+/* `lifted` receives copies above every target, so that no dup2 overwrites a later source. */
+static int arrange_fds(posix_spawn_file_actions_t *actions, const int *fds, int *lifted,
+                       int count) {
+  int error = posix_spawn_file_actions_addopen(actions, 0, "/dev/null", O_RDONLY, 0);
+  for (int i = 0; i < count && !error; i++) {
+    lifted[i] = fcntl(fds[i], F_DUPFD_CLOEXEC, count + 1);
+    error = lifted[i] < 0 ? errno : posix_spawn_file_actions_adddup2(actions, lifted[i], i + 1);
+  }
+#if defined(__GLIBC__) && (__GLIBC__ > 2 || __GLIBC_MINOR__ >= 34)
+  /* Lua opens files without close-on-exec; a worker must not hold the host's pipes open. */
+  if (!error) error = posix_spawn_file_actions_addclosefrom_np(actions, count + 1);
+#endif
+  return error;
+}
+
+/* The starting thread may block signals, and the host may ignore some: neither is passed on. */
+static int spawn(pid_t *pid, char *const *command, char *const *environment,
+                 const posix_spawn_file_actions_t *actions) {
+  posix_spawnattr_t attributes;
+  int error = posix_spawnattr_init(&attributes);
+  if (error) return error;
+  sigset_t none, all;
+  sigemptyset(&none);
+  sigfillset(&all);
+  posix_spawnattr_setsigmask(&attributes, &none);
+  posix_spawnattr_setsigdefault(&attributes, &all);
+  posix_spawnattr_setflags(&attributes,
+                           POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+  error = posix_spawnp(pid, command[0], actions, &attributes, command, environment);
+  posix_spawnattr_destroy(&attributes);
+  return error;
+}
+
+int mw_process_start(mw_process *process, char *const *command, char *const *settings,
+                     const int *fds, int fd_count) {
+  *process = MW_NO_PROCESS;
+  if (fd_count > MOST_FDS) return EINVAL;
+  posix_spawn_file_actions_t actions;
+  int error = posix_spawn_file_actions_init(&actions);
+  if (error) return error;
+  int lifted[MOST_FDS];
+  for (int i = 0; i < fd_count; i++) lifted[i] = -1;
+  char **environment = environment_with(settings);
+  pid_t pid = 0;
+  error = environment ? arrange_fds(&actions, fds, lifted, fd_count) : ENOMEM;
+  if (!error) error = spawn(&pid, command, environment, &actions);
+  for (int i = 0; i < fd_count; i++) mw_close(&lifted[i]);
+  posix_spawn_file_actions_destroy(&actions);
+  free(environment);
+  if (error) return error;
+  process->pid = pid;
+#ifdef SYS_pidfd_open
+  process->watch = (int)syscall(SYS_pidfd_open, pid, 0);
+#endif
+  return 0;
+}
+
+bool mw_process_ended(const mw_process *process) {
+  siginfo_t info = {0};
+  if (waitid(P_PID, (id_t)process->pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0)
+    return errno == ECHILD; /* the host has reaped it, or ignores SIGCHLD */
+  return info.si_pid != 0;
+}
+
+bool mw_process_reap(mw_process *process, char *how, size_t size) {
+  int status = 0;
+  pid_t reaped;
+  kill(-process->pid, SIGKILL);
+  do reaped = waitpid(process->pid, &status, 0);
+  while (reaped < 0 && errno == EINTR);
+  if (reaped < 0)
+    snprintf(how, size, "ended, and the host program took its status");
+  else if (WIFSIGNALED(status))
+    snprintf(how, size, "was killed by signal %d (%s)", WTERMSIG(status),
+             strsignal(WTERMSIG(status)));
+  else
+    snprintf(how, size, "exited with status %d", WEXITSTATUS(status));
+  mw_close(&process->watch);
+  process->pid = 0;
+  return reaped > 0 && status == 0;
+}
+
+void mw_make_room_for_descriptors(size_t count) {
+  struct rlimit limit;
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= limit.rlim_max) return;
+  rlim_t wanted = (rlim_t)count + 256;
+  if (limit.rlim_cur >= wanted) return;
+  limit.rlim_cur = wanted < limit.rlim_max ? wanted : limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+static int nameless_file(const char *folder) {
+#ifdef MFD_CLOEXEC
+  int memory = memfd_create("mw-page", MFD_CLOEXEC);
+  if (memory >= 0) return memory;
+#endif
+  char path[PATH_MAX];
+  snprintf(path, sizeof path, "%s/page-XXXXXX", folder);
+  int fd = mkostemp(path, O_CLOEXEC);
+  if (fd >= 0) unlink(path);
+  return fd;
+}
+
+void *mw_page_map(int *fd, const char *folder) {
+  if (*fd < 0) {
+    *fd = nameless_file(folder);
+    if (*fd < 0 || ftruncate(*fd, PAGE_BYTES) != 0) return NULL;
+  }
+  void *page = mmap(NULL, PAGE_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, *fd, 0);
+  return page == MAP_FAILED ? NULL : page;
+}
+
+void mw_page_unmap(void *page) {
+  if (page) munmap(page, PAGE_BYTES);
+}

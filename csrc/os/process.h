@@ -1,0 +1,37 @@
+/* Child processes: starting one in a session of its own, watching it, and ending its tree.
+ * No signal handler is used, and only our own children are reaped. */
+#ifndef MW_OS_PROCESS_H
+#define MW_OS_PROCESS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <sys/types.h>
+
+typedef struct {
+  pid_t pid; /* 0 when there is none */
+  int watch; /* readable once it has ended; -1 where the system has no such thing */
+} mw_process;
+
+#define MW_NO_PROCESS ((mw_process){0, -1})
+
+/* Runs `command`, found by PATH, with no input. `fds` become its descriptors from 1 on.
+ * `settings` are "NAME=value" additions to the environment. Both lists end with NULL.
+ * Returns 0 or an errno value. */
+int mw_process_start(mw_process *process, char *const *command, char *const *settings,
+                     const int *fds, int fd_count);
+/* Whether it has ended. It stays unreaped, so that its id still names its group. */
+bool mw_process_ended(const mw_process *process);
+/* Kills its group, reaps it, and writes how it ended, as in "exited with status 3".
+ * Returns whether that was a status of 0. */
+bool mw_process_reap(mw_process *process, char *how, size_t size);
+/* Kills a session leader, its group, and where the system can find them all others in its session
+ * and their descendants. The caller, if it is among them, goes last. */
+void mw_kill_tree(pid_t leader);
+/* Lifts the soft limit on descriptors, as far as is allowed, if `count` more would not fit. */
+void mw_make_room_for_descriptors(size_t count);
+
+/* Memory shared with a child through a descriptor. `*fd` is made if it is -1. NULL on failure. */
+void *mw_page_map(int *fd, const char *folder);
+void mw_page_unmap(void *page);
+
+#endif

@@ -1,0 +1,47 @@
+/* Small services of the operating system. Functions that can fail leave the cause in errno. */
+#ifndef MW_OS_SYSTEM_H
+#define MW_OS_SYSTEM_H
+
+#include <poll.h>
+#include <pthread.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Seconds on a clock that never jumps, and that all processes of a host share. */
+double mw_clock(void);
+/* As poll(2), for at most `seconds`, which may be infinite. */
+int mw_poll(struct pollfd *fds, size_t count, double seconds);
+/* The CPUs that affinity and the control group allow. */
+int mw_cpu_count(void);
+const char *mw_host_name(void);
+/* The running program's path; false where it cannot be known. */
+bool mw_executable(char *path, size_t size);
+/* Makes a folder that only this user can enter, with a path shorter than `size`. */
+bool mw_private_folder(char *path, size_t size);
+/* Starts a thread that takes no signals, so that they keep going to the host's threads. */
+bool mw_thread_start(pthread_t *thread, void *(*run)(void *), void *argument);
+/* Writes everything, waiting if the descriptor is not ready. Errors are ignored. */
+void mw_write_all(int fd, const void *data, size_t size);
+/* Writes "mw: ", the message and a newline to standard error, in one piece. */
+__attribute__((format(printf, 1, 2))) void mw_say(const char *format, ...);
+/* Closes `*fd` unless it is -1, and makes it -1. */
+void mw_close(int *fd);
+
+/* A pipe whose ends close on exec. Only the read end, or both, are non-blocking. */
+bool mw_pipe(int ends[2], bool writes_block);
+
+/* A descriptor that is readable from a ring until it is silenced. */
+typedef struct {
+  int ends[2];
+  bool ringing;
+} mw_bell;
+
+#define MW_NO_BELL ((mw_bell){{-1, -1}, false})
+
+/* These need the owner's lock. A bell that is not open stays quiet. */
+bool mw_bell_open(mw_bell *bell);
+void mw_bell_ring(mw_bell *bell);
+void mw_bell_silence(mw_bell *bell);
+void mw_bell_close(mw_bell *bell);
+
+#endif
