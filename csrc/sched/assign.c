@@ -1,0 +1,209 @@
+/* The planning pass: who is sent how much, and what is called back. */
+#include <math.h>
+
+#include "sched/state.h"
+
+/* A worker is sent this much work ahead, so that it never waits for a round trip, even when every
+ * core is busy and the master is slow to be scheduled. Recall makes a generous figure harmless. */
+static const double HORIZON = 0.02;
+/* Behind a task this long nothing is sent: the round trip that it would save is negligible. */
+static const double LONG_TASK = 0.1;
+/* Less work than this is finished sooner than it is moved. */
+static const double WORTH_MOVING = 0.002;
+/* A cancelled task that ends by itself within this time spares its worker a restart. */
+static const double CANCEL_GRACE = 0.05;
+static const double SECONDS_A_BYTE = 2e-9;
+enum { MOST_HELD = 32768 };
+
+static double earlier(double a, double b) { return a < b ? a : b; }
+
+static double cost(const mw_sched *s, const mw_span *span) {
+  double pace = s->pace[span->job->kind];
+  return pace > 0 ? pace + span->job->bytes * SECONDS_A_BYTE : LONG_TASK;
+}
+
+static double priority(const mw_span *span) { return span->job->rules->priority; }
+
+static bool can_be_sent_work(const mw_worker *w) {
+  return w->phase == WORKER_READY && !w->suspended && !w->draining && !w->recalling &&
+         !w->recall_wanted;
+}
+
+static double overdue_at(const mw_sched *s, const mw_worker *w) {
+  return w->progressed + HORIZON + 2 * cost(s, first_span(w));
+}
+
+/* How many tasks the worker should hold in all, if the next are this span's. */
+static size_t capacity(const mw_sched *s, const mw_worker *w, const mw_span *span, size_t share) {
+  double each = cost(s, span);
+  if (w->held > 0 && cost(s, first_span(w)) > each) each = cost(s, first_span(w));
+  if (each >= LONG_TASK) return 1;
+  double fit = earlier(HORIZON / each, MOST_HELD);
+  size_t tasks = fit < 2 ? 2 : (size_t)fit;
+  return tasks < share ? tasks : share;
+}
+
+/* Whether the span may wait on this worker behind what it already holds. */
+static bool may_follow(const mw_worker *w, const mw_span *span) {
+  const mw_span *last = last_span(w);
+  return span->losses < SUSPECT_LOSSES && last->losses < SUSPECT_LOSSES &&
+         priority(span) <= priority(last);
+}
+
+/* How many of the span's first tasks to send, at most `room`: a run of open ones. */
+static unsigned portion(const mw_span *span, size_t room) {
+  unsigned count = span->losses >= SUSPECT_LOSSES ? (span->count + 1U) / 2 : span->count;
+  if (count > room) count = (unsigned)room;
+  unsigned open = 0;
+  while (open < count && !mw_job_is_settled(span->job, span->first + open)) open++;
+  return open;
+}
+
+static bool send(mw_sched *s, mw_worker *w, mw_span *span, size_t room) {
+  unsigned count = portion(span, room);
+  if (count == 0) { /* a late result has settled its first task */
+    mw_queue_remove(s, span);
+    mw_span_requeue(s, span);
+    return true;
+  }
+  mw_span *sent = count < span->count ? mw_span_copy(s, span, count) : span;
+  if (!sent) return false;
+  mw_queue_remove(s, span);
+  if (sent != span) {
+    span->first = (uint16_t)(span->first + count);
+    span->count = (uint16_t)(span->count - count);
+    mw_span_requeue(s, span);
+  }
+  if (w->held == 0) w->progressed = s->now;
+  if (++w->last_ticket == 0) w->last_ticket = 1;
+  sent->place = SPAN_HELD;
+  sent->worker = w->id;
+  sent->ticket = w->last_ticket;
+  mw_list_add(&w->spans, &sent->link);
+  w->held += count;
+  s->counts.held += count;
+  s->actions->send(s->owner, w->id, sent->ticket, tasks_of(sent));
+  return true;
+}
+
+/* One that is set aside gets only what no other could do. */
+static void start_idle(mw_sched *s, mw_worker *w, size_t share) {
+  while (w->held == 0) {
+    mw_span *span = mw_queue_best(s, w);
+    if (!span || (is_aside(s, w) && mw_worker_has_rival(s, w, span))) return;
+    if (!send(s, w, span, capacity(s, w, span, share))) return;
+  }
+}
+
+/* Refills only from half empty, so that frames are few and large. */
+static void send_ahead(mw_sched *s, mw_worker *w, size_t share) {
+  mw_span *span = mw_queue_best(s, w);
+  if (!span || w->held > capacity(s, w, span, MOST_HELD) / 2 || s->now >= overdue_at(s, w)) return;
+  for (; span && may_follow(w, span); span = mw_queue_best(s, w)) {
+    size_t limit = capacity(s, w, span, share);
+    if (w->held >= limit || !send(s, w, span, limit - w->held)) return;
+  }
+}
+
+static bool is_hungry(const mw_sched *s, const mw_worker *w) {
+  return w->held == 0 && can_be_sent_work(w) && !is_aside(s, w);
+}
+
+/* Whether an idle worker could take any task that waits on this one. */
+static bool is_wanted_elsewhere(const mw_sched *s, mw_worker *w) {
+  if ((double)(w->held - 1) * cost(s, first_span(w)) < WORTH_MOVING || s->now < w->next_search)
+    return false;
+  const mw_queue *searched = NULL;
+  MW_EACH(span, &w->spans, mw_span, link) {
+    const mw_queue *queue = span->job->rules->queue;
+    if (queue == searched || (span == first_span(w) && span->count == 1)) continue;
+    MW_EACH(seat, &queue->seats, mw_seat, in_queue) {
+      if (is_hungry(s, seat->worker) && seat->worker->id != span->failed_on) return true;
+    }
+    searched = queue;
+  }
+  w->next_search = s->now + WORTH_MOVING;
+  return false;
+}
+
+static bool holds_worse_work(mw_sched *s, mw_worker *w) {
+  const mw_span *best = mw_queue_best(s, w);
+  return best && priority(best) > priority(last_span(w));
+}
+
+/* Decides whose waiting tasks would be better off elsewhere. Returns when to look again. */
+static double choose_recalls(mw_sched *s, size_t workers) {
+  double next = INFINITY;
+  size_t hungry = 0;
+  MW_EACH(w, &s->workers, mw_worker, link) hungry += is_hungry(s, w);
+  MW_EACH(w, &s->workers, mw_worker, link) {
+    if (w->held < 2 || !can_be_sent_work(w)) continue;
+    if (holds_worse_work(s, w) || (workers > 1 && s->now >= overdue_at(s, w))) {
+      w->recall_wanted = true;
+    } else if (hungry > 0 && is_wanted_elsewhere(s, w)) {
+      w->recall_wanted = true;
+      hungry--;
+    } else if (workers > 1) {
+      next = earlier(next, overdue_at(s, w));
+    }
+  }
+  return next;
+}
+
+/* A duplicate of a task that has succeeded does no harm, so it gets a long time to end. */
+static void stop_unwanted(mw_sched *s, mw_worker *w) {
+  const mw_span *span = first_span(w);
+  if (!span || span->job->open > 0 || span->ticket == w->stopped_ticket) return;
+  w->stopped_ticket = span->ticket;
+  bool duplicate = span->job->outcome == MW_DONE;
+  s->actions->stop(s->owner, w->id, span->ticket, duplicate ? s->policy.lost_after : CANCEL_GRACE);
+}
+
+static void send_recall(mw_sched *s, mw_worker *w) {
+  if (!w->recall_wanted || w->recalling) return;
+  w->recall_wanted = false;
+  w->recalling = w->held > 0;
+  if (w->recalling) s->actions->recall(s->owner, w->id);
+}
+
+/* A retry avoids its worker only while another could take it. */
+static void admit_retries(mw_sched *s, mw_worker *w) {
+  for (mw_span *span; (span = span_at(w->retries.top)) && !mw_worker_has_rival(s, w, span);) {
+    mw_queue_remove(s, span);
+    mw_queue_push(s, span);
+  }
+}
+
+double mw_sched_plan(mw_sched *s) {
+  /* The regular call lets mw_sched_time tell a pause of the master from the workers' silence. */
+  double next = earlier(mw_worker_judge_silence(s), s->now + s->policy.lost_after / 4);
+  size_t workers = 0;
+  MW_EACH(w, &s->workers, mw_worker, link) {
+    admit_retries(s, w);
+    send_recall(s, w);
+    workers += w->phase != WORKER_LOST && !w->draining;
+  }
+  size_t share = workers ? (size_t)(s->counts.queued + s->counts.held + workers - 1) / workers : 0;
+  MW_EACH(w, &s->workers, mw_worker, link) {
+    if (s->counts.queued > 0 && can_be_sent_work(w)) start_idle(s, w, share);
+  }
+  MW_EACH(w, &s->workers, mw_worker, link) {
+    if (s->counts.queued > 0 && w->held > 0 && can_be_sent_work(w) && !is_aside(s, w))
+      send_ahead(s, w, share);
+  }
+  next = earlier(next, choose_recalls(s, workers));
+  MW_EACH(w, &s->workers, mw_worker, link) {
+    send_recall(s, w);
+    stop_unwanted(s, w);
+  }
+  mw_group_report_unattended(s);
+  return next;
+}
+
+bool mw_sched_stalled(mw_sched *s) {
+  if (s->counts.open == 0 || s->counts.held > 0 || s->avoiding > 0) return false;
+  MW_EACH(w, &s->workers, mw_worker, link) {
+    if (!can_be_sent_work(w) || mw_queue_best(s, w)) return false;
+  }
+  return true;
+}

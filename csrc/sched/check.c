@@ -1,0 +1,121 @@
+/* The scheduler's invariants, in one place. */
+#include <string.h>
+
+#include "sched/state.h"
+
+#define REQUIRE(condition, rule)                                                                   \
+  do {                                                                                             \
+    if (!(condition)) return rule;                                                                 \
+  } while (0)
+
+#define PASS(call)                                                                                 \
+  do {                                                                                             \
+    const char *broken = (call);                                                                   \
+    if (broken) return broken;                                                                     \
+  } while (0)
+
+typedef struct {
+  uint64_t open, queued, held, avoiding;
+} totals;
+
+static const char *check_edges(const mw_job *job) {
+  uint32_t waiting = 0;
+  for (uint32_t i = 0; i < job->edge_count; i++) {
+    const mw_edge *edge = &job->edges[i];
+    REQUIRE((edge->place != NULL) == (edge->from->open > 0),
+            "an edge lasts while its source is open");
+    REQUIRE(edge->from->open > 0 || edge->from->outcome == MW_DONE, "a failure reaches dependents");
+    waiting += edge->from->open;
+  }
+  bool blocked = job->spans->place == SPAN_BLOCKED;
+  REQUIRE(waiting == (blocked ? job->spans->waiting : 0), "a job is blocked by its open sources");
+  return NULL;
+}
+
+static const char *check_job(const mw_job *job, totals *sum) {
+  uint8_t cover[MW_JOB_MAX];
+  memset(cover, 0, job->count);
+  for (const mw_span *span = job->spans; span; span = span->next_in_job) {
+    REQUIRE(span->job == job && *span->place_in_job == span, "a job lists its own spans");
+    REQUIRE(span->place != SPAN_LOOSE, "no span is left loose");
+    REQUIRE(span->count > 0 && span->first + span->count <= job->count, "a span lies in its job");
+    REQUIRE(job->open > 0 || is_on_worker(span), "nothing of a settled job waits");
+    for (unsigned i = 0; span->place != SPAN_GHOST && i < span->count; i++)
+      cover[span->first + i]++;
+  }
+  unsigned open = 0;
+  for (unsigned i = 0; i < job->count; i++) {
+    bool settled = mw_job_is_settled(job, i);
+    REQUIRE(cover[i] == 1 || (settled && cover[i] == 0), "an open task is in exactly one place");
+    open += !settled;
+  }
+  REQUIRE(open == job->open, "a job counts its open tasks");
+  sum->open += open;
+  return open > 0 ? check_edges(job) : NULL;
+}
+
+/* Each job is checked once, at the first span on its list. */
+static const char *check_span(const mw_span *span, totals *sum) {
+  return span->job->spans == span ? check_job(span->job, sum) : NULL;
+}
+
+static const char *check_order(const mw_node *parent, mw_before *before) {
+  for (const mw_node *child = parent->child; child; child = child->next)
+    REQUIRE(!before(child, parent), "a heap is in order");
+  return NULL;
+}
+
+static const char *check_heap(const mw_heap *heap, span_place place, mw_worker_id id, totals *sum) {
+  for (const mw_node *node = heap->top; node; node = mw_heap_walk(node)) {
+    const mw_span *span = span_at(node);
+    REQUIRE(span->place == place && span->worker == id, "a waiting span knows its place");
+    PASS(check_order(node, mw_span_before));
+    PASS(check_span(span, sum));
+    sum->queued += span->count;
+    sum->avoiding += place == SPAN_AVOIDING;
+  }
+  return NULL;
+}
+
+static const char *check_queue(const mw_sched *s, const mw_queue *queue, totals *sum) {
+  const mw_span *best = span_at(queue->spans.top);
+  size_t seats = 0, admitted = 0;
+  MW_EACH(seat, &queue->seats, mw_seat, in_queue) {
+    REQUIRE(mw_group_admits(queue, seat->worker), "only a member has a seat");
+    REQUIRE(!best || (seat->offered && !mw_rank_before(mw_span_rank(best), seat->rank)),
+            "a seat shows no worse than its queue's best");
+    if (seat->offered) PASS(check_order(&seat->node, mw_seat_before));
+    seats++;
+  }
+  MW_EACH(w, &s->workers, mw_worker, link) admitted += mw_group_admits(queue, w);
+  REQUIRE(seats == admitted, "every member has one seat");
+  return check_heap(&queue->spans, SPAN_QUEUED, 0, sum);
+}
+
+static const char *check_worker(const mw_worker *w, totals *sum) {
+  size_t held = 0;
+  MW_EACH(span, &w->spans, mw_span, link) {
+    REQUIRE(is_on_worker(span) && span->worker == w->id, "a held span knows its worker");
+    REQUIRE(w->phase == WORKER_READY || span->place == SPAN_GHOST, "only a ready worker has work");
+    PASS(check_span(span, sum));
+    held += span->count;
+  }
+  REQUIRE(held == w->held, "a worker counts its tasks");
+  sum->held += held;
+  return check_heap(&w->retries, SPAN_AVOIDING, w->id, sum);
+}
+
+const char *mw_sched_check(const mw_sched *s) {
+  totals sum = {0};
+  const mw_counts *counts = &s->counts;
+  REQUIRE(!s->woken, "every woken edge is followed");
+  MW_EACH(queue, &s->queues, mw_queue, link) PASS(check_queue(s, queue, &sum));
+  MW_EACH(w, &s->workers, mw_worker, link) PASS(check_worker(w, &sum));
+  MW_EACH(span, &s->blocked, mw_span, link) PASS(check_span(span, &sum));
+  REQUIRE(sum.open == counts->open, "no open task is missing");
+  REQUIRE(sum.queued == counts->queued && sum.held == counts->held && sum.avoiding == s->avoiding,
+          "the totals match the queues");
+  REQUIRE(counts->submitted == counts->open + counts->done + counts->failed + counts->cancelled,
+          "a task is open or settled once");
+  return NULL;
+}

@@ -1,0 +1,197 @@
+/* The scheduler: a state machine with no socket, clock, thread or Lua.
+ *
+ * Its owner reports events, then calls mw_sched_plan. Decisions come back through mw_actions,
+ * whose functions must not call the scheduler. Times are seconds on any steady clock.
+ *
+ * A job is a numbered run of tasks under the same rules. It is queued and sent as spans, which
+ * split as needed, so that a task has no record of its own. A worker runs its spans in the order
+ * of their tickets and reports on each task in turn. */
+#ifndef MW_SCHED_SCHED_H
+#define MW_SCHED_SCHED_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/heap.h"
+#include "base/list.h"
+
+enum {
+  MW_JOB_MAX = 8192,    /* tasks in a job */
+  MW_UNLIMITED = 0xffff /* as `retries` or `max_crashes` */
+};
+
+typedef struct mw_sched mw_sched;
+typedef struct mw_queue mw_queue;
+typedef struct mw_job mw_job;
+typedef uint32_t mw_worker_id; /* from 1 */
+typedef uint32_t mw_group_id;  /* from 1 */
+
+typedef enum {
+  MW_DONE,
+  MW_ERROR,
+  MW_CRASH,
+  MW_TIMEOUT,
+  MW_CANCELLED,
+  MW_DEPENDENCY,
+  MW_UNSCHEDULABLE
+} mw_outcome;
+
+typedef struct {
+  mw_queue *queue; /* from mw_sched_queue */
+  double priority;
+  uint16_t retries, max_crashes;
+} mw_rules;
+
+/* Public only so that a job can hold its first one; the fields are the scheduler's. */
+typedef struct mw_span {
+  union {
+    mw_node node; /* while queued */
+    mw_list link; /* while on a worker */
+  };
+  mw_job *job;
+  struct mw_span *next_in_job, **place_in_job;
+  mw_worker_id worker; /* that holds it, or that it avoids */
+  union {
+    uint32_t ticket;
+    uint32_t waiting; /* while blocked: for how many jobs */
+  };
+  mw_worker_id failed_on;
+  uint16_t first, count;
+  uint16_t setbacks; /* attempts that came to nothing */
+  uint16_t errors, crashes;
+  uint8_t losses; /* workers that vanished with it, with no task to blame */
+  uint8_t place;
+} mw_span;
+
+/* One job's wait for another, in memory that the owner keeps until the waiting job is settled. */
+typedef struct mw_edge {
+  mw_job *from, *to; /* the owner sets `from`, a job of one task */
+  struct mw_edge *next, **place;
+} mw_edge;
+
+/* The owner allocates a job, zeroed, and sets the first group of fields. */
+struct mw_job {
+  const mw_rules *rules;
+  mw_edge *edges;
+  uint32_t edge_count;
+  uint32_t bytes; /* to send one task */
+  uint16_t count;
+  uint8_t kind; /* jobs of a kind are expected to take alike */
+
+  uint8_t outcome; /* of the task that settled last */
+  uint16_t open;   /* tasks not yet settled */
+  uint64_t order;
+  mw_span *spans;
+  union {
+    mw_edge *dependents; /* a job of one task */
+    uint64_t *settled;   /* a larger job: a bit for each task */
+  };
+  mw_span span;
+};
+
+typedef struct {
+  mw_job *job;
+  unsigned first, count;
+  unsigned attempt; /* from 1 */
+} mw_tasks;
+
+typedef struct {
+  mw_outcome outcome;
+  mw_worker_id worker; /* 0 if none was involved */
+  unsigned skipped;    /* MW_DONE: how many results of the report precede these */
+  const mw_job *cause; /* MW_DEPENDENCY: the job that did not succeed */
+} mw_verdict;
+
+typedef enum {
+  MW_NOTICE_LOST,      /* a worker fell silent, and lost its tasks and groups */
+  MW_NOTICE_SUSPENDED, /* a worker fell silent, and keeps them */
+  MW_NOTICE_RETURNED,  /* a lost worker spoke; it is starting again */
+  MW_NOTICE_SET_ASIDE, /* a worker fails tasks that others can do */
+  MW_NOTICE_NO_MEMBER  /* tasks wait for a group that no worker is in */
+} mw_notice;
+
+typedef struct {
+  void (*send)(void *owner, mw_worker_id worker, uint32_t ticket, mw_tasks tasks);
+  /* Asks for every task not yet started. The answer is mw_sched_returned. */
+  void (*recall)(void *owner, mw_worker_id worker);
+  /* Asks to end this span's running task by force, unless it ends within `grace`. */
+  void (*stop)(void *owner, mw_worker_id worker, uint32_t ticket, double grace);
+  /* Comes exactly once for each task. The job's `open` is already lowered. */
+  void (*settle)(void *owner, mw_tasks tasks, mw_verdict verdict);
+  /* The scheduler no longer refers to the job. */
+  void (*release)(void *owner, mw_job *job);
+  /* `subject` is a worker, or for MW_NOTICE_NO_MEMBER a group. */
+  void (*notice)(void *owner, mw_notice notice, uint32_t subject);
+  /* Optional: which task a silent or dead worker had begun. False if none, or not known. */
+  bool (*running)(void *owner, mw_worker_id worker, uint32_t *ticket, unsigned *task);
+} mw_actions;
+
+typedef struct {
+  double lost_after;
+  bool wait_for_suspended;
+} mw_policy;
+
+typedef struct {
+  uint64_t submitted, done, failed, cancelled, requeued, retried, recalled, workers_lost;
+  uint64_t open;   /* tasks not yet settled */
+  uint64_t queued; /* tasks that wait for nothing but a worker */
+  uint64_t held;   /* tasks on workers, with those whose results are no longer wanted */
+} mw_counts;
+
+typedef enum { MW_STARTING, MW_IDLE, MW_BUSY, MW_SET_ASIDE, MW_SUSPENDED, MW_LOST } mw_worker_state;
+
+mw_sched *mw_sched_new(mw_policy policy, const mw_actions *actions, void *owner);
+/* All jobs must be settled, all workers removed and all queues released. */
+void mw_sched_free(mw_sched *s);
+/* Moves the clock. Events and plans happen at the time last given. */
+void mw_sched_time(mw_sched *s, double now);
+/* Judges liveness and hands out work. Returns when to call it again if nothing happens. */
+double mw_sched_plan(mw_sched *s);
+const mw_counts *mw_sched_counts(const mw_sched *s);
+/* Whether memory ran out in an event, which may then have cost a task an extra attempt. */
+bool mw_sched_exhausted(const mw_sched *s);
+/* NULL if the state is consistent, or else the rule that it breaks. Takes linear time. */
+const char *mw_sched_check(const mw_sched *s);
+
+/* The queue for tasks that run on a member of any of these groups, which are in rising order.
+ * With no groups, on any worker. NULL when memory runs out. */
+mw_queue *mw_sched_queue(mw_sched *s, const mw_group_id *groups, size_t count);
+void mw_sched_release_queue(mw_sched *s, mw_queue *queue);
+
+/* False, with nothing changed, when memory runs out. */
+bool mw_sched_submit(mw_sched *s, mw_job *job);
+void mw_sched_cancel(mw_sched *s, mw_job *job);
+/* Settles every open task with this outcome, whatever it was waiting for. */
+void mw_sched_abandon(mw_sched *s, mw_outcome outcome);
+/* Whether a task of the job is the one that some worker is on. */
+bool mw_sched_running(const mw_sched *s, const mw_job *job);
+/* Whether tasks are open, and none can move until a worker arrives or joins a group. */
+bool mw_sched_stalled(mw_sched *s);
+
+/* Adds a starting worker. Returns 0 when memory runs out. */
+mw_worker_id mw_sched_add_worker(mw_sched *s);
+void mw_sched_ready(mw_sched *s, mw_worker_id id);
+/* A draining worker is given nothing more, and is asked for what it has not started. */
+void mw_sched_drain(mw_sched *s, mw_worker_id id);
+/* Its process is ending on purpose. No task is charged; it keeps its groups and is starting. */
+void mw_sched_restart(mw_sched *s, mw_worker_id id);
+/* If it `died`, the task that it was running is charged. */
+void mw_sched_remove_worker(mw_sched *s, mw_worker_id id, bool died);
+bool mw_sched_join(mw_sched *s, mw_worker_id id, mw_group_id group);
+void mw_sched_leave(mw_sched *s, mw_worker_id id, mw_group_id group);
+mw_worker_state mw_sched_worker_state(const mw_sched *s, mw_worker_id id);
+size_t mw_sched_worker_holds(const mw_sched *s, mw_worker_id id);
+
+/* A worker's reports. Each returns false, with nothing changed, if it is out of turn. */
+void mw_sched_heard(mw_sched *s, mw_worker_id id);
+/* The `count` tasks from number `first` of the job succeeded, in `seconds` together. */
+bool mw_sched_done(mw_sched *s, mw_worker_id id, uint32_t ticket, unsigned first, unsigned count,
+                   double seconds);
+/* A `final` failure would recur on any attempt. */
+bool mw_sched_failed(mw_sched *s, mw_worker_id id, uint32_t ticket, unsigned task,
+                     mw_outcome outcome, bool final);
+/* The worker gave up everything from `task` of span `ticket` to the end of span `last`;
+ * with a `ticket` of 0, nothing. */
+bool mw_sched_returned(mw_sched *s, mw_worker_id id, uint32_t ticket, unsigned task, uint32_t last);
+
+#endif
