@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -111,6 +112,12 @@ bool mw_pipe(int ends[2], bool writes_block) {
   if (!writes_block) fcntl(ends[1], F_SETFL, O_NONBLOCK);
   return true;
 }
+
+bool mw_socket_pair(int ends[2]) {
+  return socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0;
+}
+
+void mw_socket_nudge(int fd) { send(fd, "", 1, MSG_NOSIGNAL | MSG_DONTWAIT); }
 
 bool mw_bell_open(mw_bell *bell) {
   *bell = MW_NO_BELL;

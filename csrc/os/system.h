@@ -29,6 +29,10 @@ void mw_close(int *fd);
 
 /* A pipe whose ends close on exec. Only the read end, or both, are non-blocking. */
 bool mw_pipe(int ends[2], bool writes_block);
+/* Two connected sockets that close on exec. Unlike a pipe's, a write to them raises no signal. */
+bool mw_socket_pair(int ends[2]);
+/* Sends one byte to such a socket, if it can. */
+void mw_socket_nudge(int fd);
 
 /* A descriptor that is readable from a ring until it is silenced. */
 typedef struct {

@@ -36,7 +36,7 @@ static bool stop_more(pid_t leader, mw_map *found) {
   size_t before = found->count;
   for (struct dirent *entry; (entry = readdir(processes));) {
     long pid = strtol(entry->d_name, NULL, 10), parent, session;
-    if (pid <= 0 || pid == leader || mw_map_find(found, (uint64_t)pid)) continue;
+    if (pid <= 0 || pid == leader || pid == getpid() || mw_map_find(found, (uint64_t)pid)) continue;
     if (!read_kin(pid, &parent, &session)) continue;
     if (session != leader && parent != leader && !mw_map_find(found, (uint64_t)parent)) continue;
     kill((pid_t)pid, mw_map_add(found, (uint64_t)pid) ? SIGSTOP : SIGKILL);

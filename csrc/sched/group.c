@@ -110,6 +110,10 @@ mw_queue *mw_sched_queue(mw_sched *s, const mw_group_id *groups, size_t count) {
   return NULL;
 }
 
+mw_group_id mw_queue_group(const mw_queue *queue, size_t index) {
+  return index < queue->group_count ? queue->groups[index].id : 0;
+}
+
 static void unindex(mw_sched *s, mw_queue *queue) {
   mw_slot *slot = mw_map_find(&s->queue_by_hash, queue->hash);
   mw_queue *first = slot->pointer, **place = &first;

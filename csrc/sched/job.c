@@ -167,9 +167,9 @@ bool mw_sched_submit(mw_sched *s, mw_job *job) {
   return true;
 }
 
-void mw_sched_cancel(mw_sched *s, mw_job *job) {
+void mw_sched_cancel(mw_sched *s, mw_job *job, mw_outcome outcome) {
   if (job->open == 0) return;
-  settle_job(s, job, (mw_verdict){.outcome = MW_CANCELLED});
+  settle_job(s, job, (mw_verdict){.outcome = outcome});
   mw_job_follow_edges(s);
 }
 

@@ -157,10 +157,13 @@ const char *mw_sched_check(const mw_sched *s);
  * With no groups, on any worker. NULL when memory runs out. */
 mw_queue *mw_sched_queue(mw_sched *s, const mw_group_id *groups, size_t count);
 void mw_sched_release_queue(mw_sched *s, mw_queue *queue);
+/* One of its groups, counted from 0; past the last, 0. */
+mw_group_id mw_queue_group(const mw_queue *queue, size_t index);
 
 /* False, with nothing changed, when memory runs out. */
 bool mw_sched_submit(mw_sched *s, mw_job *job);
-void mw_sched_cancel(mw_sched *s, mw_job *job);
+/* Settles what is open of the job with this outcome. */
+void mw_sched_cancel(mw_sched *s, mw_job *job, mw_outcome outcome);
 /* Settles every open task with this outcome, whatever it was waiting for. */
 void mw_sched_abandon(mw_sched *s, mw_outcome outcome);
 /* Whether a task of the job is the one that some worker is on. */

@@ -1,0 +1,303 @@
+#include "engine/agent.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "engine/duty.h"
+#include "engine/inbox.h"
+#include "engine/lifeline.h"
+#include "net/link.h"
+
+/* Results are sent without waiting for the stand-in once they come to this many bytes. */
+enum { WORTH_A_FRAME = 256 << 10 };
+
+struct mw_agent {
+  mw_duty duty;
+  mw_transport *transport;
+  mw_link link;
+  mw_lifeline lifeline;
+  mw_page own_page, *page;
+  mw_inbox inbox;
+  double heartbeat;
+  bool dismissed;
+  bool halted; /* it has asked to be killed, and must report nothing more */
+
+  /* The span in hand; the ticket is 0 between spans. */
+  uint32_t ticket;
+  unsigned task, end;
+  double timeout, deadline;
+  uint32_t stop_ticket;
+  double stop_at;
+
+  /* The results message that is still growing, if `reported` is not 0. */
+  size_t report_mark;
+  unsigned reported;
+  double since; /* when the time of its tasks began */
+  size_t unsent;
+};
+
+static bool is_inline(const mw_agent *a) { return a->lifeline.fd < 0; }
+
+static void close_report(mw_agent *a) {
+  if (a->reported == 0) return;
+  mw_buf *out = &a->link.out;
+  double now = mw_clock(), seconds = now - a->since;
+  uint64_t bits;
+  memcpy(&bits, &seconds, sizeof bits);
+  if (!out->failed) {
+    mw_store_fixed(out->data + a->report_mark + MW_MESSAGE_HEAD + 6, a->reported, 2);
+    mw_store_fixed(out->data + a->report_mark + MW_MESSAGE_HEAD + 8, bits, 8);
+  }
+  mw_message_end(out, a->report_mark);
+  a->reported = 0;
+  a->since = now;
+}
+
+static size_t begin(mw_agent *a, mw_message type) {
+  close_report(a);
+  return mw_message_begin(&a->link.out, type);
+}
+
+static void report_failure(mw_agent *a, mw_fault fault, mw_slice detail) {
+  mw_buf *out = &a->link.out;
+  size_t mark = begin(a, MW_FAILED);
+  mw_put_varint(out, a->ticket);
+  mw_put_varint(out, a->task);
+  mw_put_byte(out, fault);
+  mw_put(out, detail.data, detail.size);
+  mw_message_end(out, mark);
+}
+
+static void give_back(mw_agent *a) {
+  uint32_t ticket = 0;
+  unsigned task = 0;
+  uint32_t last = mw_inbox_recall(&a->inbox, &ticket, &task) ? a->inbox.last_ticket : a->ticket;
+  if (a->ticket && a->task + 1 < a->end) {
+    ticket = a->ticket;
+    task = a->end = a->task + 1;
+  }
+  mw_buf *out = &a->link.out;
+  size_t mark = begin(a, MW_RETURN);
+  mw_put_varint(out, ticket);
+  mw_put_varint(out, task);
+  mw_put_varint(out, last);
+  mw_message_end(out, mark);
+}
+
+/* Queues the orders before `end`. */
+static void queue(mw_agent *a, const uint8_t *start, const uint8_t *end) {
+  if (!mw_inbox_add(&a->inbox, (mw_slice){start, (size_t)(end - start)})) a->link.in.failed = true;
+}
+
+static void take_packet(mw_agent *a, mw_slice packet, double now) {
+  mw_reader in = mw_read(packet), body;
+  const uint8_t *start = in.at;
+  while (mw_left(&in) > 0 && !a->halted) {
+    const uint8_t *message = in.at;
+    mw_message type = mw_message_read(&in, &body);
+    if (type == MW_WELCOME) {
+      mw_get_varint(&body);
+      a->heartbeat = mw_get_double(&body);
+    } else if (type == MW_STOP) {
+      a->stop_ticket = (uint32_t)mw_get_varint(&body);
+      a->stop_at = now + mw_get_double(&body);
+    } else if (type == MW_RECALL) {
+      queue(a, start, message);
+      start = in.at;
+      give_back(a);
+    }
+  }
+  queue(a, start, in.at);
+}
+
+/* Returns when the running task must have ended. */
+static double enforce_limits(mw_agent *a, double now) {
+  if (!a->ticket || a->halted || is_inline(a)) return INFINITY;
+  double limit = a->ticket == a->stop_ticket ? fmin(a->stop_at, a->deadline) : a->deadline;
+  if (now < limit) return limit;
+  if (now >= a->deadline) report_failure(a, MW_FAULT_TIMEOUT, mw_text(""));
+  mw_message_end(&a->link.out, begin(a, MW_RESTART));
+  a->halted = true;
+  return INFINITY;
+}
+
+static double turn(mw_duty *duty) {
+  mw_agent *a = MW_OWNER(duty, mw_agent, duty);
+  double now = mw_clock();
+  for (mw_frame frame; a->transport->receive(a->transport, &frame);) {
+    mw_delivery delivery = mw_link_receive(&a->link, &frame, now);
+    if (delivery.valid) take_packet(a, delivery.bytes, now);
+    a->transport->release(&frame);
+  }
+  double limit = enforce_limits(a, now);
+  close_report(a);
+  a->unsent = 0;
+  double due = fmin(limit, mw_link_flush(&a->link, now, a->heartbeat));
+  if (mw_link_broken(&a->link) && !is_inline(a)) {
+    mw_say("worker %ld has run out of memory", (long)getpid());
+    _exit(EXIT_FAILURE); /* its stream has a gap, and the master treats this as any crash */
+  }
+  if (mw_lifeline_dismissed(&a->lifeline)) a->dismissed = true;
+  return due;
+}
+
+static void watch(mw_duty *duty, mw_buf *fds) {
+  mw_agent *a = MW_OWNER(duty, mw_agent, duty);
+  mw_watch(fds, a->transport->read_fd);
+  mw_watch(fds, a->lifeline.fd);
+  if (a->link.blocked) mw_watch(fds, a->transport->write_fd);
+}
+
+static mw_agent *new_agent(void) {
+  mw_agent *a = calloc(1, sizeof *a);
+  if (!a) return NULL;
+  a->duty.turn = turn;
+  a->duty.watch = watch;
+  mw_duty_init(&a->duty);
+  mw_inbox_init(&a->inbox);
+  a->lifeline.fd = -1;
+  a->page = &a->own_page;
+  a->heartbeat = INFINITY;
+  return a;
+}
+
+static void greet(mw_agent *a, uint64_t session) {
+  mw_link_open(&a->link, a->transport, session);
+  mw_buf *out = &a->link.out;
+  size_t mark = begin(a, MW_HELLO);
+  mw_put_varint(out, MW_PROTOCOL_VERSION);
+  mw_put_varint(out, (uint64_t)getpid());
+  mw_put_slice(out, mw_text(mw_host_name()));
+  mw_message_end(out, mark);
+}
+
+bool mw_agent_expected(void) { return getenv(MW_WORKER_VARIABLE) != NULL; }
+
+mw_agent *mw_agent_connect(void) {
+  mw_agent *a = new_agent();
+  if (a && mw_lifeline_claim(&a->lifeline)) {
+    char address[MW_ADDRESS_MAX];
+    mw_socket_address(a->lifeline.folder, address);
+    a->page = a->lifeline.page;
+    a->transport = mw_nanomsg_dial(address);
+    if (a->transport) greet(a, a->lifeline.session);
+    if (a->transport && mw_duty_start(&a->duty)) return a;
+  }
+  int error = errno;
+  mw_agent_free(a);
+  errno = error;
+  return NULL;
+}
+
+mw_agent *mw_agent_inline(mw_transport *transport, uint64_t session) {
+  mw_agent *a = new_agent();
+  if (!a) {
+    transport->close(transport);
+    return NULL;
+  }
+  a->transport = transport;
+  greet(a, session);
+  return a;
+}
+
+void mw_agent_free(mw_agent *a) {
+  if (!a) return;
+  mw_duty_stop(&a->duty);
+  mw_duty_destroy(&a->duty);
+  if (a->transport) a->transport->close(a->transport);
+  mw_link_close(&a->link);
+  mw_inbox_free(&a->inbox);
+  mw_lifeline_release(&a->lifeline);
+  free(a);
+}
+
+/* Begins `task` if the span still has it. */
+static bool advance(mw_agent *a, unsigned task) {
+  a->task = task;
+  if (task >= a->end) {
+    close_report(a);
+    a->ticket = 0;
+  } else if (a->timeout > 0) {
+    a->deadline = mw_clock() + a->timeout;
+  }
+  uint64_t running = a->ticket ? (uint64_t)a->ticket << 32 | task : 0;
+  atomic_store_explicit(&a->page->running, running, memory_order_relaxed);
+  return a->ticket != 0;
+}
+
+static bool take_queued(mw_agent *a, mw_order *order) {
+  if (a->halted || !mw_inbox_take(&a->inbox, &order->type, &order->body)) return false;
+  if (order->type != MW_SPAN) {
+    a->since = 0;
+    return true;
+  }
+  a->ticket = (uint32_t)mw_get_varint(&order->body);
+  order->first = (unsigned)mw_get_varint(&order->body);
+  a->end = order->first + (unsigned)mw_get_varint(&order->body);
+  a->timeout = mw_get_double(&order->body);
+  a->deadline = INFINITY;
+  order->timed = a->timeout > 0;
+  if (a->since == 0) a->since = mw_clock();
+  advance(a, order->first);
+  return true;
+}
+
+bool mw_agent_take(mw_agent *a, mw_order *order) {
+  mw_duty_lock(&a->duty);
+  bool taken = !a->dismissed && take_queued(a, order);
+  while (!taken && !a->dismissed) {
+    double due = turn(&a->duty);
+    a->since = 0;
+    taken = take_queued(a, order);
+    if (taken || a->dismissed || is_inline(a)) break;
+    fflush(stdout);
+    mw_duty_sleep(&a->duty, due);
+  }
+  mw_duty_hand_over(&a->duty);
+  return taken;
+}
+
+static bool finish_task(mw_agent *a, size_t bytes) {
+  bool more = !a->halted && advance(a, a->task + 1);
+  a->unsent += bytes;
+  if (a->unsent >= WORTH_A_FRAME) turn(&a->duty);
+  mw_duty_hand_over(&a->duty);
+  return more;
+}
+
+bool mw_agent_succeed(mw_agent *a, mw_slice results) {
+  mw_duty_lock(&a->duty);
+  mw_buf *out = &a->link.out;
+  if (!a->halted) {
+    if (a->reported++ == 0) {
+      a->report_mark = mw_message_begin(out, MW_RESULTS);
+      mw_put_fixed(out, a->ticket | (uint64_t)a->task << 32, 8);
+      mw_put_double(out, 0);
+    }
+    mw_put_slice(out, results);
+  }
+  return finish_task(a, results.size);
+}
+
+bool mw_agent_fail(mw_agent *a, mw_fault fault, mw_slice detail) {
+  mw_duty_lock(&a->duty);
+  if (!a->halted) report_failure(a, fault, detail);
+  a->since = mw_clock();
+  return finish_task(a, detail.size);
+}
+
+void mw_agent_reply(mw_agent *a, bool succeeded, mw_slice detail) {
+  mw_duty_lock(&a->duty);
+  size_t mark = begin(a, MW_REPLY);
+  mw_put_byte(&a->link.out, succeeded);
+  mw_put(&a->link.out, detail.data, detail.size);
+  mw_message_end(&a->link.out, mark);
+  mw_duty_hand_over(&a->duty);
+}
+
+bool mw_agent_overdue(const mw_agent *a) {
+  return is_inline(a) && a->ticket && mw_clock() >= a->deadline;
+}

@@ -1,0 +1,37 @@
+/* A worker's half of the engine. It keeps the link alive, queues the master's orders for the thread
+ * that runs Lua, gives back what is recalled and enforces timeouts, all while a task runs. */
+#ifndef MW_ENGINE_AGENT_H
+#define MW_ENGINE_AGENT_H
+
+#include "engine/protocol.h"
+#include "net/transport.h"
+
+typedef struct mw_agent mw_agent;
+
+/* It lasts until the next is taken. For a span the body goes on after the timeout, and its first
+ * task has begun. */
+typedef struct {
+  mw_message type;
+  mw_reader body;
+  unsigned first;
+  bool timed;
+} mw_order;
+
+/* Whether a pool started this process, and it has not yet connected. */
+bool mw_agent_expected(void);
+/* Connects to that pool. NULL on failure, with the cause in errno. */
+mw_agent *mw_agent_connect(void);
+/* An agent in the master's own thread, which never blocks. It takes over the transport. */
+mw_agent *mw_agent_inline(mw_transport *transport, uint64_t session);
+void mw_agent_free(mw_agent *agent);
+
+/* False when the worker should leave or, if it is inline, has no order at present. */
+bool mw_agent_take(mw_agent *agent, mw_order *order);
+/* These end the running task, and return whether the next of its span has begun. */
+bool mw_agent_succeed(mw_agent *agent, mw_slice results);
+bool mw_agent_fail(mw_agent *agent, mw_fault fault, mw_slice detail);
+void mw_agent_reply(mw_agent *agent, bool succeeded, mw_slice detail);
+/* Whether an inline task is past its timeout. Nothing can kill one, so it must ask. */
+bool mw_agent_overdue(const mw_agent *agent);
+
+#endif

@@ -1,0 +1,233 @@
+/* Making and freeing calls, streams and their options. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "engine/inside.h"
+
+/* While the owner keeps submitting, it sends what has gathered this often. */
+enum { SUBMITS_A_TURN = 1024 };
+
+mw_options *mw_options_new(mw_master *m, const mw_terms *terms) {
+  size_t name_size = strlen(terms->name) + 1;
+  mw_options *options = malloc(sizeof *options + name_size);
+  if (!options) return NULL;
+  mw_duty_lock(&m->duty);
+  mw_queue *queue = mw_sched_queue(m->sched, terms->groups, terms->group_count);
+  m->users += queue != NULL;
+  mw_duty_unlock(&m->duty);
+  if (!queue) {
+    free(options);
+    return NULL;
+  }
+  *options = (mw_options){.rules = {queue, terms->priority, terms->retries, terms->max_crashes},
+                          .master = m,
+                          .users = 1,
+                          .timeout = terms->timeout};
+  frexp(terms->cost, &options->magnitude);
+  memcpy(options->name, terms->name, name_size);
+  return options;
+}
+
+const char *mw_options_name(const mw_options *options) { return options->name; }
+
+static void drop_options(mw_options *options) {
+  if (--options->users > 0) return;
+  options->next_unused = options->master->unused_options;
+  options->master->unused_options = options;
+}
+
+void mw_options_release(mw_options *options) {
+  mw_master *m = options->master;
+  mw_duty_lock(&m->duty);
+  drop_options(options);
+  mw_master_unlock(m);
+}
+
+/* The bytes may be the data's own. */
+bool mw_data_set(mw_data *data, mw_slice bytes, mw_needs needs) {
+  mw_data fresh = {.size = 0};
+  bool small = bytes.size <= sizeof fresh.bytes && needs.count == 0;
+  if (small) {
+    if (bytes.size > 0) memcpy(fresh.bytes, bytes.data, bytes.size);
+    fresh.size = (uint8_t)bytes.size;
+  } else if ((fresh.blob = mw_blob_new(bytes, needs))) {
+    fresh.size = MW_IN_BLOB;
+  }
+  mw_blob_release(mw_data_blob(data));
+  *data = fresh;
+  return small || fresh.blob;
+}
+
+void mw_call_drop(mw_call *call) {
+  if (--call->users > 0) return;
+  mw_blob_release(mw_data_blob(&call->data));
+  drop_options(options_of(call));
+  free(call);
+}
+
+void mw_call_strip(mw_call *call) {
+  mw_job *job = &call->job;
+  mw_blob_assign(&call->callee, NULL);
+  for (uint32_t i = 0; i < job->edge_count; i++) mw_call_drop(call_of(job->edges[i].from));
+  free(job->edges);
+  job->edges = NULL;
+  job->edge_count = 0;
+}
+
+/* Closures of one function share their code, which is a callee's first need. */
+static uint8_t kind_of(const mw_plan *plan) {
+  const mw_blob *code = plan->callee->need_count > 0 ? plan->callee->needs[0] : plan->callee;
+  return (uint8_t)(code->id + 37 * (uint64_t)plan->options->magnitude);
+}
+
+/* The part that needs no lock. On failure the call is freed. */
+static bool prepare(mw_call *call, const mw_plan *plan, unsigned count, const mw_input *input) {
+  mw_job *job = &call->job;
+  size_t edges = input->dependency_count;
+  size_t bytes = input->bytes.size / count;
+  job->rules = &plan->options->rules;
+  job->count = (uint16_t)count;
+  job->bytes = bytes < UINT32_MAX ? (uint32_t)bytes : UINT32_MAX;
+  job->kind = kind_of(plan);
+  job->edges = edges > 0 ? calloc(edges, sizeof(mw_edge) + sizeof(uint32_t)) : NULL;
+  job->edge_count = (uint32_t)edges;
+  if ((edges > 0 && !job->edges) || !mw_data_set(&call->data, input->bytes, input->needs)) {
+    free(job->edges);
+    free(call);
+    return false;
+  }
+  for (size_t i = 0; i < edges; i++) {
+    job->edges[i].from = &input->dependencies[i].call->job;
+    positions_of(job)[i] = input->dependencies[i].position;
+  }
+  call->callee = mw_blob_retain(plan->callee);
+  call->random = plan->random;
+  call->site = plan->site;
+  return true;
+}
+
+/* The first submits after a wait go out at once, since each may find a worker idle. */
+static bool enter(mw_master *m, mw_call *call) {
+  options_of(call)->users++;
+  call->users++;
+  for (uint32_t i = 0; i < call->job.edge_count; i++) call_of(call->job.edges[i].from)->users++;
+  bool is_chunk = call->is_chunk;
+  if (m->closed || !mw_sched_submit(m->sched, &call->job)) {
+    if (is_chunk) mw_list_remove(&chunk_of(call)->link);
+    mw_call_strip(call);
+    call->users = 1;
+    mw_call_drop(call);
+    return false;
+  }
+  m->unturned++;
+  if (m->settings.is_inline)
+    mw_bell_ring(&m->news_bell);
+  else if (m->unturned <= m->peer_by_id.count || m->unturned % SUBMITS_A_TURN == 0)
+    mw_master_turn(m);
+  return true;
+}
+
+mw_call *mw_call_submit(const mw_plan *plan, const mw_input *input) {
+  mw_call *call = calloc(1, sizeof *call);
+  if (!call || !prepare(call, plan, 1, input)) return NULL;
+  call->users = 1;
+  mw_master *m = plan->options->master;
+  mw_duty_lock(&m->duty);
+  bool entered = enter(m, call);
+  mw_duty_hand_over(&m->duty);
+  return entered ? call : NULL;
+}
+
+mw_master *mw_call_master(const mw_call *call) { return options_of(call)->master; }
+
+void mw_call_release(mw_call *call) {
+  mw_master *m = mw_call_master(call);
+  mw_duty_lock(&m->duty);
+  mw_call_drop(call);
+  if (m->unused_options)
+    mw_master_unlock(m);
+  else
+    mw_duty_unlock(&m->duty);
+}
+
+bool mw_call_cancel(mw_call *call) {
+  mw_master *m = mw_call_master(call);
+  mw_duty_lock(&m->duty);
+  bool open = call->job.open > 0;
+  mw_sched_cancel(m->sched, &call->job, MW_CANCELLED);
+  mw_master_unlock(m);
+  return open;
+}
+
+bool mw_call_watch(mw_call *call) {
+  mw_master *m = mw_call_master(call);
+  mw_duty_lock(&m->duty);
+  bool open = call->job.open > 0;
+  call->watched = open;
+  mw_duty_unlock(&m->duty);
+  return open;
+}
+
+mw_status mw_call_status(mw_call *call) {
+  mw_master *m = mw_call_master(call);
+  mw_duty_lock(&m->duty);
+  mw_status status = {.settled = call->job.open == 0,
+                      .outcome = call->job.outcome,
+                      .site = call->site,
+                      .name = options_of(call)->name};
+  if (status.settled)
+    status.bytes = mw_data_bytes(&call->data);
+  else
+    status.running = !m->settings.is_inline && mw_sched_running(m->sched, &call->job);
+  mw_duty_unlock(&m->duty);
+  return status;
+}
+
+mw_stream *mw_stream_open(const mw_plan *plan) {
+  mw_stream *stream = calloc(1, sizeof *stream);
+  if (!stream) return NULL;
+  stream->plan = *plan;
+  mw_list_init(&stream->chunks);
+  mw_blob_retain(plan->callee);
+  mw_duty *duty = &plan->options->master->duty;
+  mw_duty_lock(duty);
+  plan->options->users++;
+  mw_duty_unlock(duty);
+  return stream;
+}
+
+bool mw_stream_add(mw_stream *stream, uint64_t index, unsigned count, const mw_input *input) {
+  mw_chunk *chunk = calloc(1, sizeof *chunk);
+  if (!chunk || !prepare(&chunk->call, &stream->plan, count, input)) return false;
+  chunk->call.is_chunk = true;
+  if (chunk->call.random) chunk->call.random += index;
+  chunk->stream = stream;
+  chunk->index = index;
+  mw_master *m = stream->plan.options->master;
+  mw_duty_lock(&m->duty);
+  mw_list_add(&stream->chunks, &chunk->link);
+  bool entered = enter(m, &chunk->call);
+  mw_duty_hand_over(&m->duty);
+  return entered;
+}
+
+void mw_stream_take(mw_stream *stream, mw_buf *reports) {
+  mw_duty *duty = &stream->plan.options->master->duty;
+  mw_duty_lock(duty);
+  mw_buf empty = *reports;
+  *reports = stream->reports;
+  stream->reports = empty;
+  mw_duty_unlock(duty);
+}
+
+void mw_stream_close(mw_stream *stream) {
+  mw_master *m = stream->plan.options->master;
+  mw_duty_lock(&m->duty);
+  for (mw_chunk *chunk; (chunk = MW_FIRST(&stream->chunks, mw_chunk, link));)
+    mw_sched_cancel(m->sched, &chunk->call.job, MW_CANCELLED);
+  drop_options(stream->plan.options);
+  mw_master_unlock(m);
+  mw_blob_release(stream->plan.callee);
+  mw_buf_free(&stream->reports);
+  free(stream);
+}

@@ -1,0 +1,78 @@
+/* Giving a master work. A call is one task, and keeps its results. A stream is any number of tasks
+ * of one function, held as ranges, whose results are handed over as they come.
+ *
+ * A task that did not succeed has a record in place of results. After a failed dependency it is the
+ * record of the task that failed first.
+ *
+ *   record = outcome:u8 attempts worker site name:slice host:slice text:slice, the worker's value
+ */
+#ifndef MW_ENGINE_CALL_H
+#define MW_ENGINE_CALL_H
+
+#include "engine/master.h"
+
+typedef struct mw_options mw_options;
+
+typedef struct {
+  const mw_group_id *groups; /* in rising order */
+  size_t group_count;
+  double priority;
+  double timeout; /* 0 for none */
+  double cost;    /* 0 if not known */
+  uint16_t retries, max_crashes;
+  const char *name;
+} mw_terms;
+
+/* NULL when memory runs out, as with the other constructors here. */
+mw_options *mw_options_new(mw_master *m, const mw_terms *terms);
+void mw_options_release(mw_options *options);
+const char *mw_options_name(const mw_options *options);
+
+typedef struct {
+  mw_call *call;
+  uint32_t position; /* of the argument that its first result becomes, from 1; or 0 */
+} mw_dependency;
+
+typedef struct {
+  mw_options *options;
+  mw_blob *callee;
+  uint64_t random; /* the first task's random stream, each next one's being 1 more; or 0 */
+  uint32_t site;   /* for the record */
+} mw_plan;
+
+typedef struct {
+  mw_slice bytes; /* a call's arguments; for a stream, a slice for each task */
+  mw_needs needs;
+  const mw_dependency *dependencies;
+  size_t dependency_count;
+} mw_input;
+
+/* The master must be open. */
+mw_call *mw_call_submit(const mw_plan *plan, const mw_input *input);
+void mw_call_release(mw_call *call);
+/* False if it was already settled. */
+bool mw_call_cancel(mw_call *call);
+/* Asks for news of its settling. False if it is already settled. */
+bool mw_call_watch(mw_call *call);
+mw_master *mw_call_master(const mw_call *call);
+
+typedef struct {
+  bool settled, running;
+  mw_outcome outcome;
+  mw_slice bytes; /* its results or record, for as long as it lives; empty if memory ran out */
+  uint32_t site;
+  const char *name;
+} mw_status;
+
+mw_status mw_call_status(mw_call *call);
+
+mw_stream *mw_stream_open(const mw_plan *plan);
+/* Adds `count` tasks, at most MW_JOB_MAX, numbered from `index`. The master must be open. */
+bool mw_stream_add(mw_stream *stream, uint64_t index, unsigned count, const mw_input *input);
+/* Exchanges an empty buffer for the reports so far.
+ *   report = index count outcome:u8, then a slice of results for each task, or one of a record */
+void mw_stream_take(mw_stream *stream, mw_buf *reports);
+/* Cancels what is left, and frees it. */
+void mw_stream_close(mw_stream *stream);
+
+#endif

@@ -1,0 +1,79 @@
+#include "engine/child.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "engine/duty.h"
+
+void mw_child_init(mw_child *child) {
+  *child = (mw_child){.process = MW_NO_PROCESS,
+                      .output = {.from = -1, .to = STDOUT_FILENO},
+                      .errors = {.from = -1, .to = STDERR_FILENO},
+                      .lifeline = -1};
+}
+
+static char *setting(const char *name, const char *value) {
+  size_t size = strlen(name) + strlen(value) + 2;
+  char *text = malloc(size);
+  if (text) snprintf(text, size, "%s=%s", name, value);
+  return text;
+}
+
+static int spawn(mw_child *child, const mw_launch *launch, const int fds[MW_PAGE_FD]) {
+  char master[MW_FOLDER_MAX + 32];
+  snprintf(master, sizeof master, "%" PRIx64 " %s", launch->session, launch->folder);
+  char *settings[] = {setting(MW_WORKER_VARIABLE, master), setting("LUA_PATH_5_4", launch->path),
+                      setting("LUA_CPATH_5_4", launch->cpath), NULL};
+  int error = ENOMEM;
+  if (settings[0] && settings[1] && settings[2])
+    error = mw_process_start(&child->process, launch->command, settings, fds, MW_PAGE_FD);
+  for (int i = 0; i < 3; i++) free(settings[i]);
+  return error;
+}
+
+int mw_child_start(mw_child *child, const mw_launch *launch) {
+  int output[2] = {-1, -1}, errors[2] = {-1, -1}, lifeline[2] = {-1, -1}, page = -1;
+  bool ready = mw_pipe(output, true) && mw_pipe(errors, true) && mw_socket_pair(lifeline);
+  if (ready) child->page = mw_page_map(&page, launch->folder);
+  int theirs[] = {output[1], errors[1], lifeline[1], page};
+  int error = child->page ? spawn(child, launch, theirs) : errno;
+  for (int i = 0; i < MW_PAGE_FD; i++) mw_close(&theirs[i]);
+  child->output.from = output[0];
+  child->errors.from = errors[0];
+  child->lifeline = lifeline[0];
+  if (error) mw_child_release(child);
+  return error;
+}
+
+/* Where a process cannot be watched, the end of its lifeline is the next best sign. */
+void mw_child_watch(const mw_child *child, mw_buf *fds) {
+  mw_watch(fds, child->process.watch >= 0 ? child->process.watch : child->lifeline);
+  mw_watch(fds, child->output.from);
+  mw_watch(fds, child->errors.from);
+}
+
+bool mw_child_tend(mw_child *child) {
+  mw_relay_pass(&child->output);
+  mw_relay_pass(&child->errors);
+  return mw_process_ended(&child->process);
+}
+
+void mw_child_dismiss(const mw_child *child) { mw_socket_nudge(child->lifeline); }
+
+void mw_child_end(mw_child *child, char *how, size_t size) {
+  mw_kill_tree(child->process.pid);
+  mw_process_reap(&child->process, how, size);
+  mw_relay_finish(&child->output);
+  mw_relay_finish(&child->errors);
+}
+
+void mw_child_release(mw_child *child) {
+  mw_relay_finish(&child->output);
+  mw_relay_finish(&child->errors);
+  mw_close(&child->lifeline);
+  mw_page_unmap(child->page);
+  mw_child_init(child);
+}

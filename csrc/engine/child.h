@@ -1,0 +1,37 @@
+/* A local worker's process as its supervisor sees it: its pipes, its lifeline and its page. */
+#ifndef MW_ENGINE_CHILD_H
+#define MW_ENGINE_CHILD_H
+
+#include "engine/protocol.h"
+#include "engine/relay.h"
+#include "os/process.h"
+
+typedef struct {
+  mw_process process;
+  mw_relay output, errors;
+  int lifeline;
+  mw_page *page;
+} mw_child;
+
+typedef struct {
+  char *const *command;
+  const char *path, *cpath; /* Lua's search paths */
+  const char *folder;       /* of the master's socket */
+  uint64_t session;
+} mw_launch;
+
+void mw_child_init(mw_child *child);
+/* Returns 0 or an errno value. */
+int mw_child_start(mw_child *child, const mw_launch *launch);
+static inline bool mw_child_exists(const mw_child *child) { return child->process.pid != 0; }
+void mw_child_watch(const mw_child *child, mw_buf *fds);
+/* Passes on its output. Returns whether it has ended. */
+bool mw_child_tend(mw_child *child);
+/* Asks it to leave. */
+void mw_child_dismiss(const mw_child *child);
+/* Kills what is left of its tree, passes on the last output, and tells how it ended.
+ * The page and the tail of its errors can be read until it is released. */
+void mw_child_end(mw_child *child, char *how, size_t size);
+void mw_child_release(mw_child *child);
+
+#endif

@@ -1,0 +1,74 @@
+#include "engine/duty.h"
+
+#include <math.h>
+
+static const double NAP = 0.002;
+
+void mw_duty_init(mw_duty *duty) {
+  pthread_mutex_init(&duty->lock, NULL);
+  duty->bell = MW_NO_BELL;
+}
+
+void mw_duty_destroy(mw_duty *duty) {
+  mw_buf_free(&duty->owner_fds);
+  pthread_mutex_destroy(&duty->lock);
+}
+
+/* Returns how long to sleep on `fds`. */
+static double look_in(mw_duty *duty, mw_buf *fds) {
+  mw_bell_silence(&duty->bell);
+  mw_buf_reset(fds);
+  mw_watch(fds, duty->bell.ends[0]);
+  duty->attentive = duty->active;
+  duty->active = false;
+  if (duty->waiting) return duty->attentive ? NAP : INFINITY;
+  double due = duty->turn(duty);
+  if (duty->attentive) return NAP;
+  duty->watch(duty, fds);
+  return fds->failed ? NAP : due - mw_clock();
+}
+
+static void *stand_in(void *argument) {
+  mw_duty *duty = argument;
+  mw_buf fds = {0};
+  mw_duty_lock(duty);
+  while (!duty->stopping) {
+    double seconds = look_in(duty, &fds);
+    mw_duty_unlock(duty);
+    mw_poll_watched(&fds, seconds);
+    mw_duty_lock(duty);
+  }
+  mw_duty_unlock(duty);
+  mw_buf_free(&fds);
+  return NULL;
+}
+
+bool mw_duty_start(mw_duty *duty) {
+  duty->started = mw_bell_open(&duty->bell) && mw_thread_start(&duty->thread, stand_in, duty);
+  return duty->started;
+}
+
+void mw_duty_stop(mw_duty *duty) {
+  mw_duty_lock(duty);
+  bool started = duty->started;
+  duty->started = false;
+  duty->stopping = true;
+  mw_bell_ring(&duty->bell);
+  mw_duty_unlock(duty);
+  if (started) pthread_join(duty->thread, NULL);
+  mw_duty_lock(duty);
+  mw_bell_close(&duty->bell);
+  mw_duty_unlock(duty);
+}
+
+bool mw_duty_sleep(mw_duty *duty, double until) {
+  mw_buf *fds = &duty->owner_fds;
+  mw_buf_reset(fds);
+  duty->watch(duty, fds);
+  duty->waiting = duty->active = true;
+  mw_duty_unlock(duty);
+  int ready = mw_poll_watched(fds, fds->failed ? NAP : until - mw_clock());
+  mw_duty_lock(duty);
+  duty->waiting = false;
+  return ready >= 0;
+}

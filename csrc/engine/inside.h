@@ -1,0 +1,236 @@
+/* The master's insides, shared by its files. Functions declared here need the lock. */
+#ifndef MW_ENGINE_INSIDE_H
+#define MW_ENGINE_INSIDE_H
+
+#include "base/map.h"
+#include "engine/call.h"
+#include "engine/child.h"
+#include "engine/duty.h"
+#include "net/link.h"
+
+/* Bytes that are kept in place when they are few, as most arguments and results are. */
+typedef union {
+  mw_blob *blob;
+  struct {
+    uint8_t bytes[15];
+    uint8_t size; /* or MW_IN_BLOB */
+  };
+} mw_data;
+
+enum { MW_IN_BLOB = 0xff };
+
+static inline mw_blob *mw_data_blob(const mw_data *data) {
+  return data->size == MW_IN_BLOB ? data->blob : NULL;
+}
+
+static inline mw_slice mw_data_bytes(const mw_data *data) {
+  return mw_data_blob(data) ? mw_blob_bytes(data->blob) : (mw_slice){data->bytes, data->size};
+}
+
+struct mw_options {
+  mw_rules rules;
+  mw_master *master;
+  mw_options *next_unused;
+  size_t users;
+  double timeout;
+  int magnitude; /* of the cost */
+  char name[];
+};
+
+/* A million of these may be queued, so every byte counts. The positions of its dependencies follow
+ * the job's edges. */
+struct mw_call {
+  mw_job job;
+  mw_blob *callee;
+  mw_data data; /* its input until it is settled, then its results or record */
+  uint64_t random;
+  uint32_t site;
+  unsigned users : 30, watched : 1, is_chunk : 1;
+};
+
+typedef struct {
+  mw_call call;
+  mw_stream *stream;
+  mw_list link;
+  uint64_t index;
+  unsigned cursor_task; /* where the last send ended, and so the next is likely to begin */
+  size_t cursor;
+} mw_chunk;
+
+struct mw_stream {
+  mw_plan plan;
+  mw_list chunks; /* those with open tasks */
+  mw_buf reports;
+};
+
+static inline mw_call *call_of(const mw_job *job) { return MW_OWNER(job, mw_call, job); }
+static inline mw_chunk *chunk_of(mw_call *call) { return MW_OWNER(call, mw_chunk, call); }
+static inline mw_options *options_of(const mw_call *call) {
+  return MW_OWNER(call->job.rules, mw_options, rules);
+}
+static inline uint32_t *positions_of(const mw_job *job) {
+  return (uint32_t *)(void *)(job->edges + job->edge_count);
+}
+
+/* The blobs that one worker has been sent. */
+typedef struct {
+  mw_map pinned;
+  size_t weight, weight_kept; /* now, and after the last sweep */
+  double sweep_at;
+} mw_stock;
+
+typedef enum { STAY, RELOAD, RETIRE } mw_fate;
+
+/* A worker as its master knows it. It outlasts a process that is replaced on purpose. */
+typedef struct {
+  mw_list link;
+  mw_worker_id id;
+  mw_blob *benchmark, *data;
+  mw_map groups; /* id to the blob of its value */
+  bool enrolled;
+  mw_fate fate;
+  enum { NOTHING, SCORE, ENROLMENT, INIT } awaited;
+
+  /* Of its present process. */
+  mw_child child;
+  mw_link wire;
+  mw_stock stock;
+  long pid;
+  char host[256];
+  bool greeted, initialized;
+  bool ending;     /* it is no longer listened to, and its end is expected */
+  double deadline; /* for it to greet, or to end */
+  size_t fds_end;  /* in the supervisor's list */
+} mw_peer;
+
+typedef struct {
+  mw_blob *name;
+  char label[64];
+} mw_group_name;
+
+typedef struct {
+  unsigned least, most;
+  unsigned awaited;  /* workers, by the owner */
+  unsigned failures; /* to start, in a row */
+  bool gave_up;
+  double start_at;  /* no process is started sooner */
+  double needed_at; /* when there was last work for every worker */
+  char why[2048];   /* the last one failed */
+  char **command, *path, *cpath;
+  char folder[MW_FOLDER_MAX];
+  mw_buf fds;
+} mw_supervisor;
+
+struct mw_master {
+  mw_duty duty;
+  mw_settings settings;
+  mw_sched *sched;
+  mw_supervisor supervisor;
+  mw_transport *transport;
+  mw_blob *context;
+  double now;
+  bool closed;
+  size_t users;
+  mw_options *unused_options; /* given up inside the scheduler, which must not be re-entered */
+  mw_list open_link;
+  pid_t pid;
+
+  mw_list peers;
+  mw_map peer_by_id, peer_by_session;
+  mw_buf group_names; /* by id - 1 */
+  unsigned group_warnings;
+  uint64_t bytes_sent, bytes_received; /* over links that are closed */
+
+  mw_buf news;
+  size_t news_taken;
+  mw_bell news_bell;
+  atomic_size_t growth;
+  size_t unturned; /* submits since the owner last waited */
+
+  /* What lies behind the event that the scheduler is being told of. */
+  mw_reader results;
+  unsigned results_passed;
+  mw_slice thrown;
+  const char *reason;
+
+  mw_buf scratch;
+};
+
+static inline mw_peer *find_peer(const mw_master *m, mw_worker_id id) {
+  return mw_map_get(&m->peer_by_id, id);
+}
+
+/* master.c */
+/* Unlocks after a change by the owner. Frees the master if that was its last user. */
+void mw_master_unlock(mw_master *m);
+double mw_master_turn(mw_master *m);
+/* Settles all open tasks. */
+void mw_master_abandon(mw_master *m, mw_outcome outcome, const char *reason);
+
+/* wait.c */
+void mw_master_announce(mw_master *m, mw_news news);
+unsigned mw_master_ready_workers(const mw_master *m);
+
+/* call.c */
+bool mw_data_set(mw_data *data, mw_slice bytes, mw_needs needs);
+void mw_call_drop(mw_call *call);
+/* Lets go of what only an open call needs. */
+void mw_call_strip(mw_call *call);
+
+/* settle.c */
+void mw_on_settle(void *owner, mw_tasks tasks, mw_verdict verdict);
+void mw_on_release(void *owner, mw_job *job);
+
+/* dispatch.c */
+void mw_on_send(void *owner, mw_worker_id worker, uint32_t ticket, mw_tasks tasks);
+void mw_on_recall(void *owner, mw_worker_id worker);
+void mw_on_stop(void *owner, mw_worker_id worker, uint32_t ticket, double grace);
+void mw_send_welcome(const mw_master *m, mw_peer *p);
+/* Does nothing until the worker has greeted. The arguments may be NULL. */
+void mw_send_control(mw_peer *p, const char *verb, mw_blob *first, mw_blob *second);
+
+/* stock.c */
+/* Sends the blob, after its needs, unless the worker has it. */
+void mw_stock_supply(mw_stock *stock, mw_buf *out, mw_blob *blob);
+/* Now and then, tells the worker to drop the blobs that nobody here uses any more. */
+void mw_stock_sweep(mw_stock *stock, mw_buf *out, double now);
+void mw_stock_free(mw_stock *stock);
+
+/* receive.c */
+void mw_receive_all(mw_master *m);
+
+/* peer.c */
+mw_peer *mw_peer_add(mw_master *m);
+void mw_peer_remove(mw_master *m, mw_peer *p, bool died);
+/* Begin and end the link to one process of the worker. */
+bool mw_peer_connect(mw_master *m, mw_peer *p);
+void mw_peer_disconnect(mw_master *m, mw_peer *p);
+void mw_peer_greeted(mw_master *m, mw_peer *p);
+/* Takes the next step toward being ready. */
+void mw_peer_advance(mw_master *m, mw_peer *p);
+bool mw_on_running(void *owner, mw_worker_id worker, uint32_t *ticket, unsigned *task);
+
+/* groups.c */
+void mw_groups_replay(const mw_master *m, mw_peer *p);
+void mw_groups_clear(const mw_master *m, mw_peer *p);
+/* "a, b, c": the groups that some worker is in. */
+void mw_groups_describe(const mw_master *m, char *text, size_t size);
+/* "a or b": the groups that its tasks ask for. */
+void mw_groups_describe_queue(const mw_master *m, const mw_queue *queue, char *text, size_t size);
+const char *mw_group_label(const mw_master *m, mw_group_id id);
+void mw_groups_free(mw_master *m);
+
+/* notice.c */
+void mw_on_notice(void *owner, mw_notice notice, uint32_t subject);
+
+/* supervisor.c */
+/* Starts, replaces and ends local workers. Returns when to be called again. */
+double mw_supervise(mw_master *m);
+/* Whether it will start a worker that does not exist yet. */
+bool mw_supervisor_owes(const mw_master *m);
+/* Kills the worker's process. With RELOAD another takes its place. */
+void mw_supervisor_kill(mw_master *m, mw_peer *p, mw_fate fate);
+void mw_supervisor_failed_start(mw_master *m, mw_peer *p, mw_slice why);
+void mw_supervisor_end_all(mw_master *m);
+
+#endif

@@ -1,0 +1,66 @@
+#include "engine/lifeline.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "os/process.h"
+#include "os/system.h"
+
+#define SCHEME "ipc://"
+
+void mw_socket_address(const char *folder, char address[MW_ADDRESS_MAX]) {
+  snprintf(address, MW_ADDRESS_MAX, SCHEME "%s/master", folder);
+}
+
+void mw_socket_folder_remove(const char *folder) {
+  char address[MW_ADDRESS_MAX];
+  mw_socket_address(folder, address);
+  unlink(address + strlen(SCHEME));
+  rmdir(folder);
+}
+
+/* A print after the master's death must not end the worker before it has ended its children.
+ * Unlike ignoring the signal, a handler does not pass to them. */
+static void survive(int signal) { (void)signal; }
+
+bool mw_lifeline_claim(mw_lifeline *lifeline) {
+  const char *setting = getenv(MW_WORKER_VARIABLE);
+  char *folder = NULL;
+  if (setting) lifeline->session = strtoull(setting, &folder, 16);
+  if (!folder || *folder++ != ' ' || strlen(folder) >= sizeof lifeline->folder) {
+    errno = EINVAL;
+    return false;
+  }
+  memcpy(lifeline->folder, folder, strlen(folder) + 1);
+  unsetenv(MW_WORKER_VARIABLE);
+  if (fcntl(MW_LIFELINE_FD, F_SETFD, FD_CLOEXEC) != 0) return false;
+  fcntl(MW_LIFELINE_FD, F_SETFL, O_NONBLOCK);
+  lifeline->fd = MW_LIFELINE_FD;
+  sigaction(SIGPIPE, &(struct sigaction){.sa_handler = survive}, &lifeline->old_sigpipe);
+  int page = MW_PAGE_FD;
+  lifeline->page = mw_page_map(&page, NULL);
+  if (lifeline->page) mw_close(&page);
+  return lifeline->page != NULL;
+}
+
+void mw_lifeline_release(mw_lifeline *lifeline) {
+  if (lifeline->fd >= 0) sigaction(SIGPIPE, &lifeline->old_sigpipe, NULL);
+  mw_close(&lifeline->fd);
+  mw_page_unmap(lifeline->page);
+  lifeline->page = NULL;
+}
+
+bool mw_lifeline_dismissed(const mw_lifeline *lifeline) {
+  if (lifeline->fd < 0) return false;
+  char byte;
+  ssize_t size = read(lifeline->fd, &byte, 1);
+  if (size > 0 || (size < 0 && (errno == EAGAIN || errno == EINTR))) return size > 0;
+  /* Any other error means that a task closed the descriptor, and the master may well be alive. */
+  if (size == 0 || errno == ECONNRESET) mw_socket_folder_remove(lifeline->folder);
+  mw_kill_tree(getsid(0));
+  kill(getpid(), SIGKILL);
+  return true;
+}

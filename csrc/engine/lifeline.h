@@ -1,0 +1,30 @@
+/* What ties a local worker to the process that started it. */
+#ifndef MW_ENGINE_LIFELINE_H
+#define MW_ENGINE_LIFELINE_H
+
+#include <signal.h>
+
+#include "engine/protocol.h"
+
+typedef struct {
+  int fd; /* -1 if there is none */
+  uint64_t session;
+  mw_page *page;
+  struct sigaction old_sigpipe;
+  char folder[MW_FOLDER_MAX];
+} mw_lifeline;
+
+enum { MW_ADDRESS_MAX = MW_FOLDER_MAX + 32 };
+
+/* Where the master that owns this folder listens. */
+void mw_socket_address(const char *folder, char address[MW_ADDRESS_MAX]);
+void mw_socket_folder_remove(const char *folder);
+
+/* Takes what the supervisor left for this process, and hides it from this process's children. */
+bool mw_lifeline_claim(mw_lifeline *lifeline);
+void mw_lifeline_release(mw_lifeline *lifeline);
+/* Whether the supervisor has asked this worker to leave. If the supervisor is dead, cleans up
+ * after it and ends this process with all its descendants. */
+bool mw_lifeline_dismissed(const mw_lifeline *lifeline);
+
+#endif

@@ -1,0 +1,210 @@
+/* A master's life: opening, each turn, and closing. */
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "engine/inside.h"
+
+static const mw_actions ACTIONS = {mw_on_send,    mw_on_recall, mw_on_stop,   mw_on_settle,
+                                   mw_on_release, mw_on_notice, mw_on_running};
+
+/* `os.exit` runs no finalizer, so the program's exit closes whatever is in this list. */
+static pthread_mutex_t open_lock = PTHREAD_MUTEX_INITIALIZER;
+static mw_list open_masters = {&open_masters, &open_masters};
+
+void mw_master_abandon(mw_master *m, mw_outcome outcome, const char *reason) {
+  m->reason = reason;
+  mw_sched_abandon(m->sched, outcome);
+  m->reason = NULL;
+}
+
+static double flush(mw_master *m, mw_peer *p) {
+  if (!p->greeted) return INFINITY;
+  mw_stock_sweep(&p->stock, &p->wire.out, m->now);
+  if (!mw_link_broken(&p->wire)) return mw_link_flush(&p->wire, m->now, INFINITY);
+  mw_master_abandon(m, MW_UNSCHEDULABLE, "the master ran out of memory");
+  mw_supervisor_kill(m, p, RELOAD);
+  return m->now;
+}
+
+static void tidy(mw_master *m) {
+  for (mw_options *options; (options = m->unused_options); m->users--) {
+    m->unused_options = options->next_unused;
+    mw_sched_release_queue(m->sched, options->rules.queue);
+    free(options);
+  }
+}
+
+/* Output is passed on after frames are read, so a task's prints come before its result is seen. */
+double mw_master_turn(mw_master *m) {
+  if (m->closed) return INFINITY;
+  m->now = mw_clock();
+  mw_sched_time(m->sched, m->now);
+  mw_receive_all(m);
+  double due = mw_supervise(m);
+  due = fmin(due, mw_sched_plan(m->sched));
+  MW_EACH(p, &m->peers, mw_peer, link) due = fmin(due, flush(m, p));
+  tidy(m);
+  return due;
+}
+
+static double turn(mw_duty *duty) { return mw_master_turn(MW_OWNER(duty, mw_master, duty)); }
+
+static void watch(mw_duty *duty, mw_buf *fds) {
+  mw_master *m = MW_OWNER(duty, mw_master, duty);
+  if (m->transport) mw_watch(fds, m->transport->read_fd);
+  MW_EACH(p, &m->peers, mw_peer, link) mw_child_watch(&p->child, fds);
+}
+
+/* One allocation: the list, which ends with NULL, and then the words. */
+static char **split_words(mw_slice words) {
+  size_t count = 0;
+  for (size_t i = 0; i < words.size; i++) count += words.data[i] == 0;
+  char **list = calloc(1, (count + 1) * sizeof *list + words.size);
+  if (!list) return NULL;
+  char *word = memcpy(list + count + 1, words.data, words.size);
+  for (size_t i = 0; i < count; i++, word += strlen(word) + 1) list[i] = word;
+  return list;
+}
+
+static void destroy(mw_master *m) {
+  mw_sched_free(m->sched);
+  mw_duty_destroy(&m->duty);
+  free(m);
+}
+
+void mw_master_unlock(mw_master *m) {
+  tidy(m);
+  bool last = m->users == 0;
+  mw_duty_hand_over(&m->duty);
+  if (last) destroy(m);
+}
+
+static void close_at_exit(void) { mw_master_close_all(NULL); }
+
+static void register_exit(void) { atexit(close_at_exit); }
+
+mw_master *mw_master_open(const mw_settings *settings) {
+  mw_master *m = calloc(1, sizeof *m);
+  if (!m) return NULL;
+  m->duty.turn = turn;
+  m->duty.watch = watch;
+  mw_duty_init(&m->duty);
+  m->settings = *settings;
+  mw_blob_retain(settings->init);
+  mw_blob_retain(settings->benchmark);
+  if (settings->is_inline) m->settings.policy.lost_after = INFINITY;
+  m->users = 1;
+  m->pid = getpid();
+  m->news_bell = MW_NO_BELL;
+  mw_list_init(&m->peers);
+  mw_list_init(&m->open_link);
+  m->sched = mw_sched_new(m->settings.policy, &ACTIONS, m);
+  m->supervisor.command = split_words(settings->command);
+  if (!m->sched || !m->supervisor.command || !(settings->is_inline || mw_duty_start(&m->duty))) {
+    int error = errno;
+    mw_master_close(m);
+    mw_master_release(m);
+    errno = error;
+    return NULL;
+  }
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, register_exit);
+  pthread_mutex_lock(&open_lock);
+  mw_list_add(&open_masters, &m->open_link);
+  pthread_mutex_unlock(&open_lock);
+  return m;
+}
+
+static uint64_t shut_down(mw_master *m) {
+  uint64_t open = m->sched ? mw_sched_counts(m->sched)->open : 0;
+  m->closed = true;
+  if (open > 0) mw_master_abandon(m, MW_CANCELLED, "its pool was closed");
+  mw_supervisor_end_all(m);
+  mw_groups_free(m);
+  mw_blob_release(m->settings.init);
+  mw_blob_release(m->settings.benchmark);
+  mw_blob_release(m->context);
+  mw_map_free(&m->peer_by_id);
+  mw_map_free(&m->peer_by_session);
+  mw_buf_free(&m->scratch);
+  mw_bell_close(&m->news_bell);
+  return open;
+}
+
+/* A forked child has no engine thread, and the workers are not its to end. */
+static bool is_foreign(const mw_master *m) { return m->pid != getpid(); }
+
+uint64_t mw_master_close(mw_master *m) {
+  if (is_foreign(m)) return 0;
+  pthread_mutex_lock(&open_lock);
+  mw_list_remove(&m->open_link);
+  pthread_mutex_unlock(&open_lock);
+  mw_duty_stop(&m->duty);
+  mw_duty_lock(&m->duty);
+  uint64_t cancelled = m->closed ? 0 : shut_down(m);
+  mw_duty_unlock(&m->duty);
+  return cancelled;
+}
+
+static mw_master *take_open(const void *keeper) {
+  mw_master *found = NULL;
+  pthread_mutex_lock(&open_lock);
+  MW_EACH(m, &open_masters, mw_master, open_link) {
+    if (!is_foreign(m) && (!keeper || m->settings.keeper == keeper)) found = m;
+  }
+  if (found) mw_list_remove(&found->open_link);
+  pthread_mutex_unlock(&open_lock);
+  return found;
+}
+
+void mw_master_close_all(const void *keeper) {
+  unsigned long long cancelled = 0;
+  for (mw_master *m; (m = take_open(keeper));) {
+    cancelled += mw_master_close(m);
+    if (keeper) mw_master_release(m);
+  }
+  if (cancelled > 0)
+    mw_say("cancelled %llu unfinished task%s at exit", cancelled, cancelled == 1 ? "" : "s");
+}
+
+void mw_master_release(mw_master *m) {
+  if (is_foreign(m)) return;
+  mw_duty_lock(&m->duty);
+  mw_buf_free(&m->news);
+  m->users--;
+  mw_master_unlock(m);
+}
+
+static bool replace_text(char **place, const char *text) {
+  char *copy = strdup(text);
+  if (!copy) return false;
+  free(*place);
+  *place = copy;
+  return true;
+}
+
+bool mw_master_set_context(mw_master *m, const char *path, const char *cpath, mw_blob *context) {
+  mw_duty_lock(&m->duty);
+  mw_supervisor *s = &m->supervisor;
+  bool stored = !m->closed && replace_text(&s->path, path) && replace_text(&s->cpath, cpath);
+  if (stored) {
+    mw_blob_assign(&m->context, context);
+    MW_EACH(p, &m->peers, mw_peer, link) mw_send_control(p, "context", context, NULL);
+  }
+  mw_master_unlock(m);
+  return stored;
+}
+
+mw_stats mw_master_stats(mw_master *m) {
+  mw_duty_lock(&m->duty);
+  mw_stats stats = {*mw_sched_counts(m->sched), m->bytes_sent, m->bytes_received,
+                    mw_master_ready_workers(m), m->closed};
+  MW_EACH(p, &m->peers, mw_peer, link) {
+    stats.bytes_sent += p->wire.bytes_sent;
+    stats.bytes_received += p->wire.bytes_received;
+  }
+  mw_duty_unlock(&m->duty);
+  return stats;
+}

@@ -1,0 +1,103 @@
+/* The master's half of the engine: one pool's scheduler, links and workers.
+ * All functions are for the pool's owner, and take the lock themselves. */
+#ifndef MW_ENGINE_MASTER_H
+#define MW_ENGINE_MASTER_H
+
+#include "base/blob.h"
+#include "engine/agent.h"
+#include "sched/sched.h"
+
+typedef struct mw_master mw_master;
+typedef struct mw_call mw_call;
+typedef struct mw_stream mw_stream;
+
+typedef struct {
+  mw_policy policy;
+  bool is_inline; /* the owner runs the workers itself */
+  bool enrols;    /* a new worker waits for mw_master_enrol */
+  size_t largest_value;
+  mw_slice command; /* a local worker's words, each ending in a zero byte */
+  mw_blob *init, *benchmark;
+  const void *keeper; /* see mw_master_close_all */
+} mw_settings;
+
+/* It has no workers until it has a context and a size. NULL on failure, with the cause in errno. */
+mw_master *mw_master_open(const mw_settings *settings);
+/* Cancels all tasks, and returns how many; ends all workers. May be repeated. */
+uint64_t mw_master_close(mw_master *m);
+/* Closes and releases this keeper's open masters, and says what that cancelled. The program's exit
+ * closes those of all keepers. */
+void mw_master_close_all(const void *keeper);
+/* It must be closed. Its calls stay readable until they are released. */
+void mw_master_release(mw_master *m);
+
+/* Lua's search paths for workers to start with, and what they are told before any later task. */
+bool mw_master_set_context(mw_master *m, const char *path, const char *cpath, mw_blob *context);
+void mw_master_resize(mw_master *m, unsigned least, unsigned most);
+/* Replaces each worker's process once its running task has ended. */
+void mw_master_reload(mw_master *m);
+
+typedef struct {
+  mw_counts counts;
+  uint64_t bytes_sent, bytes_received;
+  unsigned workers; /* that are ready */
+  bool closed;
+} mw_stats;
+
+mw_stats mw_master_stats(mw_master *m);
+/* The bytes that calls have gained in results since this was last asked, once they are many. */
+size_t mw_master_growth(mw_master *m);
+
+/* News is what the owner must act on. */
+typedef struct {
+  enum {
+    MW_NEWS_SETTLED, /* the address of a call that is watched */
+    MW_NEWS_ENROL,   /* a worker that awaits mw_master_enrol */
+    MW_NEWS_DIAL     /* the session of an inline worker that awaits mw_master_dial */
+  } type;
+  uint64_t subject;
+} mw_news;
+
+/* False if there is none. */
+bool mw_master_news(mw_master *m, mw_news *news);
+/* Readable while there is news, or an inline pool has work. -1 on failure. */
+int mw_master_fd(mw_master *m);
+mw_agent *mw_master_dial(mw_master *m, uint64_t session);
+
+/* What to wait for: one of the first three, or with none of them just one turn. */
+typedef struct {
+  mw_call *call;     /* to be settled */
+  mw_stream *stream; /* to have results */
+  unsigned workers;  /* to be ready, or to be out of reach */
+  double patience;   /* from this time on, awaited tasks fail if no worker can ever run them */
+} mw_goal;
+
+typedef struct {
+  bool met, news;
+} mw_wake;
+
+/* Returns when the goal is met, there is news, a signal comes, or the clock reaches `until`.
+ * An inline pool returns after one turn. */
+mw_wake mw_master_wait(mw_master *m, const mw_goal *goal, double until);
+
+typedef struct {
+  mw_worker_id id;
+  mw_worker_state state;
+  bool leaving;
+  long pid;
+  char host[256];
+  mw_blob *benchmark; /* for the caller to release */
+} mw_worker_facts;
+
+/* Appends each worker's mw_worker_id. */
+void mw_master_workers(mw_master *m, mw_buf *ids);
+/* Appends its mw_group_ids to `groups`. False if the worker is gone. */
+bool mw_master_worker(mw_master *m, mw_worker_id id, mw_worker_facts *facts, mw_buf *groups);
+void mw_master_enrol(mw_master *m, mw_worker_id id, mw_blob *data);
+/* `name` is the group as a value and `label` as text. Returns its id, or 0 without memory. */
+mw_group_id mw_master_add_group(mw_master *m, mw_blob *name, const char *label);
+/* These return false if the worker is gone or lost. */
+bool mw_master_join(mw_master *m, mw_worker_id id, mw_group_id group, mw_blob *value);
+bool mw_master_leave(mw_master *m, mw_worker_id id, mw_group_id group);
+
+#endif

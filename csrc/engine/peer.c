@@ -1,0 +1,135 @@
+/* A worker's record on the master, and the steps that make it ready. */
+#include <sodium.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "engine/inside.h"
+
+mw_peer *mw_peer_add(mw_master *m) {
+  mw_peer *p = calloc(1, sizeof *p);
+  if (p) p->id = mw_sched_add_worker(m->sched);
+  if (!p || !p->id || !mw_map_set(&m->peer_by_id, p->id, p)) {
+    if (p && p->id) mw_sched_remove_worker(m->sched, p->id, false);
+    free(p);
+    return NULL;
+  }
+  mw_child_init(&p->child);
+  snprintf(p->host, sizeof p->host, "%s", mw_host_name());
+  mw_list_add(&m->peers, &p->link);
+  return p;
+}
+
+bool mw_peer_connect(mw_master *m, mw_peer *p) {
+  uint64_t session = 0;
+  while (session == 0) randombytes_buf(&session, sizeof session);
+  mw_link_open(&p->wire, m->transport, session);
+  p->ending = false;
+  return mw_map_set(&m->peer_by_session, session, p);
+}
+
+void mw_peer_disconnect(mw_master *m, mw_peer *p) {
+  if (p->wire.session) mw_map_remove(&m->peer_by_session, p->wire.session);
+  m->bytes_sent += p->wire.bytes_sent;
+  m->bytes_received += p->wire.bytes_received;
+  mw_link_close(&p->wire);
+  p->wire = (mw_link){0};
+  mw_stock_free(&p->stock);
+  p->greeted = p->initialized = false;
+  p->ending = true;
+  if (p->awaited != ENROLMENT) p->awaited = NOTHING;
+}
+
+void mw_peer_remove(mw_master *m, mw_peer *p, bool died) {
+  mw_sched_remove_worker(m->sched, p->id, died);
+  mw_peer_disconnect(m, p);
+  mw_groups_clear(m, p);
+  mw_child_release(&p->child);
+  mw_blob_release(p->benchmark);
+  mw_blob_release(p->data);
+  mw_map_remove(&m->peer_by_id, p->id);
+  mw_list_remove(&p->link);
+  free(p);
+}
+
+void mw_peer_greeted(mw_master *m, mw_peer *p) {
+  p->greeted = true;
+  mw_send_welcome(m, p);
+  if (m->context) mw_send_control(p, "context", m->context, NULL);
+  mw_groups_replay(m, p);
+  mw_peer_advance(m, p);
+}
+
+/* Even with no `init` a reply is awaited, so that a worker which cannot get this far counts as a
+ * failure to start and not as the fault of some task. */
+void mw_peer_advance(mw_master *m, mw_peer *p) {
+  if (!p->greeted || p->awaited != NOTHING) return;
+  if (m->settings.benchmark && !p->benchmark) {
+    p->awaited = SCORE;
+    mw_send_control(p, "benchmark", m->settings.benchmark, NULL);
+  } else if (m->settings.enrols && !p->enrolled) {
+    p->awaited = ENROLMENT;
+    mw_master_announce(m, (mw_news){MW_NEWS_ENROL, p->id});
+  } else if (!p->initialized) {
+    p->awaited = INIT;
+    mw_send_control(p, "init", m->settings.init, p->data);
+  } else {
+    mw_sched_ready(m->sched, p->id);
+  }
+}
+
+void mw_master_enrol(mw_master *m, mw_worker_id id, mw_blob *data) {
+  mw_duty_lock(&m->duty);
+  mw_peer *p = find_peer(m, id);
+  if (p && p->awaited == ENROLMENT) {
+    mw_blob_assign(&p->data, data);
+    p->awaited = NOTHING;
+    p->enrolled = mw_sched_worker_state(m->sched, id) != MW_LOST;
+    p->initialized = false;
+    if (p->enrolled) mw_peer_advance(m, p);
+  }
+  mw_master_unlock(m);
+}
+
+bool mw_on_running(void *owner, mw_worker_id worker, uint32_t *ticket, unsigned *task) {
+  const mw_page *page = find_peer(owner, worker)->child.page;
+  uint64_t running = page ? atomic_load(&page->running) : 0;
+  *ticket = (uint32_t)(running >> 32);
+  *task = (uint32_t)running;
+  return running != 0;
+}
+
+mw_agent *mw_master_dial(mw_master *m, uint64_t session) {
+  mw_duty_lock(&m->duty);
+  mw_transport *end = m->transport ? mw_inline_dial(m->transport) : NULL;
+  mw_duty_unlock(&m->duty);
+  return end ? mw_agent_inline(end, session) : NULL;
+}
+
+static bool has_left(const mw_peer *p) { return p->ending && p->fate == RETIRE; }
+
+void mw_master_workers(mw_master *m, mw_buf *ids) {
+  mw_duty_lock(&m->duty);
+  MW_EACH(p, &m->peers, mw_peer, link) {
+    if (!has_left(p)) mw_put(ids, &p->id, sizeof p->id);
+  }
+  mw_duty_unlock(&m->duty);
+}
+
+bool mw_master_worker(mw_master *m, mw_worker_id id, mw_worker_facts *facts, mw_buf *groups) {
+  mw_duty_lock(&m->duty);
+  mw_peer *p = id ? find_peer(m, id) : NULL;
+  bool present = p && !has_left(p);
+  if (present) {
+    *facts = (mw_worker_facts){.id = id,
+                               .state = mw_sched_worker_state(m->sched, id),
+                               .leaving = p->fate == RETIRE,
+                               .pid = p->pid,
+                               .benchmark = mw_blob_retain(p->benchmark)};
+    memcpy(facts->host, p->host, sizeof facts->host);
+    MW_EACH_SLOT(slot, &p->groups) {
+      mw_put(groups, &(mw_group_id){(mw_group_id)slot->key}, sizeof(mw_group_id));
+    }
+  }
+  mw_duty_unlock(&m->duty);
+  return present;
+}

@@ -1,0 +1,72 @@
+/* What a master and a worker say over a link. Numbers are varints unless a width is given; a slice
+ * is a size and that many bytes. Values are in the codec's format, which the engine never reads.
+ *
+ *   message = type:u8 size:u32 body
+ */
+#ifndef MW_ENGINE_PROTOCOL_H
+#define MW_ENGINE_PROTOCOL_H
+
+#include <stdatomic.h>
+
+#include "base/bytes.h"
+
+enum { MW_PROTOCOL_VERSION = 1 };
+
+typedef enum {
+  /* From the master. A worker's Lua thread obeys these in order. */
+  MW_WELCOME = 1, /* worker, heartbeat:f64, largest value */
+  MW_BLOB,        /* id, count, the ids of its needs, bytes */
+  MW_DROP,        /* id */
+  MW_CONTROL,     /* verb:slice, then the ids of blobs that hold its arguments; 0 is nil */
+  /* ticket, first, count, timeout:f64, attempt, stream, callee, count, needs, count,
+   * dependencies, a slice of arguments for each task;
+   * dependency = argument's position, then a blob's id, or 0 and a slice */
+  MW_SPAN,
+  /* From the master, obeyed on arrival. */
+  MW_RECALL, /* nothing */
+  MW_STOP,   /* ticket, grace:f64 */
+
+  /* From a worker. */
+  MW_HELLO,   /* version, pid, host:slice */
+  MW_REPLY,   /* to a control that wants one: succeeded:u8, then a value or else a text */
+  MW_RESULTS, /* ticket:u32 first:u16 count:u16 seconds:f64, a slice for each task */
+  MW_FAILED,  /* ticket, task, mw_fault:u8, a value or nothing */
+  MW_RETURN,  /* ticket, task, last ticket: what it gives back after a recall */
+  MW_RESTART  /* nothing: it has a task that only killing will end */
+} mw_message;
+
+typedef enum { MW_FAULT_ERROR, MW_FAULT_FINAL, MW_FAULT_TIMEOUT } mw_fault;
+
+/* A local worker is started with "SESSION FOLDER" in this variable, and these descriptors. */
+#define MW_WORKER_VARIABLE "MW_WORKER"
+enum {
+  MW_LIFELINE_FD = 3, /* a byte means: leave; the end means that the master is dead */
+  MW_PAGE_FD = 4,
+  MW_FOLDER_MAX = 96 /* with the socket's name, below the 108 bytes that abort nanomsg */
+};
+
+/* Shared between a worker and its supervisor, who reads it after a crash. */
+typedef struct {
+  _Atomic uint64_t running; /* ticket << 32 | task, or 0 */
+} mw_page;
+
+enum { MW_MESSAGE_HEAD = 5 };
+
+/* Returns the mark to pass to mw_message_end. */
+static inline size_t mw_message_begin(mw_buf *out, mw_message type) {
+  size_t mark = out->size;
+  mw_put_fixed(out, type, MW_MESSAGE_HEAD);
+  return mark;
+}
+
+static inline void mw_message_end(mw_buf *out, size_t mark) {
+  if (!out->failed) mw_store_fixed(out->data + mark + 1, out->size - mark - MW_MESSAGE_HEAD, 4);
+}
+
+static inline mw_message mw_message_read(mw_reader *in, mw_reader *body) {
+  mw_message type = (mw_message)mw_get_byte(in);
+  *body = mw_read(mw_get(in, mw_get_fixed(in, 4)));
+  return type;
+}
+
+#endif

@@ -1,0 +1,111 @@
+/* Reading the workers' messages. Each handler returns false if its message makes no sense. */
+#include <stdio.h>
+
+#include "engine/inside.h"
+
+/* A turn must end even if frames never stop coming. */
+enum { MOST_FRAMES_A_TURN = 256 };
+
+static mw_slice rest(mw_reader *in) { return mw_get(in, mw_left(in)); }
+
+static bool on_hello(mw_master *m, mw_peer *p, mw_reader *in) {
+  if (mw_get_varint(in) != MW_PROTOCOL_VERSION) {
+    mw_supervisor_failed_start(m, p, mw_text("it runs another version of mwlua"));
+    return true;
+  }
+  long pid = (long)mw_get_varint(in);
+  mw_slice host = mw_get_slice(in);
+  if (in->failed || p->greeted || host.size >= sizeof p->host) return false;
+  p->pid = pid;
+  snprintf(p->host, sizeof p->host, "%.*s", (int)host.size, (const char *)host.data);
+  mw_peer_greeted(m, p);
+  return true;
+}
+
+static bool on_reply(mw_master *m, mw_peer *p, mw_reader *in) {
+  bool succeeded = mw_get_byte(in);
+  if (p->awaited != SCORE && p->awaited != INIT) return false;
+  if (!succeeded) {
+    mw_supervisor_failed_start(m, p, rest(in));
+    return true;
+  }
+  if (p->awaited == SCORE) {
+    p->benchmark = mw_blob_new(rest(in), MW_NO_NEEDS);
+  } else {
+    p->initialized = true;
+    m->supervisor.failures = 0;
+  }
+  p->awaited = NOTHING;
+  mw_peer_advance(m, p);
+  return true;
+}
+
+static bool on_results(mw_master *m, const mw_peer *p, mw_reader *in) {
+  uint32_t ticket = (uint32_t)mw_get_fixed(in, 4);
+  unsigned first = (unsigned)mw_get_fixed(in, 2), count = (unsigned)mw_get_fixed(in, 2);
+  double seconds = mw_get_double(in);
+  m->results = *in;
+  m->results_passed = 0;
+  mw_get_slices(in, count);
+  return !in->failed && mw_sched_done(m->sched, p->id, ticket, first, count, seconds);
+}
+
+static bool on_failed(mw_master *m, const mw_peer *p, mw_reader *in) {
+  uint32_t ticket = (uint32_t)mw_get_varint(in);
+  unsigned task = (unsigned)mw_get_varint(in), fault = mw_get_byte(in);
+  if (in->failed) return false;
+  m->thrown = rest(in);
+  mw_outcome outcome = fault == MW_FAULT_TIMEOUT ? MW_TIMEOUT : MW_ERROR;
+  bool in_turn = mw_sched_failed(m->sched, p->id, ticket, task, outcome, fault == MW_FAULT_FINAL);
+  m->thrown = (mw_slice){0};
+  return in_turn;
+}
+
+static bool on_return(mw_master *m, const mw_peer *p, mw_reader *in) {
+  uint32_t ticket = (uint32_t)mw_get_varint(in);
+  unsigned task = (unsigned)mw_get_varint(in);
+  uint32_t last = (uint32_t)mw_get_varint(in);
+  return !in->failed && mw_sched_returned(m->sched, p->id, ticket, task, last);
+}
+
+static bool on_message(mw_master *m, mw_peer *p, mw_message type, mw_reader *body) {
+  switch (type) {
+  case MW_HELLO: return on_hello(m, p, body);
+  case MW_REPLY: return on_reply(m, p, body);
+  case MW_RESULTS: return on_results(m, p, body);
+  case MW_FAILED: return on_failed(m, p, body);
+  case MW_RETURN: return on_return(m, p, body);
+  case MW_RESTART: mw_supervisor_kill(m, p, RELOAD); return true;
+  default: return false;
+  }
+}
+
+static void on_frame(mw_master *m, mw_peer *p, const mw_frame *frame) {
+  mw_delivery delivery = mw_link_receive(&p->wire, frame, m->now);
+  bool was_lost = mw_sched_worker_state(m->sched, p->id) == MW_LOST;
+  mw_sched_heard(m->sched, p->id);
+  if (was_lost) mw_peer_advance(m, p);
+  bool sensible = delivery.valid || mw_link_broken(&p->wire);
+  mw_reader in = mw_read(delivery.valid ? delivery.bytes : mw_text("")), body;
+  /* Ending the worker closes its link, and with it the packet. */
+  while (sensible && !p->ending && mw_left(&in) > 0) {
+    mw_message type = mw_message_read(&in, &body);
+    sensible = !in.failed && on_message(m, p, type, &body);
+  }
+  if (sensible) return;
+  mw_say("worker %u broke the protocol, and is replaced", p->id);
+  mw_supervisor_kill(m, p, RELOAD);
+}
+
+void mw_receive_all(mw_master *m) {
+  mw_transport *transport = m->transport;
+  mw_frame frame;
+  for (int i = 0; transport && i < MOST_FRAMES_A_TURN && transport->receive(transport, &frame);
+       i++) {
+    unsigned version;
+    uint64_t session = mw_link_session_of(&frame, &version);
+    mw_peer *p = session ? mw_map_get(&m->peer_by_session, session) : NULL;
+    if (p && version == MW_LINK_VERSION) on_frame(m, p, &frame);
+    transport->release(&frame);
+  }
+}

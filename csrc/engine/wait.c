@@ -1,0 +1,114 @@
+/* The owner's waits, and the news that cuts them short. */
+#include <math.h>
+#include <stdio.h>
+
+#include "engine/inside.h"
+
+void mw_master_announce(mw_master *m, mw_news news) {
+  mw_put(&m->news, &news, sizeof news);
+  mw_bell_ring(&m->news_bell);
+}
+
+static bool has_news(const mw_master *m) { return m->news_taken < m->news.size; }
+
+static void update_bell(mw_master *m) {
+  bool work = m->settings.is_inline && mw_sched_counts(m->sched)->open > 0;
+  (work || has_news(m) ? mw_bell_ring : mw_bell_silence)(&m->news_bell);
+}
+
+bool mw_master_news(mw_master *m, mw_news *news) {
+  mw_duty_lock(&m->duty);
+  bool found = has_news(m);
+  if (found) {
+    memcpy(news, m->news.data + m->news_taken, sizeof *news);
+    m->news_taken += sizeof *news;
+  }
+  if (m->news_taken > m->news.size / 2) {
+    mw_buf_drop_front(&m->news, m->news_taken);
+    m->news_taken = 0;
+  }
+  update_bell(m);
+  mw_duty_unlock(&m->duty);
+  return found;
+}
+
+int mw_master_fd(mw_master *m) {
+  mw_duty_lock(&m->duty);
+  if (m->news_bell.ends[0] < 0 && !m->closed && mw_bell_open(&m->news_bell)) update_bell(m);
+  int fd = m->news_bell.ends[0];
+  mw_duty_unlock(&m->duty);
+  return fd;
+}
+
+unsigned mw_master_ready_workers(const mw_master *m) {
+  unsigned count = 0;
+  MW_EACH(p, &m->peers, mw_peer, link) {
+    mw_worker_state state = mw_sched_worker_state(m->sched, p->id);
+    count += p->fate == STAY && (state == MW_IDLE || state == MW_BUSY || state == MW_SET_ASIDE);
+  }
+  return count;
+}
+
+static bool workers_are_out_of_reach(const mw_master *m, unsigned count) {
+  const mw_supervisor *s = &m->supervisor;
+  return m->closed || count > s->most || (s->gave_up && count > m->peer_by_id.count);
+}
+
+static bool is_met(const mw_master *m, const mw_goal *goal) {
+  if (goal->call) return goal->call->job.open == 0;
+  if (goal->stream) return goal->stream->reports.size > 0 || mw_list_empty(&goal->stream->chunks);
+  return mw_master_ready_workers(m) >= goal->workers || workers_are_out_of_reach(m, goal->workers);
+}
+
+/* The job itself, or the one among those it depends on that waits only for a worker. */
+static mw_job *obstacle(mw_job *job) {
+  for (uint32_t i = 0; i < job->edge_count;) {
+    bool open = job->edges[i].from->open > 0;
+    job = open ? job->edges[i].from : job;
+    i = open ? 0 : i + 1;
+  }
+  return job;
+}
+
+/* Only the owner could add a worker or join one to a group, and the owner is waiting here. */
+static void give_up(mw_master *m, const mw_goal *goal) {
+  mw_call *call = goal->call ? goal->call : &MW_FIRST(&goal->stream->chunks, mw_chunk, link)->call;
+  mw_job *job = obstacle(&call->job);
+  char wanted[256], known[256], reason[640] = "the pool has no workers";
+  mw_groups_describe_queue(m, job->rules->queue, wanted, sizeof wanted);
+  mw_groups_describe(m, known, sizeof known);
+  if (!mw_list_empty(&m->peers))
+    snprintf(reason, sizeof reason, "no worker is in group %s (known groups: %s)", wanted, known);
+  m->reason = reason;
+  mw_sched_cancel(m->sched, job, MW_UNSCHEDULABLE);
+  m->reason = NULL;
+}
+
+static bool is_hopeless(mw_master *m, const mw_goal *goal) {
+  return (goal->call || goal->stream) && !mw_supervisor_owes(m) && mw_sched_stalled(m->sched);
+}
+
+static void turn_until_met(mw_master *m, const mw_goal *goal, double until) {
+  m->unturned = 0;
+  for (bool calm = true;;) {
+    double due = mw_master_turn(m);
+    if (is_met(m, goal) || has_news(m) || !calm) return;
+    if (m->now >= goal->patience && is_hopeless(m, goal))
+      give_up(m, goal);
+    else if (m->now >= until || m->settings.is_inline)
+      return;
+    else
+      calm = mw_duty_sleep(&m->duty, fmin(due, until));
+  }
+}
+
+mw_wake mw_master_wait(mw_master *m, const mw_goal *goal, double until) {
+  mw_duty_lock(&m->duty);
+  mw_supervisor *s = &m->supervisor;
+  s->awaited = goal->workers <= s->most ? goal->workers : 0;
+  bool turns = !(goal->call || goal->stream) || !is_met(m, goal);
+  if (turns) turn_until_met(m, goal, until);
+  mw_wake wake = {is_met(m, goal), has_news(m)};
+  (turns ? mw_duty_hand_over : mw_duty_unlock)(&m->duty);
+  return wake;
+}
