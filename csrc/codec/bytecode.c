@@ -1,0 +1,113 @@
+/* The layout is that of ldump.c and lopcodes.h, and is the same in all 5.4 releases. */
+#include "codec/bytecode.h"
+
+#include <lua.h>
+
+enum { OP_LOADK = 3, OP_LOADKX = 4, OP_GETUPVAL = 9, OP_GETTABUP = 11, OP_SETTABUP = 15 };
+enum { INTEGER = 3, FLOAT = 19, SHORT_STRING = 4, LONG_STRING = 20 };
+enum { NO_ENVIRONMENT = 256, INSTRUCTION_BYTES = 4 };
+enum { HEADER_BYTES = 15 + sizeof(lua_Integer) + sizeof(lua_Number) };
+
+/* Groups of seven bits, highest first, with the top bit set on the last. */
+static size_t get_size(mw_reader *in) {
+  size_t size = 0;
+  unsigned byte;
+  do {
+    byte = mw_get_byte(in);
+    size = size << 7 | (byte & 0x7f);
+  } while (byte < 0x80 && !in->failed);
+  return size;
+}
+
+static mw_slice get_string(mw_reader *in) {
+  size_t size = get_size(in);
+  return mw_get(in, size > 0 ? size - 1 : 0);
+}
+
+/* Appends an mw_slice for each constant, with no data for those that are not strings. */
+static void read_constants(mw_reader *in, mw_buf *strings) {
+  for (size_t count = get_size(in); count > 0 && !in->failed; count--) {
+    unsigned type = mw_get_byte(in);
+    mw_slice text = {NULL, 0};
+    if (type == SHORT_STRING || type == LONG_STRING) text = get_string(in);
+    if (type == INTEGER) mw_get(in, sizeof(lua_Integer));
+    if (type == FLOAT) mw_get(in, sizeof(lua_Number));
+    mw_put(strings, &text, sizeof text);
+  }
+}
+
+static uint32_t instruction(mw_slice code, size_t at) {
+  uint32_t word = 0;
+  if ((at + 1) * sizeof word <= code.size) memcpy(&word, code.data + at * sizeof word, sizeof word);
+  return word;
+}
+
+/* The constant that names the global which this instruction reaches for, or SIZE_MAX. A long name,
+ * or one past the 255th constant, is loaded into a register just after the environment is. */
+static size_t global_at(mw_slice code, size_t at, unsigned environment) {
+  uint32_t word = instruction(code, at), next = instruction(code, at + 1);
+  unsigned op = word & 0x7f, a = word >> 7 & 0xff, b = word >> 16 & 0xff;
+  if (op == OP_GETTABUP && b == environment) return word >> 24;
+  if (op == OP_SETTABUP && a == environment) return b;
+  if (op != OP_GETUPVAL || b != environment) return SIZE_MAX;
+  if ((next & 0x7f) == OP_LOADK) return next >> 15;
+  return (next & 0x7f) == OP_LOADKX ? instruction(code, at + 2) >> 7 : SIZE_MAX;
+}
+
+static void find_names(mw_slice code, const mw_buf *constants, unsigned environment,
+                       mw_buf *names) {
+  const mw_slice *strings = (const mw_slice *)(void *)constants->data;
+  for (size_t at = 0; at < code.size / INSTRUCTION_BYTES; at++) {
+    size_t k = global_at(code, at, environment);
+    if (k < constants->size / sizeof *strings && strings[k].data) mw_put_slice(names, strings[k]);
+  }
+  names->failed |= constants->failed;
+}
+
+/* Which of a function's upvalues is the one that its parent has as `outer`. */
+static unsigned read_upvalues(mw_reader *in, unsigned outer) {
+  unsigned found = NO_ENVIRONMENT;
+  size_t count = get_size(in);
+  for (unsigned i = 0; i < count && !in->failed; i++) {
+    unsigned is_local = mw_get_byte(in), index = mw_get_byte(in);
+    mw_get_byte(in);
+    if (!is_local && index == outer) found = i;
+  }
+  return found;
+}
+
+static void skip_debug(mw_reader *in) {
+  mw_get(in, get_size(in));
+  for (size_t lines = 2 * get_size(in); lines > 0 && !in->failed; lines--) get_size(in);
+  for (size_t locals = get_size(in); locals > 0 && !in->failed; locals--) {
+    get_string(in);
+    get_size(in);
+    get_size(in);
+  }
+  for (size_t upvalues = get_size(in); upvalues > 0 && !in->failed; upvalues--) get_string(in);
+}
+
+/* Recurses as deep as functions nest, which Lua's compiler limits to 200. */
+static void read_function(mw_reader *in, unsigned environment, bool is_inner, mw_buf *names) {
+  get_string(in);
+  get_size(in);
+  get_size(in);
+  mw_get(in, 3);
+  mw_slice code = mw_get(in, get_size(in) * INSTRUCTION_BYTES);
+  mw_buf constants = {0};
+  read_constants(in, &constants);
+  unsigned inherited = read_upvalues(in, environment);
+  if (is_inner) environment = inherited;
+  find_names(code, &constants, environment, names);
+  mw_buf_free(&constants);
+  for (size_t count = get_size(in); count > 0 && !in->failed; count--)
+    read_function(in, environment, true, names);
+  skip_debug(in);
+}
+
+bool mw_bytecode_globals(mw_slice bytecode, unsigned environment, mw_buf *names) {
+  mw_reader in = mw_read(bytecode);
+  mw_get(&in, HEADER_BYTES + 1);
+  read_function(&in, environment, false, names);
+  return !in.failed && mw_left(&in) == 0;
+}

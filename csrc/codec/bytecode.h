@@ -1,0 +1,12 @@
+/* Reading what lua_dump writes in Lua 5.4. Only for bytecode that this process has just dumped. */
+#ifndef MW_CODEC_BYTECODE_H
+#define MW_CODEC_BYTECODE_H
+
+#include "base/bytes.h"
+
+/* Appends, as slices, each name that the function or one inside it looks up or sets in its upvalue
+ * number `environment`, counted from 0. A name may come more than once. False if the bytecode is
+ * not understood. */
+bool mw_bytecode_globals(mw_slice bytecode, unsigned environment, mw_buf *names);
+
+#endif

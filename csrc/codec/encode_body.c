@@ -1,0 +1,202 @@
+/* Encoding: the contents of tables and the upvalues of functions. */
+#include "codec/code.h"
+#include "codec/encoder.h"
+
+/* A shorter array gains nothing from runs. */
+enum { SHORTEST_PACKED = 4, LONGEST_RUN = 255, LONGEST_CHAIN = 100 };
+
+/* The run of numbers that the output ends with. */
+typedef struct {
+  mw_tag tag; /* TAG_NIL if there is none */
+  size_t count_at;
+  unsigned count;
+} run;
+
+static void put_element(mw_encoder *e, run *last, int index) {
+  lua_State *L = e->L;
+  mw_buf *out = e->out;
+  if (lua_type(L, index) != LUA_TNUMBER) {
+    last->tag = TAG_NIL;
+    mw_encode_value(e, index);
+    return;
+  }
+  mw_tag tag = lua_isinteger(L, index) ? TAG_INTEGERS : TAG_FLOATS;
+  if (tag != last->tag || last->count == LONGEST_RUN) {
+    *last = (run){tag, out->size + 1, 0};
+    mw_put_fixed(out, tag, 2);
+    if (out->failed) mw_out_of_memory(L);
+  }
+  out->data[last->count_at] = (uint8_t)++last->count;
+  if (tag == TAG_FLOATS)
+    mw_put_double(out, lua_tonumber(L, index));
+  else
+    mw_put_varint(out, mw_zigzag(lua_tointeger(L, index)));
+}
+
+static void put_metatable(mw_encoder *e, int table) {
+  lua_State *L = e->L;
+  if (!lua_getmetatable(L, table)) {
+    mw_put_byte(e->out, TAG_NIL);
+    return;
+  }
+  int metatable = lua_gettop(L);
+  bool written = mw_map_find(&e->walk->seen, (uintptr_t)lua_topointer(L, metatable)) != NULL;
+  if (!lua_rawequal(L, table, metatable) && mw_make_class(e, metatable) && written) e->stale = true;
+  mw_encode_value(e, metatable);
+  lua_pop(L, 1);
+}
+
+static bool is_metamethod(lua_State *L, int key) {
+  static const char *const events[] = {
+      "index", "newindex", "call", "tostring", "eq",  "lt",    "le",    "len",  "concat",
+      "add",   "sub",      "mul",  "div",      "mod", "pow",   "unm",   "idiv", "band",
+      "bor",   "bxor",     "bnot", "shl",      "shr", "pairs", "close", "gc"};
+  if (lua_type(L, key) != LUA_TSTRING) return false;
+  const char *name = lua_tostring(L, key);
+  if (name[0] != '_' || name[1] != '_') return false;
+  for (size_t i = 0; i < sizeof events / sizeof *events; i++)
+    if (strcmp(name + 2, events[i]) == 0) return true;
+  return false;
+}
+
+/* A table that is its own metatable is an object, and must come back as a copy. */
+static bool is_own_metatable(lua_State *L, int table) {
+  if (!lua_getmetatable(L, table)) return false;
+  bool own = lua_rawequal(L, table, -1);
+  lua_pop(L, 1);
+  return own;
+}
+
+size_t mw_encode_table(mw_encoder *e, int table) {
+  lua_State *L = e->L;
+  int key = table + 1, value = table + 2;
+  bool packed = lua_rawlen(L, table) >= SHORTEST_PACKED;
+  run last = {.tag = TAG_NIL};
+  lua_pushnil(L);
+  bool more = lua_next(L, table);
+  for (lua_Integer i = 1; more && lua_isinteger(L, key) && lua_tointeger(L, key) == i; i++) {
+    if (packed)
+      put_element(e, &last, value);
+    else
+      mw_encode_value(e, value);
+    lua_settop(L, key);
+    more = lua_next(L, table);
+  }
+  mw_put_byte(e->out, TAG_END);
+  size_t keys = 0;
+  for (; more; keys++) {
+    /* A class may have no instance yet, and the task may make the first. */
+    if (is_metamethod(L, key) && !is_own_metatable(L, table)) e->stale |= mw_make_class(e, table);
+    mw_encode_key(e, key);
+    mw_encode_value(e, value);
+    lua_settop(L, key);
+    more = lua_next(L, table);
+  }
+  mw_put_byte(e->out, TAG_END);
+  put_metatable(e, table);
+  return keys;
+}
+
+static bool is_globals(lua_State *L, int index) {
+  lua_pushglobaltable(L);
+  bool same = lua_rawequal(L, index, -1);
+  lua_pop(L, 1);
+  return same;
+}
+
+/* _G, or a table that falls back on something. Any other _ENV is data, and travels whole. */
+static bool is_environment(lua_State *L, int index) {
+  if (is_globals(L, index)) return true;
+  if (!lua_istable(L, index) || luaL_getmetafield(L, index, "__index") == LUA_TNIL) return false;
+  lua_pop(L, 1);
+  return true;
+}
+
+/* Pushes the global whose name is on top. Reading _G is raw, and an __index function that raises
+ * gives nil, since strict modes raise for a name that the task may well set before it reads. */
+static void push_global(lua_State *L, int environment) {
+  int name = lua_gettop(L), holder = name + 1;
+  lua_pushvalue(L, environment);
+  for (int step = 0; step < LONGEST_CHAIN && lua_istable(L, holder); step++) {
+    lua_pushvalue(L, name);
+    if (lua_rawget(L, holder) != LUA_TNIL || is_globals(L, holder)) break;
+    int fallback = luaL_getmetafield(L, holder, "__index");
+    if (fallback == LUA_TFUNCTION) {
+      lua_pushvalue(L, holder);
+      lua_pushvalue(L, name);
+      if (lua_pcall(L, 2, 1, 0) != LUA_OK) lua_pushnil(L);
+    }
+    if (fallback != LUA_TTABLE) break;
+    lua_replace(L, holder);
+    lua_settop(L, holder);
+  }
+  lua_copy(L, -1, holder);
+  lua_settop(L, holder);
+}
+
+static bool is_listed(const mw_encoder *e, mw_table table, int name) {
+  mw_look_up(e->L, e->codec, table, name);
+  bool listed = lua_rawequal(e->L, -1, name + 1);
+  lua_pop(e->L, 1);
+  return listed;
+}
+
+static mw_slot *slot_for(mw_encoder *e, const void *address) {
+  mw_slot *slot = mw_map_add(&e->walk->upvalues, (uintptr_t)address);
+  if (!slot) mw_out_of_memory(e->L);
+  return slot;
+}
+
+static void put_globals(mw_encoder *e, int environment, int names) {
+  lua_State *L = e->L;
+  mw_slot *slot = slot_for(e, lua_topointer(L, environment));
+  if (!slot->number) slot->number = ++e->environments;
+  mw_put_byte(e->out, TAG_GLOBALS);
+  mw_put_varint(e->out, slot->number);
+  int name = lua_gettop(L) + 1;
+  for (lua_Integer i = 1; lua_rawgeti(L, names, i) != LUA_TNIL; i++) {
+    push_global(L, environment);
+    bool stays = lua_isnil(L, -1) || is_listed(e, MW_STANDARD, name) ||
+                 (e->manner->in_process && is_listed(e, MW_RESIDENT, name));
+    if (!stays) {
+      mw_encode_key(e, name);
+      mw_encode_value(e, name + 1);
+    }
+    lua_pop(L, 2);
+  }
+  lua_pop(L, 1);
+  mw_put_byte(e->out, TAG_END);
+}
+
+static void put_upvalue(mw_encoder *e, int function, uint32_t id, int number) {
+  mw_slot *first = slot_for(e, lua_upvalueid(e->L, function, number));
+  if (first->number) {
+    mw_put_byte(e->out, TAG_JOIN);
+    mw_put_varint(e->out, first->number >> 8);
+    mw_put_varint(e->out, first->number & 0xff);
+  } else {
+    first->number = (uint64_t)id << 8 | (unsigned)number;
+    mw_encode_value(e, lua_gettop(e->L));
+  }
+}
+
+void mw_encode_function(mw_encoder *e, int function, uint32_t id) {
+  lua_State *L = e->L;
+  lua_pushvalue(L, function);
+  if (lua_rawget(L, e->known) != LUA_TUSERDATA) { /* it has proved to be named, so this is stale */
+    lua_pop(L, 1);
+    return;
+  }
+  lua_getiuservalue(L, -1, MW_CODE_GLOBALS);
+  int names = lua_gettop(L);
+  lua_rawgeti(L, names, 0);
+  lua_Integer environment = lua_tointeger(L, -1);
+  for (int number = 1; lua_getupvalue(L, function, number); number++) {
+    if (number == environment && is_environment(L, lua_gettop(L)))
+      put_globals(e, lua_gettop(L), names);
+    else
+      put_upvalue(e, function, id, number);
+    lua_pop(L, 1);
+  }
+  lua_settop(L, function);
+}
