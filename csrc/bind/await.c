@@ -1,0 +1,106 @@
+/* Waiting on the user's thread. */
+#include <math.h>
+
+#include "bind/state.h"
+#include "os/system.h"
+
+/* A wait returns to Lua this often, so that hooks run even if a signal came just before it. */
+static const double SLICE = 0.1;
+/* A wait with a timeout may be followed by a join or a resize, so it is slower to give up. */
+static const double PATIENCE = 3;
+static const double INLINE_PAUSE = 0.001;
+
+#define INTERRUPTED "interrupted!"
+
+/* On Ctrl-C the interpreter sets this hook, on the main thread alone. In a coroutine it stays set,
+ * so that the program stops even if the coroutine's resumer ignores errors. */
+static void heed_interrupt(lua_State *L) {
+  lua_rawgeti(L, LUA_REGISTRYINDEX, LUA_RIDX_MAINTHREAD);
+  lua_State *main_thread = lua_tothread(L, -1);
+  lua_pop(L, 1);
+  int needed = LUA_MASKCALL | LUA_MASKRET | LUA_MASKCOUNT;
+  if ((lua_gethookmask(main_thread) & needed) != needed || lua_gethookcount(main_thread) != 1)
+    return;
+  if (L == main_thread) lua_sethook(L, NULL, 0, 0);
+  mw_blame(L, INTERRUPTED);
+}
+
+bool mw_is_interruption(lua_State *L) {
+  size_t size = 0, tail = strlen(INTERRUPTED);
+  const char *text = lua_type(L, -1) == LUA_TSTRING ? lua_tolstring(L, -1, &size) : "";
+  return size >= tail && strcmp(text + size - tail, INTERRUPTED) == 0;
+}
+
+/* Returns whether an inline worker did anything. */
+static bool attend(lua_State *L, int engine) {
+  mw_push_hook(L, &mw_state_of(L)->codec, "attend");
+  lua_getiuservalue(L, engine, MW_ENGINE_POOL);
+  lua_call(L, 1, 1);
+  bool worked = lua_toboolean(L, -1);
+  lua_pop(L, 1);
+  return worked;
+}
+
+static bool await(lua_State *L, int index, mw_goal goal, double timeout, bool until_news) {
+  const mw_engine *engine = lua_touserdata(L, index);
+  double now = mw_clock(), deadline = now + timeout;
+  goal.patience = isinf(timeout) ? now : now + PATIENCE;
+  for (bool late = false;;) {
+    mw_wake wake = mw_master_wait(engine->master, &goal, fmin(deadline, now + SLICE));
+    if (!wake.met) heed_interrupt(L);
+    bool worked = (wake.news || !wake.met) && attend(L, index);
+    if (wake.met || late || (until_news && wake.news)) return wake.met;
+    if (engine->is_inline && !worked && !wake.news) mw_poll(NULL, 0, INLINE_PAUSE);
+    now = mw_clock();
+    late = now >= deadline; /* one more look, for what the callbacks have just done */
+  }
+}
+
+bool mw_await(lua_State *L, int engine, mw_goal goal, double timeout) {
+  return await(L, engine, goal, timeout, false);
+}
+
+double mw_check_timeout(lua_State *L, int index, int position, const char *function) {
+  if (lua_isnoneornil(L, index)) return INFINITY;
+  double seconds = lua_tonumber(L, index);
+  if (lua_type(L, index) != LUA_TNUMBER || isnan(seconds)) {
+    const char *got = lua_type(L, index) == LUA_TNUMBER ? "nan" : luaL_typename(L, index);
+    mw_blame(L, "bad argument #%d to '%s' (seconds expected, got %s)", position, function, got);
+  }
+  return fmax(seconds, 0);
+}
+
+static int sleep_for(lua_State *L) {
+  if (lua_isnoneornil(L, 1)) mw_blame(L, "bad argument #1 to 'sleep' (seconds expected, got nil)");
+  double left = mw_check_timeout(L, 1, 1, "sleep"), deadline = mw_clock() + left;
+  const mw_task *task = mw_state_of(L)->task;
+  while (left > 0 && !(task && mw_agent_overdue(task->agent))) {
+    mw_poll(NULL, 0, fmin(left, SLICE));
+    heed_interrupt(L);
+    left = deadline - mw_clock();
+  }
+  return 0;
+}
+
+/* (engine, count, timeout) */
+static int await_workers(lua_State *L) {
+  mw_check_engine(L, 1);
+  mw_goal goal = {.workers = (unsigned)luaL_checkinteger(L, 2)};
+  mw_await(L, 1, goal, mw_check_timeout(L, 3, 2, "wait_for"));
+  return 0;
+}
+
+/* (engine, future, timeout): until there has been news, or the future is settled. */
+static int await_news(lua_State *L) {
+  mw_check_engine(L, 1);
+  await(L, 1, (mw_goal){.call = mw_to_call(L, 2)}, luaL_checknumber(L, 3), true);
+  return 0;
+}
+
+void mw_open_await(lua_State *L) {
+  static const luaL_Reg functions[] = {{"sleep", sleep_for},
+                                       {"await_workers", await_workers},
+                                       {"await_news", await_news},
+                                       {NULL, NULL}};
+  mw_define_functions(L, functions);
+}

@@ -1,0 +1,210 @@
+/* Futures, and the failures that they and streams report. */
+#include <math.h>
+
+#include "bind/state.h"
+
+static const char *const KINDS[] = {"done",      "error",      "crash",        "timeout",
+                                    "cancelled", "dependency", "unschedulable"};
+
+mw_future *mw_future_new(lua_State *L, int engine) {
+  mw_future *future = lua_newuserdatauv(L, sizeof *future, 1);
+  future->call = NULL;
+  luaL_setmetatable(L, MW_FUTURE);
+  lua_pushvalue(L, engine);
+  lua_setiuservalue(L, -2, 1);
+  return future;
+}
+
+mw_call *mw_to_call(lua_State *L, int index) {
+  if (lua_type(L, index) != LUA_TUSERDATA) return NULL;
+  const mw_future *future = luaL_testudata(L, index, MW_FUTURE);
+  return future ? future->call : NULL;
+}
+
+static mw_call *check_call(lua_State *L, const char *method) {
+  mw_call *call = mw_to_call(L, 1);
+  if (!call) mw_blame(L, "calling '%s' on bad self (future expected; use ':%s()')", method, method);
+  return call;
+}
+
+static void set_text(lua_State *L, const char *field, mw_slice text) {
+  if (text.size == 0) return;
+  mw_push_slice(L, text);
+  lua_setfield(L, -2, field);
+}
+
+/* Pushes what the `failure` hook makes a failure from. */
+static void push_facts(lua_State *L, const char *kind, uint64_t site, mw_slice name) {
+  lua_createtable(L, 0, 8);
+  set_text(L, "kind", mw_text(kind));
+  set_text(L, "name", name);
+  mw_push_site(L, mw_state_of(L), site);
+  lua_setfield(L, -2, "submitted");
+}
+
+static void push_record(lua_State *L, mw_slice record) {
+  if (record.size == 0) mw_out_of_memory(L);
+  mw_reader in = mw_read(record);
+  unsigned outcome = mw_get_byte(&in);
+  uint64_t attempts = mw_get_varint(&in), worker = mw_get_varint(&in), site = mw_get_varint(&in);
+  push_facts(L, KINDS[outcome], site, mw_get_slice(&in));
+  set_text(L, "host", mw_get_slice(&in));
+  set_text(L, "reason", mw_get_slice(&in));
+  set_text(L, "thrown", mw_get(&in, mw_left(&in)));
+  lua_pushinteger(L, (lua_Integer)attempts);
+  lua_setfield(L, -2, "attempts");
+  if (worker == 0) return;
+  lua_pushinteger(L, (lua_Integer)worker);
+  lua_setfield(L, -2, "worker");
+}
+
+static void make_failure(lua_State *L) {
+  mw_push_hook(L, &mw_state_of(L)->codec, "failure");
+  lua_insert(L, -2);
+  lua_call(L, 1, 1);
+}
+
+void mw_push_failure(lua_State *L, mw_outcome outcome, mw_slice record, uint32_t site,
+                     const char *name) {
+  if (outcome == MW_DEPENDENCY) push_facts(L, KINDS[outcome], site, mw_text(name));
+  push_record(L, record);
+  if (outcome == MW_DEPENDENCY) lua_setfield(L, -2, "cause");
+  make_failure(L);
+}
+
+void mw_fail_decoding(lua_State *L, uint32_t site, const char *name) {
+  if (mw_is_interruption(L)) lua_error(L);
+  push_facts(L, "error", site, mw_text(name));
+  lua_insert(L, -2);
+  lua_setfield(L, -2, "undecodable");
+  make_failure(L);
+}
+
+/* Leaves the future's user value on top. Returns whether it is settled. */
+static bool await_settling(lua_State *L, mw_call *call, double timeout) {
+  if (lua_getiuservalue(L, 1, 1) == LUA_TTABLE) return true;
+  return mw_await(L, lua_gettop(L), (mw_goal){.call = call}, timeout);
+}
+
+static void remember(lua_State *L) {
+  lua_pushvalue(L, -1);
+  lua_setiuservalue(L, 1, 1);
+}
+
+/* Results that have parts are kept, so that every `get` gives the same ones. */
+static int decode_results(lua_State *L) {
+  const mw_slice *bytes = lua_touserdata(L, 2);
+  mw_arrival arrival = {0};
+  int count = mw_decode(L, lua_touserdata(L, 3), *bytes, &arrival);
+  if (!arrival.has_objects) return count;
+  lua_createtable(L, count, 1);
+  for (int i = 1; i <= count; i++) {
+    lua_pushvalue(L, 3 + i);
+    lua_rawseti(L, -2, i);
+  }
+  lua_pushinteger(L, count);
+  lua_rawseti(L, -2, 0);
+  lua_setiuservalue(L, 1, 1);
+  return count;
+}
+
+/* The future is settled. Pushes its results and returns how many, or its failure and -1. */
+static int push_outcome(lua_State *L, mw_call *call) {
+  lua_settop(L, 1);
+  if (lua_getiuservalue(L, 1, 1) == LUA_TTABLE) {
+    int count = lua_rawgeti(L, 2, 0) == LUA_TNIL ? -1 : (int)lua_tointeger(L, -1);
+    lua_pop(L, 1);
+    luaL_checkstack(L, count + LUA_MINSTACK, "too many results");
+    for (int i = 1; i <= count; i++) lua_rawgeti(L, 2, i);
+    return count;
+  }
+  mw_status status = mw_call_status(call);
+  if (status.outcome != MW_DONE) {
+    mw_push_failure(L, status.outcome, status.bytes, status.site, status.name);
+  } else {
+    if (status.bytes.size == 0) mw_out_of_memory(L);
+    lua_pushcfunction(L, decode_results);
+    lua_pushvalue(L, 1);
+    lua_pushlightuserdata(L, &status.bytes);
+    lua_pushlightuserdata(L, &mw_state_of(L)->codec);
+    if (lua_pcall(L, 3, LUA_MULTRET, 0) == LUA_OK) return lua_gettop(L) - 2;
+    mw_fail_decoding(L, status.site, status.name);
+  }
+  remember(L);
+  return -1;
+}
+
+static int get(lua_State *L) {
+  mw_call *call = check_call(L, "get");
+  double timeout = mw_check_timeout(L, 2, 1, "get");
+  if (await_settling(L, call, timeout)) {
+    int count = push_outcome(L, call);
+    return count >= 0 ? count : lua_error(L);
+  }
+  mw_status status = mw_call_status(call);
+  push_facts(L, "pending", status.site, mw_text(status.name));
+  lua_pushnumber(L, timeout);
+  lua_setfield(L, -2, "waited");
+  make_failure(L);
+  return lua_error(L);
+}
+
+static int wait_for(lua_State *L) {
+  mw_call *call = check_call(L, "wait");
+  lua_pushboolean(L, await_settling(L, call, mw_check_timeout(L, 2, 1, "wait")));
+  return 1;
+}
+
+static int failure(lua_State *L) {
+  mw_call *call = check_call(L, "error");
+  if (!mw_call_status(call).settled || push_outcome(L, call) >= 0) lua_pushnil(L);
+  return 1;
+}
+
+static int state(lua_State *L) {
+  mw_status status = mw_call_status(check_call(L, "state"));
+  lua_pushstring(L, !status.settled                  ? (status.running ? "running" : "waiting")
+                    : status.outcome == MW_DONE      ? "done"
+                    : status.outcome == MW_CANCELLED ? "cancelled"
+                                                     : "failed");
+  return 1;
+}
+
+static int cancel(lua_State *L) {
+  lua_pushboolean(L, mw_call_cancel(check_call(L, "cancel")));
+  return 1;
+}
+
+static int release(lua_State *L) {
+  mw_future *future = luaL_checkudata(L, 1, MW_FUTURE);
+  if (future->call) mw_call_release(future->call);
+  future->call = NULL;
+  return 0;
+}
+
+/* (future): its pool and the subject of the news of its settling, or nothing if it is settled. */
+static int watch(lua_State *L) {
+  mw_call *call = check_call(L, "on_done");
+  if (!mw_call_watch(call)) return 0;
+  lua_getiuservalue(L, 1, 1);
+  lua_getiuservalue(L, -1, MW_ENGINE_POOL);
+  lua_pushinteger(L, (lua_Integer)(uintptr_t)call);
+  return 2;
+}
+
+/* (future): its name and where it was submitted. */
+static int origin(lua_State *L) {
+  mw_status status = mw_call_status(check_call(L, "tostring"));
+  lua_pushstring(L, *status.name ? status.name : NULL);
+  mw_push_site(L, mw_state_of(L), status.site);
+  return 2;
+}
+
+void mw_open_future(lua_State *L) {
+  static const luaL_Reg methods[] = {{"get", get},     {"wait", wait_for}, {"error", failure},
+                                     {"state", state}, {"cancel", cancel}, {"__gc", release},
+                                     {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"watch", watch}, {"origin", origin}, {NULL, NULL}};
+  mw_define_type(L, MW_FUTURE, "Future", methods);
+  mw_define_functions(L, functions);
+}

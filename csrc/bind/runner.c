@@ -1,0 +1,168 @@
+/* A worker's loop over the master's orders. */
+#include "bind/runner.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+#define RUNNER "mw.runner"
+
+static mw_runner *push_runner(lua_State *L) {
+  mw_runner *runner = lua_newuserdatauv(L, sizeof *runner, 1);
+  *runner = (mw_runner){.limit = SIZE_MAX};
+  luaL_setmetatable(L, RUNNER);
+  lua_newtable(L);
+  lua_setiuservalue(L, -2, 1);
+  return runner;
+}
+
+static int is_expected(lua_State *L) {
+  lua_pushboolean(L, mw_agent_expected());
+  return 1;
+}
+
+static int connect_to_pool(lua_State *L) {
+  mw_state *state = mw_state_of(L);
+  mw_runner *runner = push_runner(L);
+  runner->agent = mw_agent_connect();
+  if (!runner->agent) return mw_blame(L, "cannot reach the pool: %s", strerror(errno));
+  /* So that what a task has printed is not lost in a buffer when it crashes. */
+  fflush(stdout);
+  setvbuf(stdout, NULL, _IOLBF, BUFSIZ);
+  /* Lua's own seed is the time and an address, which workers that start together may share. */
+  mw_start_stream(state, ++state->entropy);
+  return 1;
+}
+
+/* (engine, session) */
+static int dial(lua_State *L) {
+  const mw_engine *engine = mw_check_engine(L, 1);
+  uint64_t session = (uint64_t)luaL_checkinteger(L, 2);
+  mw_runner *runner = push_runner(L);
+  runner->is_inline = true;
+  runner->agent = mw_master_dial(engine->master, session);
+  if (!runner->agent) mw_out_of_memory(L);
+  return 1;
+}
+
+static int release(lua_State *L) {
+  mw_runner *runner = luaL_checkudata(L, 1, RUNNER);
+  mw_agent_free(runner->agent);
+  runner->agent = NULL;
+  return 0;
+}
+
+mw_handle *mw_push_stocked(lua_State *L, uint64_t id) {
+  if (lua_rawgeti(L, MW_AT_BLOBS, (lua_Integer)id) != LUA_TUSERDATA)
+    luaL_error(L, "the master refers to a value that it has not sent");
+  return lua_touserdata(L, -1);
+}
+
+void mw_read_needs(lua_State *L, mw_reader *in, mw_parcel *parcel) {
+  mw_parcel_empty(parcel);
+  for (uint64_t count = mw_get_varint(in); count > 0 && !in->failed; count--, lua_pop(L, 1))
+    mw_parcel_need(L, parcel, mw_push_stocked(L, mw_get_varint(in))->blob);
+}
+
+static void stock_blob(lua_State *L, mw_reader *in) {
+  mw_parcel *parcel = lua_touserdata(L, MW_AT_PARCEL);
+  lua_Integer id = (lua_Integer)mw_get_varint(in);
+  mw_read_needs(L, in, parcel);
+  mw_slice bytes = mw_get(in, mw_left(in));
+  mw_handle_of_new_blob(L, &mw_state_of(L)->codec, bytes, mw_needs_in(&parcel->needs));
+  lua_rawseti(L, MW_AT_BLOBS, id);
+  mw_weigh(L, bytes.size);
+}
+
+/* The memory goes at once, unless a task has kept the handle or another blob needs it. */
+static void drop_blob(lua_State *L, mw_reader *in) {
+  lua_Integer id = (lua_Integer)mw_get_varint(in);
+  size_t size = mw_push_stocked(L, (uint64_t)id)->blob->size;
+  lua_pop(L, 1);
+  lua_pushnil(L);
+  lua_rawseti(L, MW_AT_BLOBS, id);
+  mw_weigh(L, size);
+}
+
+static void welcome(lua_State *L, mw_runner *runner, mw_reader *in) {
+  lua_pushinteger(L, (lua_Integer)mw_get_varint(in));
+  lua_setfield(L, MW_AT_WORKER, "id");
+  mw_get_double(in);
+  runner->limit = (size_t)mw_get_varint(in);
+  lua_pushinteger(L, (lua_Integer)runner->limit);
+  lua_setfield(L, MW_AT_WORKER, "limit");
+}
+
+/* The worker's `obey` returns nothing, or whether it succeeded and the bytes of its reply. */
+static void control(lua_State *L, const mw_runner *runner, mw_reader *in) {
+  lua_getfield(L, MW_AT_WORKER, "obey");
+  lua_pushvalue(L, MW_AT_WORKER);
+  mw_push_slice(L, mw_get_slice(in));
+  for (int i = 0; i < 2; i++) {
+    uint64_t id = mw_get_varint(in);
+    if (id)
+      mw_push_stocked(L, id);
+    else
+      lua_pushnil(L);
+  }
+  lua_call(L, 4, 2);
+  if (!lua_isnil(L, -2)) mw_agent_reply(runner->agent, lua_toboolean(L, -2), mw_check_slice(L, -1));
+  lua_pop(L, 2);
+}
+
+static int obey_orders(lua_State *L) {
+  mw_runner *runner = lua_touserdata(L, MW_AT_RUNNER);
+  mw_codec *codec = &mw_state_of(L)->codec;
+  lua_getiuservalue(L, MW_AT_RUNNER, 1);
+  mw_parcel_take(L, codec);
+  bool worked = false;
+  for (mw_order order; runner->agent && mw_agent_take(runner->agent, &order); worked = true) {
+    switch (order.type) {
+    case MW_SPAN: mw_run_span(L, runner, &order); break;
+    case MW_BLOB: stock_blob(L, &order.body); break;
+    case MW_DROP: drop_blob(L, &order.body); break;
+    case MW_CONTROL: control(L, runner, &order.body); break;
+    case MW_WELCOME: welcome(L, runner, &order.body); break;
+    default: break;
+    }
+  }
+  mw_parcel_return(L, codec, MW_AT_PARCEL);
+  lua_pushboolean(L, worked);
+  return 1;
+}
+
+/* (runner, worker): obeys until dismissed or, if inline, out of orders. Returns whether there were
+ * any. The caller's task and random stream are left as they were. */
+static int run(lua_State *L) {
+  mw_state *state = mw_state_of(L);
+  const mw_runner *runner = luaL_checkudata(L, MW_AT_RUNNER, RUNNER);
+  mw_task task = {.agent = runner->agent, .attempt = 1}, *outer = state->task;
+  mw_generator saved = mw_save_generator(state);
+  lua_settop(L, MW_AT_WORKER);
+  lua_pushvalue(L, lua_upvalueindex(1));
+  lua_pushcclosure(L, obey_orders, 1);
+  lua_insert(L, 1);
+  if (runner->is_inline) mw_start_stream(state, ++state->entropy);
+  state->task = &task;
+  int status = lua_pcall(L, MW_AT_WORKER, 1, 0);
+  state->task = outer;
+  mw_restore_generator(state, saved);
+  return status == LUA_OK ? 1 : lua_error(L);
+}
+
+static int attempt(lua_State *L) {
+  const mw_task *task = mw_state_of(L)->task;
+  lua_pushinteger(L, task ? task->attempt : 1);
+  return 1;
+}
+
+void mw_open_runner(lua_State *L) {
+  static const luaL_Reg methods[] = {
+      {"run", run}, {"__gc", release}, {"__close", release}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"is_expected", is_expected},
+                                       {"connect", connect_to_pool},
+                                       {"dial", dial},
+                                       {"attempt", attempt},
+                                       {NULL, NULL}};
+  mw_define_type(L, RUNNER, "Runner", methods);
+  mw_define_functions(L, functions);
+}

@@ -1,0 +1,72 @@
+/* Finding the user's line: the nearest Lua function on the stack that is not one of ours. */
+#include <stdarg.h>
+
+#include "bind/state.h"
+
+/* Past this many, as in a program that loads code without end, new sites go unnamed. */
+enum { MOST_SITES = 1 << 16 };
+
+static bool find_site(lua_State *L, const mw_state *state, lua_Debug *frame) {
+  size_t size = 0;
+  lua_rawgeti(L, LUA_REGISTRYINDEX, state->own_source);
+  const char *own = lua_tolstring(L, -1, &size);
+  lua_pop(L, 1);
+  for (int level = 1; lua_getstack(L, level, frame); level++) {
+    lua_getinfo(L, "Sl", frame);
+    if (frame->currentline > 0 && !(own && strncmp(frame->source, own, size) == 0)) return true;
+  }
+  return false;
+}
+
+uint32_t mw_site(lua_State *L, mw_state *state) {
+  lua_Debug frame;
+  if (!find_site(L, state, &frame)) return 0;
+  uint64_t key = (uint64_t)frame.currentline << 32;
+  for (const char *at = frame.short_src; *at; at++) key = key * 33 + (uint8_t)*at;
+  key = mw_mix(key) | 1;
+  mw_slot *slot = mw_map_find(&state->sites, key);
+  if (slot || state->sites.count >= MOST_SITES) return slot ? (uint32_t)slot->number : 0;
+  lua_rawgeti(L, LUA_REGISTRYINDEX, state->site_names);
+  lua_pushfstring(L, "%s:%d", frame.short_src, frame.currentline);
+  uint32_t site = (uint32_t)lua_rawlen(L, -2) + 1;
+  lua_rawseti(L, -2, site);
+  lua_pop(L, 1);
+  slot = mw_map_add(&state->sites, key);
+  if (slot) slot->number = site;
+  return site;
+}
+
+void mw_push_site(lua_State *L, const mw_state *state, uint64_t site) {
+  lua_rawgeti(L, LUA_REGISTRYINDEX, state->site_names);
+  lua_rawgeti(L, -1, (lua_Integer)site);
+  lua_replace(L, -2);
+}
+
+int mw_blame(lua_State *L, const char *format, ...) {
+  lua_Debug frame;
+  if (find_site(L, mw_state_of(L), &frame))
+    lua_pushfstring(L, "%s:%d: ", frame.short_src, frame.currentline);
+  else
+    lua_pushliteral(L, "");
+  va_list arguments;
+  va_start(arguments, format);
+  lua_pushvfstring(L, format, arguments);
+  va_end(arguments);
+  lua_concat(L, 2);
+  return lua_error(L);
+}
+
+static int blame(lua_State *L) { return mw_blame(L, "%s", luaL_checkstring(L, 1)); }
+
+/* Takes the start that the names of all our Lua chunks have in common. */
+static int own_source(lua_State *L) {
+  luaL_checkstring(L, 1);
+  lua_settop(L, 1);
+  mw_state_of(L)->own_source = luaL_ref(L, LUA_REGISTRYINDEX);
+  return 0;
+}
+
+void mw_open_site(lua_State *L) {
+  static const luaL_Reg functions[] = {{"blame", blame}, {"own_source", own_source}, {NULL, NULL}};
+  mw_define_functions(L, functions);
+}

@@ -1,0 +1,142 @@
+/* What the bindings share. Every function that Lua calls has the state as its first upvalue. */
+#ifndef MW_BIND_STATE_H
+#define MW_BIND_STATE_H
+
+#include "codec/codec.h"
+#include "engine/call.h"
+
+#define MW_ENGINE "mw.engine"
+#define MW_TERMS "mw.terms"
+#define MW_FUTURE "mw.future"
+
+/* The task that this Lua state is running. */
+typedef struct {
+  mw_agent *agent;
+  unsigned attempt;
+  uint64_t random;   /* its stream, or 0 if its pool has no seed */
+  uint64_t children; /* calls that it has made */
+  bool has_foreign_class;
+} mw_task;
+
+typedef struct {
+  mw_codec codec;
+  mw_task *task;
+  uint64_t *generator; /* the state of math.random, or NULL */
+  uint64_t entropy;
+  uint64_t registrations;
+  mw_map sites;
+  bool finalized; /* and with it every master */
+  /* References in the registry. */
+  int site_names, own_source, callees, package;
+} mw_state;
+
+static inline mw_state *mw_state_of(lua_State *L) { return lua_touserdata(L, lua_upvalueindex(1)); }
+
+/* A pool's half in C. */
+typedef struct {
+  mw_master *master;
+  size_t limit;
+  uint64_t seed, calls;
+  uint64_t registrations; /* as of the last context */
+  bool seeded, is_inline, closed;
+  bool nested; /* it runs a task's own tasks, each at once */
+} mw_engine;
+
+/* Its user values. */
+enum { MW_ENGINE_POOL = 1, MW_ENGINE_PATH, MW_ENGINE_CPATH };
+
+/* Its user value is its engine, until it is the table of its results or failure. */
+typedef struct {
+  mw_call *call;
+} mw_future;
+
+/* module.c */
+/* Defines a type whose methods and metamethods share one table, which Lua can add to. */
+void mw_define_type(lua_State *L, const char *name, const char *field, const luaL_Reg *methods);
+void mw_define_functions(lua_State *L, const luaL_Reg *functions);
+mw_slice mw_check_slice(lua_State *L, int index);
+void mw_push_slice(lua_State *L, mw_slice bytes);
+
+/* site.c */
+/* The number of the user's line that led to this call, or 0. */
+uint32_t mw_site(lua_State *L, mw_state *state);
+/* Pushes "file:line", or nil. */
+void mw_push_site(lua_State *L, const mw_state *state, uint64_t site);
+/* Raises an error at the user's line. */
+int mw_blame(lua_State *L, const char *format, ...);
+void mw_open_site(lua_State *L);
+
+/* random.c */
+typedef struct {
+  uint64_t words[4];
+} mw_generator;
+
+void mw_find_generator(lua_State *L, mw_state *state);
+void mw_start_stream(const mw_state *state, uint64_t stream);
+mw_generator mw_save_generator(const mw_state *state);
+void mw_restore_generator(const mw_state *state, mw_generator saved);
+
+/* await.c */
+/* Waits, while running callbacks and heeding Ctrl-C. Returns whether the goal was met. */
+bool mw_await(lua_State *L, int engine, mw_goal goal, double timeout);
+/* Seconds, or infinity for nil. */
+double mw_check_timeout(lua_State *L, int index, int position, const char *function);
+/* Whether the error on top of the stack is the interpreter's answer to Ctrl-C. */
+bool mw_is_interruption(lua_State *L);
+void mw_open_await(lua_State *L);
+
+/* submit.c */
+typedef struct {
+  mw_engine *engine;
+  mw_options *options;
+  size_t after_count;
+  mw_dependency after[];
+} mw_terms_box;
+
+/* Whether the workers of the engine at `index` have been told all that they must follow. */
+bool mw_has_context(lua_State *L, int index);
+/* Pushes the terms and then the engine of the pool or view at `index`. The pool must be open. */
+mw_terms_box *mw_push_terms(lua_State *L, int index, const char *verb);
+/* Encodes the function at `index` as it is now. The plan lasts until `keeper` is emptied. */
+mw_plan mw_make_plan(lua_State *L, const mw_terms_box *terms, int index, const char *verb,
+                     mw_parcel *keeper);
+mw_manner mw_manner_of(const mw_engine *engine, const char *label, lua_Integer number);
+/* Lists what a task waits for: the terms' futures, and those among its arguments.
+ * Returns whether there are any of the latter. */
+bool mw_gather_dependencies(lua_State *L, const mw_terms_box *terms, int first, int count,
+                            mw_buf *dependencies);
+/* Pushes the arguments again with nil for each future, and returns where they begin. */
+int mw_copy_without_futures(lua_State *L, int first, int count);
+/* The parcel's `extra` holds the dependencies. */
+mw_input mw_input_of(const mw_parcel *parcel);
+/* Tells the collector of memory that it cannot see. */
+void mw_weigh(lua_State *L, size_t bytes);
+void mw_open_submit(lua_State *L);
+
+/* future.c */
+mw_future *mw_future_new(lua_State *L, int engine);
+/* NULL for any other value. */
+mw_call *mw_to_call(lua_State *L, int index);
+/* Pushes the failure for a task with this outcome and record. */
+void mw_push_failure(lua_State *L, mw_outcome outcome, mw_slice record, uint32_t site,
+                     const char *name);
+/* Replaces the error on top with the failure of a task whose results it kept from being decoded. */
+void mw_fail_decoding(lua_State *L, uint32_t site, const char *name);
+void mw_open_future(lua_State *L);
+
+/* value.c */
+/* Pushes the value of the handle at `index`, which is decoded once. */
+void mw_push_shared(lua_State *L, mw_state *state, int index);
+/* The blob of a handle, or NULL for nil. */
+mw_blob *mw_opt_blob(lua_State *L, int index);
+void mw_open_value(lua_State *L);
+
+/* engine.c */
+/* Raises an error if its master has been released. */
+mw_engine *mw_check_engine(lua_State *L, int index);
+void mw_open_engine(lua_State *L);
+
+void mw_open_stream(lua_State *L);
+void mw_open_runner(lua_State *L);
+
+#endif

@@ -1,0 +1,246 @@
+/* Streams, on which `map` and `imap` stand: items go in as chunks, and results come out in bulk. */
+#include <math.h>
+
+#include "bind/state.h"
+
+#define STREAM "mw.stream"
+enum { CHUNK_BYTES = 1 << 20, LONGEST_IN_ADVANCE = 1 << 22 };
+enum { STREAM_TERMS = 1, STREAM_ENGINE, STREAM_PARCEL };
+
+typedef struct {
+  mw_stream *stream;
+  const mw_terms_box *terms;
+  mw_parcel *parcel; /* the items of the next chunk */
+  unsigned gathered; /* how many those are */
+  lua_Integer added; /* items in all */
+  uint32_t site;
+
+  mw_buf reports;
+  mw_reader unread;
+  lua_Integer index; /* of the next result in the report being read */
+  uint64_t left;     /* results in it */
+} stream;
+
+static stream *check_stream(lua_State *L) {
+  stream *s = luaL_checkudata(L, 1, STREAM);
+  if (!s->stream) mw_blame(L, "the loop over these results has ended");
+  return s;
+}
+
+/* (view, verb, function) */
+static int open_stream(lua_State *L) {
+  const char *verb = luaL_checkstring(L, 2);
+  lua_settop(L, 3);
+  const mw_terms_box *terms = mw_push_terms(L, 1, verb);
+  mw_parcel *parcel = mw_parcel_take(L, &mw_state_of(L)->codec);
+  mw_plan plan = mw_make_plan(L, terms, 3, verb, parcel);
+  stream *s = lua_newuserdatauv(L, sizeof *s, STREAM_PARCEL);
+  *s = (stream){.terms = terms, .parcel = parcel, .site = plan.site};
+  luaL_setmetatable(L, STREAM);
+  lua_insert(L, 4);
+  for (int value = STREAM_PARCEL; value >= STREAM_TERMS; value--) lua_setiuservalue(L, 4, value);
+  s->stream = mw_stream_open(&plan);
+  if (!s->stream) mw_out_of_memory(L);
+  return 1;
+}
+
+static int close_stream(lua_State *L) {
+  stream *s = luaL_checkudata(L, 1, STREAM);
+  if (s->stream) mw_stream_close(s->stream);
+  s->stream = NULL;
+  mw_buf_free(&s->reports);
+  return 0;
+}
+
+/* The parcel has the chunk's dependencies. */
+static void send_chunk(lua_State *L, stream *s) {
+  mw_input input = mw_input_of(s->parcel);
+  uint64_t first = (uint64_t)s->added - s->gathered + 1;
+  if (!s->stream || !mw_stream_add(s->stream, first, s->gathered, &input)) {
+    if (s->terms->engine->closed) mw_blame(L, "the pool is closed");
+    mw_out_of_memory(L);
+  }
+  s->gathered = 0;
+  mw_parcel_empty(s->parcel);
+}
+
+static void flush_items(lua_State *L, stream *s) {
+  if (s->gathered == 0) return;
+  mw_gather_dependencies(L, s->terms, 0, 0, &s->parcel->extra);
+  send_chunk(L, s);
+}
+
+/* Appends the arguments as a slice, whose size nearly always fits the one byte kept for it. */
+static size_t put_item(lua_State *L, stream *s, int first, int count) {
+  mw_buf *out = &s->parcel->bytes;
+  size_t start = out->size + 1;
+  mw_manner manner = mw_manner_of(s->terms->engine, "item %d", s->added + 1);
+  manner.is_one_item = true;
+  manner.is_surveyed = s->gathered > 0;
+  mw_put_byte(out, 0);
+  mw_encode(L, &mw_state_of(L)->codec, s->parcel, first, count, &manner);
+  size_t size = out->size - start, width = 1;
+  while (width < MW_VARINT_MAX && size >> 7 * width > 0) width++;
+  if (width > 1) {
+    if (!mw_buf_reserve(out, MW_VARINT_MAX)) mw_out_of_memory(L);
+    memmove(out->data + start + width - 1, out->data + start, size);
+  }
+  out->size = start - 1;
+  mw_put_varint(out, size);
+  out->size += size;
+  if (out->failed) mw_out_of_memory(L);
+  s->added++;
+  s->gathered++;
+  return size;
+}
+
+static bool has_future(lua_State *L, int first, int count) {
+  for (int i = 0; i < count; i++)
+    if (mw_to_call(L, first + i)) return true;
+  return false;
+}
+
+/* An item that waits for a future is a chunk of its own. Returns its size. */
+static size_t add_item(lua_State *L, stream *s, int first, int count) {
+  if (!has_future(L, first, count)) {
+    size_t size = put_item(L, s, first, count);
+    if (s->gathered == MW_JOB_MAX || s->parcel->bytes.size >= CHUNK_BYTES) flush_items(L, s);
+    return size;
+  }
+  flush_items(L, s);
+  size_t size = put_item(L, s, mw_copy_without_futures(L, first, count), count);
+  mw_gather_dependencies(L, s->terms, first, count, &s->parcel->extra);
+  send_chunk(L, s);
+  return size;
+}
+
+/* (stream, ...): adds one item with these arguments, and returns its size. */
+static int push(lua_State *L) {
+  stream *s = check_stream(L);
+  lua_pushinteger(L, (lua_Integer)add_item(L, s, 2, lua_gettop(L) - 1));
+  return 1;
+}
+
+/* (stream, list, last, bytes): adds the list's next items, up to index `last` or that many bytes.
+ * Returns the last index added and their size. */
+static int feed(lua_State *L) {
+  stream *s = check_stream(L);
+  lua_Integer last = luaL_checkinteger(L, 3);
+  size_t most = (size_t)luaL_checkinteger(L, 4), bytes = 0;
+  lua_settop(L, 2);
+  while (s->added < last && bytes < most) {
+    lua_geti(L, 2, s->added + 1);
+    bytes += add_item(L, s, 3, 1);
+    lua_settop(L, 2);
+  }
+  lua_pushinteger(L, s->added);
+  lua_pushinteger(L, (lua_Integer)bytes);
+  return 2;
+}
+
+static int flush(lua_State *L) {
+  flush_items(L, check_stream(L));
+  return 0;
+}
+
+/* Where `collect` and its helper have their arguments. */
+enum { RESULTS = 2, MARKS, ORDER, HELPER_TOP = ORDER };
+
+typedef struct {
+  stream *s;
+  mw_codec *codec;
+  lua_Integer count;
+  lua_Integer failed; /* the first index that did, or 0 */
+} harvest;
+
+static void note_arrival(lua_State *L, harvest *h) {
+  h->count++;
+  if (!lua_isnil(L, ORDER)) {
+    lua_pushinteger(L, h->s->index);
+    lua_rawseti(L, ORDER, h->count);
+  }
+  h->s->index++;
+  h->s->left--;
+}
+
+/* Decodes the rest of the present report. After an error, `index` is the item to blame. */
+static int decode_report(lua_State *L) {
+  harvest *h = lua_touserdata(L, 1);
+  stream *s = h->s;
+  while (s->left > 0) {
+    mw_decode(L, h->codec, mw_get_slice(&s->unread), &(mw_arrival){0});
+    lua_settop(L, HELPER_TOP + 1);
+    bool is_nil = lua_isnil(L, -1);
+    if (is_nil) lua_pushboolean(L, false);
+    lua_rawseti(L, is_nil ? MARKS : RESULTS, s->index);
+    lua_settop(L, HELPER_TOP);
+    note_arrival(L, h);
+  }
+  return 0;
+}
+
+static void note_failure(lua_State *L, harvest *h) {
+  lua_rawseti(L, MARKS, h->s->index);
+  if (!h->failed) h->failed = h->s->index;
+  note_arrival(L, h);
+}
+
+static void read_report(lua_State *L, harvest *h) {
+  stream *s = h->s;
+  s->index = (lua_Integer)mw_get_varint(&s->unread);
+  s->left = mw_get_varint(&s->unread);
+  mw_outcome outcome = mw_get_byte(&s->unread);
+  const char *name = mw_options_name(s->terms->options);
+  mw_slice record = outcome == MW_DONE ? mw_text("") : mw_get_slice(&s->unread);
+  while (s->left > 0) {
+    if (outcome != MW_DONE) {
+      mw_push_failure(L, outcome, record, s->site, name);
+    } else {
+      lua_pushcfunction(L, decode_report);
+      lua_pushlightuserdata(L, h);
+      for (int i = RESULTS; i <= ORDER; i++) lua_pushvalue(L, i);
+      if (lua_pcall(L, HELPER_TOP, 0, 0) == LUA_OK) return;
+      mw_fail_decoding(L, s->site, name);
+    }
+    note_failure(L, h);
+  }
+}
+
+/* (stream, results, marks, order or nil, waits): stores what has come under its index. A nil result
+ * is marked false, and a failure is its own mark. `order` receives the indices as they came.
+ * Returns how many came, their size, and the first index that failed. */
+static int collect(lua_State *L) {
+  stream *s = check_stream(L);
+  bool waits = lua_toboolean(L, ORDER + 1);
+  lua_settop(L, ORDER);
+  lua_getiuservalue(L, 1, STREAM_ENGINE);
+  if (waits) mw_await(L, ORDER + 1, (mw_goal){.stream = s->stream}, INFINITY);
+  check_stream(L);
+  mw_buf_reset(&s->reports);
+  mw_stream_take(s->stream, &s->reports);
+  if (s->reports.failed) mw_out_of_memory(L);
+  harvest h = {.s = s, .codec = &mw_state_of(L)->codec};
+  for (s->unread = mw_read(mw_buf_slice(&s->reports)); mw_left(&s->unread) > 0;) read_report(L, &h);
+  lua_pushinteger(L, h.count);
+  lua_pushinteger(L, (lua_Integer)s->reports.size);
+  if (h.failed) lua_pushinteger(L, h.failed);
+  return h.failed ? 3 : 2;
+}
+
+/* (length): a table with room for that many items. */
+static int new_list(lua_State *L) {
+  lua_Integer length = luaL_checkinteger(L, 1);
+  lua_createtable(L, length < LONGEST_IN_ADVANCE ? (int)length : LONGEST_IN_ADVANCE, 0);
+  return 1;
+}
+
+void mw_open_stream(lua_State *L) {
+  static const luaL_Reg methods[] = {{"push", push},          {"feed", feed},
+                                     {"flush", flush},        {"collect", collect},
+                                     {"close", close_stream}, {"__close", close_stream},
+                                     {"__gc", close_stream},  {NULL, NULL}};
+  static const luaL_Reg functions[] = {
+      {"stream", open_stream}, {"new_list", new_list}, {NULL, NULL}};
+  mw_define_type(L, STREAM, "Stream", methods);
+  mw_define_functions(L, functions);
+}

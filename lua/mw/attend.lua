@@ -1,0 +1,106 @@
+-- What a pool does on the user's thread, inside a wait or a poll: callbacks and inline workers.
+local core = require "mw.core"
+local handle = require "mw.handle"
+local worker = require "mw.worker"
+
+local attend = {}
+
+---@class (private) mw.Watch
+---@field future mw.Future
+---@field listeners fun()[] ours, which are told at once
+---@field callbacks fun(future: mw.Future)[] the user's, which take turns
+
+---@class (private) mw.Agenda
+---@field watches table<integer, mw.Watch>
+---@field due { [1]: function, [2]: mw.Future }[]
+---@field newcomers integer[] workers that await `on_worker`
+---@field servants mw.Servant[]
+---@field calling boolean?
+
+---@return mw.Agenda
+function attend.new_agenda() return { watches = {}, due = {}, newcomers = {}, servants = {} } end
+
+---The watch on an unfinished future, and its pool. Nil if it has finished.
+---@param future mw.Future
+---@return mw.Watch?
+---@return mw.Pool?
+function attend.watch(future)
+  local pool, subject = core.watch(future)
+  if not pool then return nil end
+  local watches = pool._agenda.watches
+  watches[subject] = watches[subject] or { future = future, listeners = {}, callbacks = {} }
+  return watches[subject], pool
+end
+
+local readers = {}
+
+---@param pool mw.Pool
+function readers.settled(pool, subject)
+  local agenda = pool._agenda
+  local watch = agenda.watches[subject]
+  agenda.watches[subject] = nil
+  if not watch then return end
+  for _, listener in ipairs(watch.listeners) do listener() end
+  for _, callback in ipairs(watch.callbacks) do table.insert(agenda.due, { callback, watch.future }) end
+end
+
+---@param pool mw.Pool
+function readers.enrol(pool, id) table.insert(pool._agenda.newcomers, id) end
+
+---@param pool mw.Pool
+function readers.dial(pool, session)
+  if pool._engine:is_closed() then return end
+  table.insert(pool._agenda.servants, worker.new(core.dial(pool._engine, session), pool._nested))
+end
+
+---If `on_worker` raises, the worker keeps its place, and the next wait tries again.
+---@param pool mw.Pool
+local function enrol_newcomers(pool)
+  local newcomers = pool._agenda.newcomers
+  while #newcomers > 0 do
+    local id, enrolled = table.remove(newcomers, 1), false
+    local _ <close> = setmetatable({}, {
+      __close = function() return enrolled or table.insert(newcomers, 1, id) end,
+    })
+    local newcomer = handle.of(pool, id)
+    if newcomer.state ~= "gone" then
+      local data = pool._settings.on_worker(newcomer)
+      pool._engine:enrol(id, pool:_seal("what on_worker returned", data))
+    end
+    enrolled = true
+  end
+end
+
+---Callbacks never nest, so one that waits cannot overflow the stack with the others. An error in
+---one does not cost the others their turn; the first is raised at the end.
+---@param agenda mw.Agenda
+local function call_due(agenda)
+  local failed, first_error = false, nil
+  agenda.calling = true
+  local _ <close> = setmetatable({}, { __close = function() agenda.calling = false end })
+  while #agenda.due > 0 do
+    local due = agenda.due
+    agenda.due = {}
+    for _, each in ipairs(due) do
+      local succeeded, problem = pcall(each[1], each[2])
+      if not succeeded and failed then core.say("an on_done callback failed: " .. tostring(problem)) end
+      if not succeeded and not failed then failed, first_error = true, problem end
+    end
+  end
+  if failed then error(first_error, 0) end
+end
+
+---@param pool mw.Pool
+---@return boolean worked whether an inline worker did anything
+function attend.to(pool)
+  local engine, agenda = pool._engine, pool._agenda
+  for kind, subject in engine.news, engine do readers[kind](pool, subject) end
+  if #agenda.due > 0 and not agenda.calling then call_due(agenda) end
+  if engine:is_closed() then return false end
+  enrol_newcomers(pool)
+  return #agenda.servants > 0 and worker.run_inline(agenda.servants)
+end
+
+core.hooks.attend = attend.to
+
+return attend

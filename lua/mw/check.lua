@@ -1,0 +1,102 @@
+-- Refusing a caller's mistakes, at the caller's line and in the words of Lua's own errors.
+local core = require "mw.core"
+
+local check = {}
+
+---Shows a value in a message.
+---@param value any
+---@return string
+function check.show(value)
+  if type(value) == "string" then
+    local text = ("%q"):format(#value > 40 and value:sub(1, 37) .. "..." or value)
+    return (text:gsub("\\\n", "\\n"))
+  end
+  local kind = type(value)
+  return (kind == "number" or kind == "boolean") and tostring(value) or kind
+end
+
+---Raises an error unless `ok`.
+---@param ok any
+---@param position integer not counting `self`
+---@param verb string
+---@param expected string
+---@param value any
+function check.argument(ok, position, verb, expected, value)
+  if ok then return end
+  core.blame(("bad argument #%d to '%s' (%s expected, got %s)")
+    :format(position, verb, expected, check.show(value)))
+end
+
+---Raises an error unless `ok`, for a method that was called with a dot.
+---@param ok any
+---@param verb string
+---@param class string
+function check.self(ok, verb, class)
+  if ok then return end
+  core.blame(("calling '%s' on bad self (%s expected; use '%s:%s(...)')")
+    :format(verb, class, class, verb))
+end
+
+---@param value any
+---@param event string
+---@return boolean
+function check.has_metamethod(value, event)
+  local metatable = debug.getmetatable(value)
+  return metatable ~= nil and rawget(metatable, event) ~= nil
+end
+
+---@param value any
+---@return boolean
+function check.is_callable(value)
+  return type(value) == "function" or check.has_metamethod(value, "__call")
+end
+
+---The value as an integer if it is a whole number within the bounds.
+---@param value any
+---@param least integer
+---@param most? integer
+---@return integer?
+function check.whole(value, least, most)
+  local whole = type(value) == "number" and math.tointeger(value)
+  return whole and whole >= least and whole <= (most or whole) and whole or nil
+end
+
+---The fewest insertions, deletions, changes and swaps of neighbours that make one word the other.
+---@param a string
+---@param b string
+---@return integer
+local function distance(a, b)
+  local rows = {}
+  for i = 0, #a do
+    rows[i] = { [0] = i }
+    for j = 1, #b do
+      local best = j
+      if i > 0 then
+        local change = a:byte(i) == b:byte(j) and 0 or 1
+        best = math.min(rows[i - 1][j] + 1, rows[i][j - 1] + 1, rows[i - 1][j - 1] + change)
+      end
+      if i > 1 and j > 1 and a:byte(i) == b:byte(j - 1) and a:byte(i - 1) == b:byte(j) then
+        best = math.min(best, rows[i - 2][j - 2] + 1)
+      end
+      rows[i][j] = best
+    end
+  end
+  return rows[#a][#b]
+end
+
+---The key of `known` that is spelled most like `word`.
+---@param word string
+---@param known table<string, any>
+---@return string
+function check.nearest(word, known)
+  local nearest, least = "", math.huge
+  word = word:sub(1, 64):lower()
+  for name in pairs(known) do
+    local overlaps = #word > 2 and (name:find(word, 1, true) or word:find(name, 1, true))
+    local cost = distance(word, name) / (overlaps and 3 or 1)
+    if cost < least or (cost == least and name < nearest) then nearest, least = name, cost end
+  end
+  return nearest
+end
+
+return check

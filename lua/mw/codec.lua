@@ -1,0 +1,77 @@
+-- The codec's hooks: what becomes of a value that cannot simply be copied.
+local core = require "mw.core"
+local explain = require "mw.explain"
+local modules = require "mw.modules"
+local registry = require "mw.registry"
+local survey = require "mw.survey"
+
+local codec = {}
+
+---@type table<table, string>
+local reasons = {}
+
+---Makes encoding refuse the instances of a class.
+---@param metatable table
+---@param why string
+function codec.forbid(metatable, why)
+  reasons[metatable], core.reduced[metatable] = why, true
+end
+
+---@param value any
+---@return string
+local function why_not(value)
+  local metatable = debug.getmetatable(value) or {}
+  if reasons[metatable] then return reasons[metatable] end
+  if type(value) == "thread" then return "it is a coroutine" end
+  if type(value) == "function" then return "it is a C function that no module or global holds" end
+  if io.type(value) then return io.type(value) == "file" and "it is an open file" or "it is a file" end
+  return ("it is a userdata (%s) with no codec; see mw.register")
+    :format(tostring(rawget(metatable, "__name") or "of no named type"))
+end
+
+local function after_encode(name, succeeded, ...)
+  if succeeded then return true, "object", name, ... end
+  return nil, ("the codec for '%s' failed: %s"):format(name, tostring((...)))
+end
+
+---Returns an encoded message, or true and the values for one, or nil and a reason.
+function core.hooks.reduce(value)
+  local reference = modules.reference(value)
+  if reference then return reference end
+  if debug.getmetatable(value) == core.Share then return true, "share", value:get() end
+  local entry = registry.of(value)
+  if entry and entry.codec then return after_encode(entry.name, pcall(entry.codec.encode, value)) end
+  return nil, why_not(value)
+end
+
+local builders = { module = modules.resolve }
+
+function builders.share(value) return core.seal("a shared value", math.maxinteger, false, value) end
+
+function builders.class(name)
+  local entry = registry.find(name)
+  return entry.metatable or debug.getregistry()[entry.type]
+end
+
+function builders.object(name, ...)
+  local entry = registry.find(name)
+  if not entry.codec then error(("class '%s' is registered with no codec"):format(name), 0) end
+  return entry.codec.decode(...)
+end
+
+function core.hooks.rebuild(kind, ...)
+  return (builders[kind] or error("encoded data is damaged", 0))(...)
+end
+
+core.hooks.survey = survey.update
+core.hooks.compare = modules.compare
+core.hooks.refuse = explain.refuse
+core.hooks.large_capture = explain.large_capture
+
+---A value that each worker receives once.
+---@class mw.Share
+---@field get fun(self: mw.Share): any The value, which must not be modified.
+
+function core.Share:__tostring() return ("mw.share (%d bytes)"):format(core.size_of(self)) end
+
+return codec

@@ -1,0 +1,130 @@
+-- Failures: describing a task's error on the worker, and presenting it on the master.
+local check = require "mw.check"
+local core = require "mw.core"
+local registry = require "mw.registry"
+
+local failure = {}
+
+---@class mw.Failure
+---@field kind "error"|"crash"|"timeout"|"cancelled"|"dependency"|"unschedulable"|"pending"
+---@field message string
+---@field value any What the task threw; as text if it cannot travel.
+---@field traceback? string From the worker.
+---@field host? string
+---@field worker? integer
+---@field attempts integer
+---@field name? string The task's `name` option.
+---@field submitted? string The file and line that submitted the task.
+---@field cause? mw.Failure For `"dependency"`: the failure that came first.
+local Failure = { __name = "mw.failure" }
+registry.register_own("mw.failure", Failure)
+
+function Failure:__tostring()
+  local where = self.host and (" on worker %d (%s)"):format(self.worker, self.host) or ""
+  local tries = self.attempts > 1 and (" after %d attempts"):format(self.attempts) or ""
+  local lines = {
+    ("task %s%s%s%s: %s"):format(self.name and ("'%s' "):format(self.name) or "",
+      self.kind == "pending" and "is pending" or ("failed (%s)"):format(self.kind), where, tries,
+      self.message),
+  }
+  lines[#lines + 1] = self.traceback
+  lines[#lines + 1] = self.submitted and "submitted at " .. self.submitted
+  return table.concat(lines, "\n")
+end
+
+function Failure.__concat(left, right) return tostring(left) .. tostring(right) end
+
+local MOST_FIELDS, LONGEST_MESSAGE = 8, 64 << 10
+
+---@param value any
+---@return string
+local function summarize(value)
+  if type(value) ~= "table" or check.has_metamethod(value, "__tostring") then
+    local shown, text = pcall(tostring, value)
+    return shown and text or type(value)
+  end
+  local fields = {}
+  for key, field in next, value do
+    if #fields == MOST_FIELDS then break end
+    local text = key == "message" and type(field) == "string" and field or check.show(field)
+    fields[#fields + 1] = ("%s = %s"):format(type(key) == "string" and key or check.show(key), text)
+  end
+  table.sort(fields)
+  return ("{ %s }"):format(table.concat(fields, ", "))
+end
+
+---Cuts off the frames that belong to the worker's own loop.
+---@param traceback string
+---@return string
+local function trim(traceback)
+  local cut = traceback:find("\n\t[C]: in ?\n\t[C]: in ?\n\t[C]: in method 'run'", 1, true)
+  return cut and traceback:sub(1, cut - 1) or traceback
+end
+
+local STAGES = { arriving = "the worker cannot decode the task: ", running = "", leaving = "" }
+
+---Encodes an error on the worker. The value goes separately, so that the rest arrives even if the
+---master cannot decode it.
+---@param note { value: any, traceback: string, where: string? }|string
+---@param stage "arriving"|"running"|"leaving"
+---@param limit integer
+---@return string
+function failure.describe(note, stage, limit)
+  if type(note) ~= "table" then note = { value = note } end
+  local text = summarize(note.value):sub(1, LONGEST_MESSAGE)
+  local where = type(note.value) ~= "string" and note.where and note.where .. ": " or ""
+  local packed, value = pcall(core.pack, "the error", limit, note.value)
+  return core.pack("the error", math.maxinteger, STAGES[stage] .. where .. text, text,
+    packed and value, stage == "running" and note.traceback and trim(note.traceback) or nil)
+end
+
+---A message handler for errors in a worker's set-up.
+---@param value any
+---@return string
+function failure.as_text(value)
+  local text = debug.traceback(summarize(value), 2)
+  return (text:gsub("\n\t[^\n]*mw[/\\]worker%.lua.*", ""))
+end
+
+---@param facts table
+local function unpack_thrown(facts)
+  local text, value
+  facts.message, text, value, facts.traceback = core.unpack(facts.thrown)
+  local decoded, thrown = false, nil
+  if value then decoded, thrown = pcall(core.unpack, value) end
+  if decoded then facts.value = thrown else facts.value = text end
+end
+
+---@param facts table
+---@return string
+local function message_for(facts)
+  local cause = facts.cause
+  if cause then
+    local what = cause.name and ("task '%s'"):format(cause.name) or "a task"
+    return ("it depends on %s%s, which failed (%s): %s"):format(what,
+      cause.submitted and " submitted at " .. cause.submitted or "", cause.kind, cause.message)
+  end
+  if facts.undecodable then
+    return "the master cannot decode its result: " .. summarize(facts.undecodable)
+  end
+  if facts.kind == "pending" then return ("not finished after %g s"):format(facts.waited) end
+  if facts.kind == "timeout" then return "it ran past its timeout" end
+  if facts.kind == "cancelled" then return facts.reason or "it was cancelled" end
+  return facts.reason or "its worker was lost"
+end
+
+---Makes a failure of what the engine knows.
+---@param facts table
+---@return mw.Failure
+function core.hooks.failure(facts)
+  if facts.cause then
+    facts.cause = core.hooks.failure(facts.cause)
+    facts.traceback = facts.cause.traceback
+  end
+  if facts.thrown then unpack_thrown(facts) else facts.message = message_for(facts) end
+  facts.attempts = facts.kind ~= "unschedulable" and facts.attempts or 0
+  facts.thrown, facts.reason, facts.waited, facts.undecodable = nil, nil, nil, nil
+  return setmetatable(facts, Failure)
+end
+
+return failure

@@ -1,0 +1,87 @@
+-- The master's handle on a worker. Its fields are read from the engine each time.
+local check = require "mw.check"
+local codec = require "mw.codec"
+local groups = require "mw.groups"
+local options = require "mw.options"
+
+local handle = {}
+
+---@class mw.Worker
+---@field id integer Never reused within a pool.
+---@field host string
+---@field pid integer
+---@field site string
+---@field state "starting"|"idle"|"busy"|"set aside"|"suspended"|"lost"|"leaving"|"gone"
+---@field groups mw.Group[]
+---@field benchmark any What the pool's `benchmark` returned on it.
+local Worker = {}
+
+---@type table<mw.Worker, { pool: mw.Pool, facts: table }>
+local private = setmetatable({}, { __mode = "k" })
+
+---What is true of the worker now. Of one that has gone, what was last known.
+---@param worker mw.Worker
+---@return table
+local function facts_of(worker)
+  local pool, facts = private[worker].pool, private[worker].facts
+  local benchmark, ids, state, pid, host = pool._engine:worker(facts.id)
+  facts.state = state or "gone"
+  if state then
+    facts.pid, facts.host, facts.groups = pid, host, groups.names(pool, ids)
+    if benchmark and facts.benchmark == nil then facts.benchmark = benchmark:get() end
+  end
+  return facts
+end
+
+---@return mw.Pool
+local function pool_of(worker, verb, group)
+  check.self(private[worker], verb, "worker")
+  check.argument(options.is_group(group), 1, verb, "string or integer", group)
+  return private[worker].pool
+end
+
+---Lets the worker run the group's tasks, and delivers `value` to it before any of them.
+---@param group mw.Group
+---@param value? any Tasks find it in `mw.current().groups[group]`.
+---@return boolean joined False if the worker is lost or gone.
+function Worker:join(group, value)
+  local pool = pool_of(self, "join", group)
+  if pool._engine:is_closed() then return false end
+  local sealed = value ~= nil and pool:_seal("the group's value", value) or nil
+  return pool._engine:join(self.id, groups.id_of(pool, group), sealed)
+end
+
+---@param group mw.Group
+---@return boolean present False if the worker is lost or gone.
+function Worker:leave(group)
+  local pool = pool_of(self, "leave", group)
+  return not pool._engine:is_closed() and pool._engine:leave(self.id, groups.id_of(pool, group))
+end
+
+local metatable = { __name = "mw.worker" }
+codec.forbid(metatable, "it is a worker's handle; send its id")
+
+function metatable.__index(worker, key) return Worker[key] or facts_of(worker)[key] end
+
+function metatable.__pairs(worker) return next, facts_of(worker) end
+
+function metatable.__tostring(worker)
+  local facts = facts_of(worker)
+  return ("mw.worker %d (%s, pid %s on %s)"):format(facts.id, facts.state, facts.pid, facts.host)
+end
+
+---The one handle for this worker.
+---@param pool mw.Pool
+---@param id integer
+---@return mw.Worker
+function handle.of(pool, id)
+  local worker = pool._handles[id]
+  if worker then return worker end
+  worker = setmetatable({}, metatable)
+  private[worker] = { pool = pool, facts = { id = id, site = "local", groups = {} } }
+  pool._handles[id] = worker
+  facts_of(worker)
+  return worker
+end
+
+return handle

@@ -1,0 +1,68 @@
+-- Fault-tolerant master-worker computing. docs/reference.md describes every name here.
+local core = require "mw.core"
+
+-- Test runners empty package.loaded, and a Lua state must keep one set of classes and hooks.
+if core.mw then return core.mw end
+
+local future = require "mw.future"
+local grid = require "mw.grid"
+local pool = require "mw.pool"
+local registry = require "mw.registry"
+local worker = require "mw.worker"
+
+local mw = {
+  pool = pool.new,
+  as_completed = future.as_completed,
+  current = worker.current,
+  serve = worker.serve,
+  grid = grid.new,
+  register = registry.register,
+  encode = core.encode,
+  decode = core.decode,
+  clock = core.clock,
+  sleep = core.sleep,
+}
+
+---By how many tasks are on the stack. A nested pool's one worker is busy while its task runs.
+---@type table<integer, mw.Pool>
+local defaults = {}
+
+---@return mw.Pool
+local function default_pool()
+  local depth = worker.depth()
+  defaults[depth] = defaults[depth] or (depth == 0 and pool.new or pool.new_nested)()
+  if depth > 0 then worker.note_residents() end
+  return defaults[depth]
+end
+
+---Runs `fn(...)` on the default pool. A future among the arguments is a dependency.
+---@param fn function
+---@param ... any
+---@return mw.Future
+function mw.submit(fn, ...) return default_pool():submit(fn, ...) end
+
+---Calls `fn` on each item, on the default pool, and returns the first results in order.
+---@generic T, R
+---@param fn fun(item: T): R
+---@param list T[]
+---@return R[]
+function mw.map(fn, list) return (default_pool():map(fn, list)) end
+
+---As `mw.map`, lazily, for a `for` loop over `index, value, failure`.
+---@param fn function
+---@param ... any A list, or an iterator.
+---@return fun(): integer?, any, mw.Failure?
+function mw.imap(fn, ...) return default_pool():imap(fn, ...) end
+
+---A view of the default pool with these task options.
+---@param options mw.TaskOptions
+---@return mw.View
+function mw.with(options) return default_pool():with(options) end
+
+---A handle on a value that reaches each worker once. Tasks call `handle:get()`.
+---@param value any
+---@return mw.Share
+function mw.share(value) return default_pool():share(value) end
+
+core.mw = mw
+return mw

@@ -1,0 +1,175 @@
+-- `map` and `imap`: feeding a stream no faster than its results are taken.
+local check = require "mw.check"
+local core = require "mw.core"
+
+local map = {}
+
+-- At most this many items, and this many bytes of them and their results, are under way at once.
+local MOST_ITEMS, MOST_BYTES = 1 << 17, 64 << 20
+local CHUNK_ITEMS, CHUNK_BYTES = 8192, 1 << 20
+-- A slow iterator is read for no longer than this before results are looked at.
+local READING_TIME = 0.01
+
+---@param list any
+---@param verb string
+---@return integer
+local function length_of(list, verb)
+  local is_list = type(list) == "table"
+    or (type(list) == "userdata" and check.has_metamethod(list, "__len"))
+  check.argument(is_list, 2, verb, verb == "map" and "list" or "list or iterator", list)
+  local length = type(list) == "table" and check.whole(rawget(list, "n"), 0) or #list
+  check.argument(check.whole(length, 0), 2, verb, "list with a whole length", length)
+  if length == 0 and type(list) == "table" and not getmetatable(list) and not list.n and next(list) then
+    core.blame(("bad argument #2 to '%s' (list expected, got a table with key %s and no items)")
+      :format(verb, check.show((next(list)))))
+  end
+  return math.tointeger(length) --[[@as integer]]
+end
+
+---How many items may be under way, if each takes `bytes`. Always enough for every worker.
+---@param view mw.View
+---@param bytes number
+---@return integer
+local function window(view, bytes)
+  return math.max(2 * view._pool._most + 1, math.min(MOST_ITEMS, MOST_BYTES // math.ceil(bytes + 1)))
+end
+
+---@param view mw.View
+---@param fn function
+---@param list any[]
+---@return any[] results
+---@return table<integer, mw.Failure>? failures
+function map.all(view, fn, list)
+  local stream <close> = core.stream(view, "map", fn)
+  local length, keep_going = length_of(list, "map"), view._options.keep_going
+  local results, marks = core.new_list(length), {}
+  local fed, fed_bytes, received = 0, 0, 0
+  while received < length do
+    local feeds = fed < length and fed - received < window(view, fed_bytes / (fed + 1))
+    if feeds then
+      local bytes
+      fed, bytes = stream:feed(list, math.min(length, fed + CHUNK_ITEMS), CHUNK_BYTES)
+      fed_bytes = fed_bytes + bytes
+      stream:flush()
+    end
+    local count, _, failed = stream:collect(results, marks, nil, not feeds)
+    if failed and not keep_going then error(marks[failed]) end
+    received = received + count
+  end
+  if next(marks) then results.n = length end
+  if not keep_going then return results end
+  for index, mark in pairs(marks) do marks[index] = mark or nil end
+  return results, marks
+end
+
+---A source adds up to `count` items to the stream. It returns how many it added, their size, and
+---whether there are no more.
+---@alias mw.Source fun(stream: mw.Stream, count: integer): integer, integer, boolean
+
+---@return mw.Source
+local function list_source(list)
+  local length, fed = length_of(list, "imap"), 0
+  return function(stream, count)
+    local before, bytes = fed, nil
+    fed, bytes = stream:feed(list, math.min(length, fed + count), CHUNK_BYTES)
+    return fed - before, bytes, fed == length
+  end
+end
+
+---@return mw.Source
+local function iterator_source(iterator, state, control)
+  local function push(stream, ...)
+    control = ...
+    return control ~= nil and stream:push(...)
+  end
+  return function(stream, count)
+    local bytes, start = 0, core.clock()
+    for added = 1, count do
+      local size = push(stream, iterator(state, control))
+      if not size then return added - 1, bytes, true end
+      bytes = bytes + size
+      local late = added & (added - 1) == 0 and core.clock() - start > READING_TIME
+      if late or bytes >= CHUNK_BYTES then return added, bytes, false end
+    end
+    return count, bytes, false
+  end
+end
+
+---The iterator's body. The window starts small and widens with each result, so a loop that leaves
+---early has not read far ahead.
+---@param view mw.View
+---@param stream mw.Stream
+---@param source mw.Source
+---@return fun(): integer?, any, mw.Failure?
+local function reader(view, stream, source)
+  local results, marks, order = {}, {}, not view._options.ordered and {} or nil
+  local fed, fed_bytes, received, received_bytes, yielded = 0, 0, 0, 0, 0
+  local ended, feed_at = false, 0
+  local order_at, order_size = 0, 0
+
+  local function feed()
+    local size = math.min(4 * view._pool._most + 4 + received,
+      window(view, fed_bytes / (fed + 1) + received_bytes / (received + 1)))
+    local room = size - (fed - yielded)
+    if ended or room <= 0 then return false end
+    local count, bytes
+    count, bytes, ended = source(stream, math.min(room, CHUNK_ITEMS))
+    stream:flush()
+    fed, fed_bytes = fed + count, fed_bytes + bytes
+    feed_at = yielded + math.min(count, size // 2)
+    return true
+  end
+
+  local function next_index()
+    if order then return order_at < order_size and order[order_at + 1] end
+    return (results[yielded + 1] ~= nil or marks[yielded + 1] ~= nil) and yielded + 1
+  end
+
+  return function()
+    local index = next_index()
+    if index and yielded >= feed_at then feed() end
+    while not index do
+      local has_fed = feed()
+      if ended and yielded == fed then return nil end
+      local count, bytes = stream:collect(results, marks, order, not has_fed)
+      received, received_bytes, order_at, order_size = received + count, received_bytes + bytes, 0, count
+      index = next_index()
+    end
+    local value, mark = results[index], marks[index]
+    if mark == nil then results[index] = nil else marks[index] = nil end
+    yielded, order_at = yielded + 1, order_at + 1
+    return index, value, mark or nil
+  end
+end
+
+---@param view mw.View
+---@param fn function
+---@param input any a list, or an iterator
+---@param state any
+---@param control any
+---@param closing any
+---@return fun(): integer?, any, mw.Failure? iterator
+---@return nil
+---@return nil
+---@return table closer
+function map.lazily(view, fn, input, state, control, closing)
+  local stream = core.stream(view, "imap", fn)
+  local source = check.is_callable(input) and iterator_source(input, state, control)
+    or list_source(input)
+  local read, keep_going, open = reader(view, stream, source), view._options.keep_going, true
+  local function close()
+    local _ <close> = open and check.has_metamethod(closing, "__close") and closing
+    open = false
+    stream:close()
+  end
+  local function iterate()
+    if not open then return nil end
+    local index, value, failure = read()
+    if index and (keep_going or not failure) then return index, value, failure end
+    close()
+    return failure and error(failure)
+  end
+  return iterate, nil, nil, setmetatable({}, { __close = close })
+end
+
+return map

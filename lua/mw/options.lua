@@ -1,0 +1,197 @@
+-- The options of pools and of tasks: their names, what they take, and their defaults.
+local check = require "mw.check"
+local core = require "mw.core"
+
+local options = {}
+
+---@alias mw.Group string|integer
+
+---@class mw.TaskOptions
+---@field groups? mw.Group[]|mw.Group The task runs on a worker in one of these.
+---@field priority? number Higher runs first; ties go in order of submission. Default 0.
+---@field retries? number Reruns after an error or a timeout. Default 0.
+---@field max_crashes? number Worker deaths charged to a task before it fails. Default 5.
+---@field timeout? number Seconds allowed for one attempt.
+---@field cost? number An estimate of the task's work, in any unit.
+---@field after? mw.Future[]|mw.Future Futures that must succeed first.
+---@field name? string A label for messages.
+---@field version? string|number Names the version of what the task reads.
+---@field ordered? boolean If false, `imap` yields as tasks finish.
+---@field keep_going? boolean If true, a failure in `map` or `imap` is returned and not raised.
+
+---@class mw.PoolOptions
+---@field workers? integer|{ min: integer?, max: integer? } Default: one for each usable CPU.
+---@field transport? "ipc"|"inline" `"inline"` runs tasks in this process, for debuggers.
+---@field init? fun(data: any): any Runs on each worker before its first task.
+---@field benchmark? fun(): any Runs on each worker first; the result is `worker.benchmark`.
+---@field on_worker? fun(worker: mw.Worker): any Runs on the master; the result is its `data`.
+---@field seed? integer Gives each task its own repeatable `math.random` stream.
+---@field lost_after? number Seconds of silence after which a worker is lost. Default 30.
+---@field on_suspend? "reassign"|"wait" What becomes of a silent worker's tasks.
+---@field command? string[]|string The worker's command line, for hosts that embed Lua.
+---@field max_value_size? integer Bytes in one encoded value. Default 1 GiB.
+
+---@class (private) mw.Rule
+---@field expected string
+---@field accepts fun(value: any): any
+---@field default any
+
+options.MOST_WORKERS = 4096
+
+---@param expected string
+---@param accepts fun(value: any): any
+---@param default? any
+---@return mw.Rule
+local function rule(expected, accepts, default)
+  return { expected = expected, accepts = accepts, default = default }
+end
+
+local function of_type(name)
+  return function(value) return type(value) == name end
+end
+
+local function one_of(a, b)
+  return rule(("%q or %q"):format(a, b), function(value) return value == a or value == b end, a)
+end
+
+local function count_from(least)
+  return function(value) return value == math.huge or check.whole(value, least) end
+end
+
+local function is_positive(value) return type(value) == "number" and value > 0 end
+
+---Accepts one such value, or a list of them with no other keys.
+local function one_or_list(accepts)
+  return function(value)
+    if type(value) ~= "table" then return accepts(value) end
+    local count = 0
+    for _ in pairs(value) do count = count + 1 end
+    for i = 1, count do
+      if not accepts(value[i]) then return false end
+    end
+    return true
+  end
+end
+
+---@param value any
+---@return boolean
+function options.is_group(value)
+  return type(value) == "string" or check.whole(value, math.mininteger) ~= nil
+end
+
+---@param value any
+---@return boolean
+function options.is_future(value) return getmetatable(value) == core.Future end
+
+local function is_word(value) return type(value) == "string" and not value:find("\0", 1, true) end
+
+local function is_command(value)
+  return one_or_list(is_word)(value) and #value > 0
+end
+
+---The fewest and the most workers that a value of `workers` asks for, or nil if it is wrong.
+---@param value any
+---@return integer? least
+---@return integer? most
+function options.worker_range(value)
+  if type(value) ~= "table" then
+    local count = check.whole(value, 0, options.MOST_WORKERS)
+    return count, count
+  end
+  for key in pairs(value) do
+    if key ~= "min" and key ~= "max" then return nil end
+  end
+  local least = check.whole(value.min or 0, 0, options.MOST_WORKERS)
+  local most = least and check.whole(value.max or math.max(least, core.cpu_count()), least,
+    options.MOST_WORKERS)
+  return most and least, most
+end
+
+options.WORKERS = ("count up to %d, or { min =, max = } with min <= max,"):format(options.MOST_WORKERS)
+
+local TASK = {
+  groups = rule("string, integer or list of them", one_or_list(options.is_group)),
+  priority = rule("number", function(value) return type(value) == "number" and value == value end),
+  retries = rule("count", count_from(0), 0),
+  max_crashes = rule("count of at least 1", count_from(1), 5),
+  timeout = rule("positive number of seconds", is_positive),
+  cost = rule("number that is not negative", function(value) return value == 0 or is_positive(value) end),
+  after = rule("future or list of futures", one_or_list(options.is_future)),
+  name = rule("string", is_word),
+  version = rule("string or number", function(value)
+    return type(value) == "string" or type(value) == "number"
+  end),
+  ordered = rule("boolean", of_type "boolean", true),
+  keep_going = rule("boolean", of_type "boolean", false),
+}
+
+local POOL = {
+  workers = rule(options.WORKERS, options.worker_range),
+  transport = one_of("ipc", "inline"),
+  init = rule("function", check.is_callable),
+  benchmark = rule("function", check.is_callable),
+  on_worker = rule("function", check.is_callable),
+  seed = rule("integer", function(value) return check.whole(value, math.mininteger) end),
+  lost_after = rule("at least 0.05 seconds", function(value)
+    return type(value) == "number" and value >= 0.05
+  end, 30),
+  on_suspend = one_of("reassign", "wait"),
+  command = rule("command line or list of words", is_command),
+  max_value_size = rule("bytes from 1024 to 2^31", function(value)
+    return check.whole(value, 1024, 1 << 31)
+  end, 1 << 30),
+}
+
+---@param name any
+---@param rules table<string, mw.Rule>
+---@return string
+local function advice(name, rules)
+  if type(name) ~= "string" then return "options are given by name" end
+  local nearest = ("did you mean '%s'?"):format(check.nearest(name, rules))
+  if TASK[name] then return "it is a task option, for pool:with" end
+  return POOL[name] and "it is a pool option, for mw.pool" or nearest
+end
+
+---@param rules table<string, mw.Rule>
+---@param verb string
+---@param given any
+---@param base? table
+---@return table
+local function merge(rules, verb, given, base)
+  check.argument(type(given) == "table", 1, verb, "table of options", given)
+  local merged = {}
+  for name, each in pairs(rules) do
+    if base then merged[name] = base[name] else merged[name] = each.default end
+  end
+  for name, value in pairs(given) do
+    local each = rules[name]
+    if not each then
+      core.blame(("bad argument #1 to '%s' (unknown option '%s'; %s)")
+        :format(verb, tostring(name), advice(name, rules)))
+    elseif not each.accepts(value) then
+      core.blame(("bad option '%s' to '%s' (%s expected, got %s)")
+        :format(name, verb, each.expected, check.show(value)))
+    end
+    merged[name] = value
+  end
+  return merged
+end
+
+---A checked copy of `given`, filled in from `base` or else from the defaults.
+---@param given any
+---@param base? mw.TaskOptions
+---@return mw.TaskOptions
+function options.for_task(given, base)
+  local merged = merge(TASK, "with", given, base)
+  for _, name in ipairs { "groups", "after" } do
+    local value = merged[name]
+    merged[name] = type(value) == "table" and table.move(value, 1, #value, 1, {}) or { value }
+  end
+  return merged
+end
+
+---@param given any
+---@return mw.PoolOptions
+function options.for_pool(given) return merge(POOL, "pool", given) end
+
+return options

@@ -1,0 +1,204 @@
+-- A pool: its making, its workers and its end.
+local attend = require "mw.attend"
+local check = require "mw.check"
+local codec = require "mw.codec"
+local command = require "mw.command"
+local core = require "mw.core"
+local handle = require "mw.handle"
+local options = require "mw.options"
+local registry = require "mw.registry"
+local view = require "mw.view"
+
+local pool = {}
+
+---@class mw.Stats
+---@field submitted integer
+---@field done integer
+---@field failed integer
+---@field cancelled integer
+---@field unfinished integer
+---@field requeued integer Tasks that a lost or restarted worker held.
+---@field retried integer Reruns after an error or a timeout.
+---@field recalled integer Tasks that were sent ahead and taken back.
+---@field reused integer
+---@field workers integer Those that are ready.
+---@field workers_lost integer
+---@field bytes_sent integer
+---@field bytes_received integer
+---@field pattern string
+
+---@class mw.Pool: mw.View
+---@field _engine mw.Engine
+---@field _settings mw.PoolOptions
+---@field _agenda mw.Agenda
+---@field _nested boolean?
+---@field _most integer
+---@field _handles table<integer, mw.Worker>
+---@field _group_ids table<mw.Group, integer>
+---@field _group_names mw.Group[]
+local Pool = {}
+for name, member in pairs(view.View) do Pool[name] = member end
+Pool.__index, Pool.__name = Pool, "mw.pool"
+codec.forbid(Pool, view.CANNOT_TRAVEL)
+
+-- A worker must find this module even if the program has since changed its search paths.
+local FIRST_PATH, FIRST_CPATH = package.path, package.cpath
+
+local function with_fallback(path, first) return path == first and path or path .. ";" .. first end
+
+---@param self mw.Pool
+local function update_context(self)
+  local path, cpath = package.path, package.cpath
+  local context = { path = path, cpath = cpath, classes = registry.export() }
+  self._engine:set_context(path, cpath, core.seal("the context", math.maxinteger, false, context),
+    with_fallback(path, FIRST_PATH), with_fallback(cpath, FIRST_CPATH))
+end
+core.hooks.update_context = update_context
+
+---@param self any
+---@param verb string
+local function check_self(self, verb) check.self(getmetatable(self) == Pool, verb, "pool") end
+
+---@param label string
+---@param value any
+---@return mw.Share
+function Pool:_seal(label, value)
+  local inline = self._settings.transport == "inline"
+  if self._engine and not inline and not self._engine:has_context() then update_context(self) end
+  return core.seal(label, self._settings.max_value_size, inline, value)
+end
+
+---Handles on the workers, oldest first.
+---@return mw.Worker[]
+function Pool:workers()
+  check_self(self, "workers")
+  local list = {}
+  for i, id in ipairs(self._engine:workers()) do list[i] = handle.of(self, id) end
+  return list
+end
+
+---Waits until `count` workers are ready. False after `timeout`, or at once if they never can be.
+---@param count integer
+---@param timeout? number
+---@return boolean
+function Pool:wait_for(count, timeout)
+  check_self(self, "wait_for")
+  check.argument(check.whole(count, 0), 1, "wait_for", "count", count)
+  core.await_workers(self._engine, math.min(count, options.MOST_WORKERS + 1), timeout)
+  return self._engine:stats().workers >= count
+end
+
+---Changes the number of local workers. One that must go first finishes its running task.
+---@param workers integer|{ min: integer?, max: integer? }
+function Pool:resize(workers)
+  check_self(self, "resize")
+  view.check(self, "resize")
+  local least, most = options.worker_range(workers)
+  check.argument(least, 1, "resize", options.WORKERS, workers)
+  self._most = most --[[@as integer]]
+  self._engine:resize(self._settings.transport == "inline" and most or least, most)
+end
+
+---Makes the workers load modules afresh: each is restarted once its running task has finished.
+function Pool:reload()
+  check_self(self, "reload")
+  view.check(self, "reload")
+  if self._settings.transport == "inline" then return end
+  update_context(self)
+  self._engine:reload()
+end
+
+---Runs the callbacks that are due, without blocking.
+function Pool:poll()
+  check_self(self, "poll")
+  self._engine:turn()
+  attend.to(self)
+end
+
+---A descriptor that is readable while `poll` has something to do.
+---@return integer
+function Pool:fd()
+  check_self(self, "fd")
+  view.check(self, "fd")
+  return self._engine:fd()
+end
+
+---@return mw.Stats
+function Pool:stats()
+  check_self(self, "stats")
+  local stats = self._engine:stats()
+  stats.reused, stats.pattern = 0, "load-balancing"
+  return stats
+end
+
+---Cancels what is left and stops the workers.
+---@return integer cancelled
+function Pool:close()
+  check_self(self, "close")
+  if self._engine:is_closed() then return 0 end
+  local cancelled = self._engine:close()
+  attend.to(self)
+  return cancelled
+end
+
+function Pool:__close(problem)
+  local cancelled = self:close()
+  if cancelled == 0 or problem ~= nil then return end
+  core.say(("cancelled %d unfinished task%s as the pool closed")
+    :format(cancelled, cancelled == 1 and "" or "s"))
+end
+
+function Pool:__tostring()
+  if self._engine:is_closed() then return "mw.pool (closed)" end
+  local stats, workers = self._engine:stats(), #self._engine:workers()
+  return ("mw.pool (%d worker%s; tasks: %d unfinished, %d done, %d failed)")
+    :format(workers, workers == 1 and "" or "s", stats.unfinished, stats.done, stats.failed)
+end
+
+---@param settings mw.PoolOptions
+---@param nested? boolean
+---@return mw.Pool
+local function open(settings, nested)
+  local inline = settings.transport == "inline"
+  local self = setmetatable({
+    _settings = settings,
+    _nested = nested,
+    _agenda = attend.new_agenda(),
+    _handles = setmetatable({}, { __mode = "v" }),
+    _group_ids = {},
+    _group_names = {},
+  }, Pool)
+  self._engine = core.open(self, {
+    inline = inline,
+    nested = nested,
+    command = not inline and command.words(settings.command),
+    enrols = settings.on_worker,
+    waits = settings.on_suspend == "wait",
+    lost_after = settings.lost_after,
+    limit = settings.max_value_size,
+    seed = settings.seed,
+    init = settings.init and self:_seal("the 'init' function", settings.init),
+    benchmark = settings.benchmark and self:_seal("the 'benchmark' function", settings.benchmark),
+  })
+  view.attach(self, self, options.for_task {})
+  if not inline then update_context(self) end
+  self:resize(settings.workers or core.cpu_count())
+  return self
+end
+
+---Starts a pool of workers. It returns at once, and tasks wait until a worker is ready.
+---@param given? mw.PoolOptions
+---@return mw.Pool
+function pool.new(given)
+  local settings = options.for_pool(given == nil and {} or given)
+  if core.is_expected() and settings.transport ~= "inline" then
+    core.blame("this program was started as a worker, and must call mw.serve() before it makes a pool")
+  end
+  return open(settings)
+end
+
+---A pool that runs a task's own tasks in place.
+---@return mw.Pool
+function pool.new_nested() return open(options.for_pool { transport = "inline", workers = 1 }, true) end
+
+return pool

@@ -1,0 +1,79 @@
+-- The verbs that give a pool work, and views that carry task options for them.
+local check = require "mw.check"
+local codec = require "mw.codec"
+local core = require "mw.core"
+local groups = require "mw.groups"
+local map = require "mw.map"
+local options = require "mw.options"
+
+local view = {}
+
+---A pool under some task options.
+---@class mw.View
+---@field _pool mw.Pool
+---@field _options mw.TaskOptions
+---@field _terms userdata
+---@field submit fun(self: mw.View, fn: function, ...: any): mw.Future Runs `fn(...)` on a worker.
+local View = { __name = "mw.view", submit = core.submit }
+View.__index = View
+view.View = View
+
+view.CANNOT_TRAVEL = "it is a pool; inside a task, use mw.submit and mw.map"
+codec.forbid(View, view.CANNOT_TRAVEL)
+
+---Raises an error unless `self` is a view of an open pool.
+---@param self any
+---@param verb string
+function view.check(self, verb)
+  check.self(type(self) == "table" and rawget(self, "_terms"), verb, "pool")
+  if self._pool._engine:is_closed() then core.blame("the pool is closed") end
+end
+
+---Makes `self` a view of the pool.
+---@param self table
+---@param pool mw.Pool
+---@param task_options mw.TaskOptions
+function view.attach(self, pool, task_options)
+  -- A nested task runs where its parent does, whatever its groups.
+  local ids = groups.pack(pool, pool._nested and {} or task_options.groups --[[@as mw.Group[] ]])
+  self._pool, self._options = pool, task_options
+  self._terms = core.terms(pool._engine, task_options, ids, task_options.after)
+end
+
+---Calls `fn` on each item, and returns the first results in order.
+---The first failure is raised and cancels the rest, unless `keep_going` is set.
+---@generic T, R
+---@param fn fun(item: T): R
+---@param list T[]
+---@return R[] results With `n` if one of them is nil.
+---@return table<integer, mw.Failure>? failures With `keep_going`.
+function View:map(fn, list) return map.all(self, fn, list) end
+
+---As `map`, for a `for` loop over `index, value, failure`. It reads a list or an iterator lazily,
+---and leaving the loop cancels the rest.
+---@param fn function
+---@param ... any
+---@return fun(): integer?, any, mw.Failure?
+function View:imap(fn, ...) return map.lazily(self, fn, ...) end
+
+---A view with these options on top of the present ones.
+---@param task_options mw.TaskOptions
+---@return mw.View
+function View:with(task_options)
+  view.check(self, "with")
+  local derived = setmetatable({}, View)
+  view.attach(derived, self._pool, options.for_task(task_options, self._options))
+  return derived
+end
+
+---A handle on a copy of the value, which reaches each worker once. Tasks call `handle:get()`.
+---@param value any
+---@return mw.Share
+function View:share(value)
+  view.check(self, "share")
+  return self._pool:_seal("the shared value", value)
+end
+
+function View:__tostring() return "view of " .. tostring(self._pool) end
+
+return view

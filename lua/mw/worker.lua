@@ -1,0 +1,177 @@
+-- A worker's Lua side: its set-up, its groups, and what a task can learn of it.
+local core = require "mw.core"
+local failure = require "mw.failure"
+local registry = require "mw.registry"
+
+local worker = {}
+
+---@class mw.Current
+---@field worker integer The worker's id.
+---@field host string
+---@field pid integer
+---@field site string
+---@field attempt integer From 1.
+---@field data any What `on_worker` or `init` returned.
+---@field groups table<mw.Group, any> Each of the worker's groups, to its value or to true.
+
+---@class (private) mw.Servant
+---@field runner mw.Runner
+---@field id integer set by the runner
+---@field limit integer set by the runner
+---@field data any
+---@field groups table<mw.Group, any>
+---@field problems table<mw.Group, string> why a group's value could not be decoded
+---@field nested boolean? It runs another worker's subtasks, under that one's name.
+---@field busy boolean?
+local Servant = {}
+Servant.__index = Servant
+
+---@param runner mw.Runner
+---@param nested? boolean
+---@return mw.Servant
+function worker.new(runner, nested)
+  local problems = {}
+  local groups = setmetatable({}, {
+    __index = function(_, group) return problems[group] and error(problems[group], 2) end,
+  })
+  return setmetatable({ runner = runner, nested = nested, groups = groups, problems = problems },
+    Servant)
+end
+
+local controls = {}
+
+function controls.context(_, handle)
+  local context = handle:get()
+  package.path, package.cpath = context.path, context.cpath
+  local imported, why = true, nil
+  if context.classes then imported, why = pcall(registry.import, context.classes) end
+  if not imported then core.say("a worker cannot take on the registered classes: " .. why) end
+end
+
+function controls.join(self, name, value)
+  local group, decoded, result = name:get(), true, true
+  if value then decoded, result = pcall(value.get, value) end
+  self.groups[group], self.problems[group] = nil, nil
+  if decoded then
+    self.groups[group] = result
+  else
+    self.problems[group] = ("cannot decode the value of group '%s': %s"):format(group, result)
+  end
+end
+
+function controls.leave(self, name)
+  self.groups[name:get()], self.problems[name:get()] = nil, nil
+end
+
+---Turns a step of the set-up into a control that replies.
+---@param option string
+---@param step function
+---@return function
+local function replying(option, step)
+  return function(...)
+    local succeeded, reply = xpcall(step, failure.as_text, ...)
+    return succeeded, succeeded and reply or ("'%s' failed: %s"):format(option, reply)
+  end
+end
+
+controls.benchmark = replying("benchmark", function(self, benchmark)
+  return core.pack("its result", self.limit, (benchmark:get()()))
+end)
+
+controls.init = replying("init", function(self, init, data)
+  self.data = data and data:get()
+  if init then
+    local result = init:get()(self.data)
+    if result ~= nil then self.data = result end
+  end
+  return ""
+end)
+
+---Called by the runner.
+---@param verb string
+---@param first? mw.Share
+---@param second? mw.Share
+---@return boolean? succeeded if the master awaits a reply
+---@return string? reply
+function Servant:obey(verb, first, second) return controls[verb](self, first, second) end
+
+---Called by the runner.
+---@return string
+function Servant:describe(note, stage) return failure.describe(note, stage, self.limit) end
+
+---@type mw.Servant[] those whose tasks are on the stack, outermost first
+local running = {}
+---The globals from before the outermost began. A worker process has none that its tasks brought.
+local globals_before = {}
+
+---Globals that `init` or a task has set belong to the worker. In one process, they must not be
+---taken for the caller's and be sent along.
+function worker.note_residents()
+  for name, value in next, _G do
+    if not rawequal(globals_before[name], value) then core.resident[name] = value end
+  end
+end
+
+local leaving = setmetatable({}, {
+  __close = function() table.remove(running).busy = false end,
+})
+
+---Obeys the master until dismissed or, if inline, until it has no more orders.
+---@return boolean worked
+function Servant:run()
+  running[#running + 1], self.busy = self, true
+  local _ <close> = leaving
+  return self.runner:run(self)
+end
+
+---Lets inline workers do what they have been sent.
+---@param servants mw.Servant[]
+---@return boolean worked
+function worker.run_inline(servants)
+  local outermost, worked = #running == 0, false
+  if outermost then
+    globals_before = {}
+    for name, value in next, _G do globals_before[name] = value end
+  end
+  for _, servant in ipairs(servants) do
+    if servant.busy then core.blame("a task of an inline pool cannot wait for that pool") end
+    worked = servant:run() or worked
+  end
+  if outermost then worker.note_residents() end
+  return worked
+end
+
+---How many tasks are on the stack.
+---@return integer
+function worker.depth() return #running end
+
+---In a task, `init` or `benchmark`: the worker that runs it. Otherwise nil.
+---@return mw.Current?
+function worker.current()
+  local depth = #running
+  while depth > 1 and running[depth].nested do depth = depth - 1 end
+  local self = running[depth]
+  if not self then return nil end
+  local host, pid = core.identity()
+  return {
+    worker = self.id,
+    host = host,
+    pid = pid,
+    site = "local",
+    attempt = core.attempt(),
+    data = self.data,
+    groups = self.groups,
+  }
+end
+
+---Turns this Lua state into a worker, and returns when its pool no longer needs it.
+---For the program that a pool's `command` option starts.
+function worker.serve()
+  if not core.is_expected() then
+    core.blame("mw.serve() is for a program that a pool has started by its 'command' option")
+  end
+  local runner <close> = core.connect()
+  worker.new(runner):run()
+end
+
+return worker
