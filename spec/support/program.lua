@@ -1,0 +1,90 @@
+-- Runs a program as a child process, and gathers its output as it comes.
+local await = require "spec.support.await"
+local folder = require "spec.support.folder"
+local uv = require "luv"
+
+local program = { LUA = uv.exepath() }
+
+-- Has `pid`, `stdout` and `stderr`; once it has ended, `status` and `signal` too.
+local Child = {}
+Child.__index = Child
+
+function Child:write(text) self.input:write(text) end
+
+function Child:kill(signal)
+  if not self.status then uv.kill(self.pid, signal) end
+end
+
+-- Waits until the pattern is in its standard output, and returns the first capture.
+function Child:await_output(pattern)
+  return await(("%q in the output"):format(pattern), function()
+    local found = self.stdout:match(pattern)
+    assert(found or self.open_pipes > 0, "it ended first:\n" .. self.stdout .. self.stderr)
+    return found
+  end)
+end
+
+function Child:finish()
+  if not self.input:is_closing() then self.input:shutdown(function() self.input:close() end) end
+  await("the program to end", function() return self.status and self.open_pipes == 0 end)
+  return self
+end
+
+function Child:__close()
+  self:kill("sigkill")
+  self:finish()
+  local _ <close> = self.folder
+end
+
+local function environment(changes)
+  local variables, list = uv.os_environ(), {}
+  for name, value in pairs(changes or {}) do variables[name] = value or nil end
+  for name, value in pairs(variables) do list[#list + 1] = name .. "=" .. value end
+  return list
+end
+
+-- `options` may have `cwd`, and `env` with changes to the environment (false removes).
+function program.start(words, options)
+  options = options or {}
+  local child = setmetatable({ stdout = "", stderr = "", open_pipes = 2, input = uv.new_pipe() }, Child)
+  local pipes, process = { stdout = uv.new_pipe(), stderr = uv.new_pipe() }, nil
+  process, child.pid = assert(uv.spawn(words[1], {
+    args = { table.unpack(words, 2) },
+    cwd = options.cwd,
+    env = environment(options.env),
+    stdio = { child.input, pipes.stdout, pipes.stderr },
+  }, function(status, signal)
+    child.status, child.signal = status, signal
+    process:close()
+  end))
+  for name, pipe in pairs(pipes) do
+    pipe:read_start(function(_, text)
+      child[name] = child[name] .. (text or "")
+      if text then return end
+      child.open_pipes = child.open_pipes - 1
+      pipe:close()
+    end)
+  end
+  return child
+end
+
+function program.run(words, options)
+  local child <close> = program.start(words, options)
+  return child:finish()
+end
+
+-- Starts Lua on this source, as the file script.lua in a folder of its own, with `options.args`.
+function program.start_lua(source, options)
+  local home = folder.new()
+  local words = { program.LUA, home:write("script.lua", source), table.unpack((options or {}).args or {}) }
+  local child = program.start(words, options)
+  child.folder = home
+  return child
+end
+
+function program.run_lua(source, options)
+  local child <close> = program.start_lua(source, options)
+  return child:finish()
+end
+
+return program
