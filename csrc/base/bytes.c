@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { SMALLEST = 256, LARGEST_KEPT = 8 << 20 };
+enum { SMALLEST = 256 };
 
 bool mw_buf_grow(mw_buf *buf, size_t extra) {
   if (buf->failed || extra > SIZE_MAX / 4 - buf->size) {
@@ -24,12 +24,6 @@ bool mw_buf_grow(mw_buf *buf, size_t extra) {
 void mw_buf_free(mw_buf *buf) {
   free(buf->data);
   *buf = (mw_buf){0};
-}
-
-void mw_buf_reset(mw_buf *buf) {
-  if (buf->capacity > LARGEST_KEPT) mw_buf_free(buf);
-  buf->size = 0;
-  buf->failed = false;
 }
 
 void mw_buf_drop_front(mw_buf *buf, size_t size) {

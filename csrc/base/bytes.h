@@ -30,9 +30,15 @@ typedef struct {
 
 bool mw_buf_grow(mw_buf *buf, size_t extra);
 void mw_buf_free(mw_buf *buf);
-/* Empties the buffer, and gives back its memory if it has grown unusually large. */
-void mw_buf_reset(mw_buf *buf);
 void mw_buf_drop_front(mw_buf *buf, size_t size);
+
+/* Empties the buffer, and gives back its memory if it has grown unusually large. */
+static inline void mw_buf_reset(mw_buf *buf) {
+  enum { LARGEST_KEPT = 8 << 20 };
+  if (buf->capacity > LARGEST_KEPT) mw_buf_free(buf);
+  buf->size = 0;
+  buf->failed = false;
+}
 
 static inline void mw_store_fixed(uint8_t *to, uint64_t value, size_t width) {
 #if defined(__BYTE_ORDER__) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__

@@ -90,6 +90,7 @@ static int set_context(lua_State *L) {
   if (!mw_master_set_context(engine->master, luaL_checkstring(L, 5), luaL_checkstring(L, 6),
                              mw_opt_blob(L, 4)))
     mw_out_of_memory(L);
+  for (int i = 0; i < 2; i++) engine->paths[i] = lua_topointer(L, 2 + i);
   lua_settop(L, 3);
   lua_setiuservalue(L, 1, MW_ENGINE_CPATH);
   lua_setiuservalue(L, 1, MW_ENGINE_PATH);
@@ -98,8 +99,7 @@ static int set_context(lua_State *L) {
 }
 
 static int has_context(lua_State *L) {
-  mw_check_engine(L, 1);
-  lua_pushboolean(L, mw_has_context(L, 1));
+  lua_pushboolean(L, mw_has_context(L, mw_check_engine(L, 1)));
   return 1;
 }
 

@@ -6,10 +6,11 @@
 static const char *const KINDS[] = {"done",      "error",      "crash",        "timeout",
                                     "cancelled", "dependency", "unschedulable"};
 
-mw_future *mw_future_new(lua_State *L, int engine) {
+mw_future *mw_future_new(lua_State *L, const mw_state *state, int engine) {
   mw_future *future = lua_newuserdatauv(L, sizeof *future, 1);
   future->call = NULL;
-  luaL_setmetatable(L, MW_FUTURE);
+  lua_rawgeti(L, LUA_REGISTRYINDEX, state->future_type.reference);
+  lua_setmetatable(L, -2);
   lua_pushvalue(L, engine);
   lua_setiuservalue(L, -2, 1);
   return future;
@@ -17,7 +18,7 @@ mw_future *mw_future_new(lua_State *L, int engine) {
 
 mw_call *mw_to_call(lua_State *L, int index) {
   if (lua_type(L, index) != LUA_TUSERDATA) return NULL;
-  const mw_future *future = luaL_testudata(L, index, MW_FUTURE);
+  const mw_future *future = mw_test_type(L, index, mw_state_of(L)->future_type);
   return future ? future->call : NULL;
 }
 
@@ -137,11 +138,15 @@ static int push_outcome(lua_State *L, mw_call *call) {
 static int get(lua_State *L) {
   mw_call *call = check_call(L, "get");
   double timeout = mw_check_timeout(L, 2, 1, "get");
+  mw_status status = mw_call_status(call);
+  if (status.settled && status.outcome == MW_DONE && !status.news) {
+    int count = mw_decode_plain(L, status.bytes);
+    if (count >= 0) return count;
+  }
   if (await_settling(L, call, timeout)) {
     int count = push_outcome(L, call);
     return count >= 0 ? count : lua_error(L);
   }
-  mw_status status = mw_call_status(call);
   push_facts(L, "pending", status.site, mw_text(status.name));
   lua_pushnumber(L, timeout);
   lua_setfield(L, -2, "waited");
@@ -176,7 +181,8 @@ static int cancel(lua_State *L) {
 }
 
 static int release(lua_State *L) {
-  mw_future *future = luaL_checkudata(L, 1, MW_FUTURE);
+  mw_future *future = mw_test_type(L, 1, mw_state_of(L)->future_type);
+  if (!future) return 0;
   if (future->call) mw_call_release(future->call);
   future->call = NULL;
   return 0;
@@ -207,4 +213,5 @@ void mw_open_future(lua_State *L) {
   static const luaL_Reg functions[] = {{"watch", watch}, {"origin", origin}, {NULL, NULL}};
   mw_define_type(L, MW_FUTURE, "Future", methods);
   mw_define_functions(L, functions);
+  ((mw_state *)lua_touserdata(L, 1))->future_type = mw_refer_to_type(L, MW_FUTURE);
 }

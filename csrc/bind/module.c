@@ -24,6 +24,12 @@ void mw_define_type(lua_State *L, const char *name, const char *field, const lua
   lua_setfield(L, MODULE, field);
 }
 
+mw_type mw_refer_to_type(lua_State *L, const char *name) {
+  luaL_getmetatable(L, name);
+  const void *address = lua_topointer(L, -1);
+  return (mw_type){luaL_ref(L, LUA_REGISTRYINDEX), address};
+}
+
 mw_slice mw_check_slice(lua_State *L, int index) {
   size_t size;
   const char *text = luaL_checklstring(L, index, &size);
@@ -67,6 +73,7 @@ static int release_state(lua_State *L) {
   state->finalized = true;
   mw_master_close_all(state);
   mw_map_free(&state->sites);
+  mw_buf_free(&state->plain_arguments);
   state->codec.spare_parcels = 0;
   return 0;
 }
@@ -82,6 +89,8 @@ static mw_state *push_state(lua_State *L) {
   state->site_names = luaL_ref(L, LUA_REGISTRYINDEX);
   mw_push_weak_table(L, "k");
   state->callees = luaL_ref(L, LUA_REGISTRYINDEX);
+  mw_push_weak_table(L, "k");
+  state->memos = luaL_ref(L, LUA_REGISTRYINDEX);
   luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
   lua_getfield(L, -1, "package");
   state->package = luaL_ref(L, LUA_REGISTRYINDEX);

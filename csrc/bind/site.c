@@ -6,34 +6,55 @@
 /* Past this many, as in a program that loads code without end, new sites go unnamed. */
 enum { MOST_SITES = 1 << 16 };
 
-static bool find_site(lua_State *L, const mw_state *state, lua_Debug *frame) {
+/* Returns its level, or 0. */
+static int find_site(lua_State *L, const mw_state *state, lua_Debug *frame) {
   size_t size = 0;
   lua_rawgeti(L, LUA_REGISTRYINDEX, state->own_source);
   const char *own = lua_tolstring(L, -1, &size);
   lua_pop(L, 1);
   for (int level = 1; lua_getstack(L, level, frame); level++) {
     lua_getinfo(L, "Sl", frame);
-    if (frame->currentline > 0 && !(own && strncmp(frame->source, own, size) == 0)) return true;
+    if (frame->currentline > 0 && !(own && strncmp(frame->source, own, size) == 0)) return level;
   }
-  return false;
+  return 0;
 }
 
-uint32_t mw_site(lua_State *L, mw_state *state) {
-  lua_Debug frame;
-  if (!find_site(L, state, &frame)) return 0;
-  uint64_t key = (uint64_t)frame.currentline << 32;
-  for (const char *at = frame.short_src; *at; at++) key = key * 33 + (uint8_t)*at;
+static uint32_t number_site(lua_State *L, mw_state *state, const lua_Debug *frame) {
+  uint64_t key = (uint64_t)frame->currentline << 32;
+  for (const char *at = frame->short_src; *at; at++) key = key * 33 + (uint8_t)*at;
   key = mw_mix(key) | 1;
   mw_slot *slot = mw_map_find(&state->sites, key);
   if (slot || state->sites.count >= MOST_SITES) return slot ? (uint32_t)slot->number : 0;
   lua_rawgeti(L, LUA_REGISTRYINDEX, state->site_names);
-  lua_pushfstring(L, "%s:%d", frame.short_src, frame.currentline);
+  lua_pushfstring(L, "%s:%d", frame->short_src, frame->currentline);
   uint32_t site = (uint32_t)lua_rawlen(L, -2) + 1;
   lua_rawseti(L, -2, site);
   lua_pop(L, 1);
   slot = mw_map_add(&state->sites, key);
   if (slot) slot->number = site;
   return site;
+}
+
+/* Calls mostly come from the same line as the last, and that is quick to confirm. */
+uint32_t mw_site(lua_State *L, mw_state *state) {
+  mw_last_site *last = &state->last_site;
+  lua_Debug frame;
+  if (last->level > 0 && lua_getstack(L, last->level, &frame)) {
+    lua_getinfo(L, "lf", &frame);
+    bool same = lua_topointer(L, -1) == last->function && frame.currentline == last->line;
+    lua_pop(L, 1);
+    if (same) return last->number;
+  }
+  int level = find_site(L, state, &frame);
+  if (level == 0) return 0;
+  uint32_t number = number_site(L, state, &frame);
+  lua_rawgeti(L, LUA_REGISTRYINDEX, state->site_names);
+  lua_getinfo(L, "f", &frame);
+  const void *function = lua_topointer(L, -1);
+  lua_rawseti(L, -2, -1);
+  lua_pop(L, 1);
+  *last = (mw_last_site){function, level, frame.currentline, number};
+  return number;
 }
 
 void mw_push_site(lua_State *L, const mw_state *state, uint64_t site) {

@@ -18,8 +18,24 @@ typedef struct {
   bool has_foreign_class;
 } mw_task;
 
+/* A metatable, for paths on which looking it up by name would be slow. */
+typedef struct {
+  int reference;
+  const void *address;
+} mw_type;
+
+typedef struct {
+  const void *function; /* kept alive by the table of site names */
+  int level, line;
+  uint32_t number;
+} mw_last_site;
+
 typedef struct {
   mw_codec codec;
+  mw_type future_type, terms_type;
+  mw_buf plain_arguments;
+  const void *steady_callee; /* only a hint: the function may be gone */
+  mw_last_site last_site;
   mw_task *task;
   uint64_t *generator; /* the state of math.random, or NULL */
   uint64_t entropy;
@@ -27,10 +43,17 @@ typedef struct {
   mw_map sites;
   bool finalized; /* and with it every master */
   /* References in the registry. */
-  int site_names, own_source, callees, package;
+  int site_names, own_source, callees, memos, package, terms_key, path_keys[2];
 } mw_state;
 
 static inline mw_state *mw_state_of(lua_State *L) { return lua_touserdata(L, lua_upvalueindex(1)); }
+
+static inline void *mw_test_type(lua_State *L, int index, mw_type type) {
+  if (lua_type(L, index) != LUA_TUSERDATA || !lua_getmetatable(L, index)) return NULL;
+  bool matches = lua_topointer(L, -1) == type.address;
+  lua_pop(L, 1);
+  return matches ? lua_touserdata(L, index) : NULL;
+}
 
 /* A pool's half in C. */
 typedef struct {
@@ -38,6 +61,7 @@ typedef struct {
   size_t limit;
   uint64_t seed, calls;
   uint64_t registrations; /* as of the last context */
+  const void *paths[2];   /* likewise */
   bool seeded, is_inline, closed;
   bool nested; /* it runs a task's own tasks, each at once */
 } mw_engine;
@@ -53,6 +77,7 @@ typedef struct {
 /* module.c */
 /* Defines a type whose methods and metamethods share one table, which Lua can add to. */
 void mw_define_type(lua_State *L, const char *name, const char *field, const luaL_Reg *methods);
+mw_type mw_refer_to_type(lua_State *L, const char *name);
 void mw_define_functions(lua_State *L, const luaL_Reg *functions);
 mw_slice mw_check_slice(lua_State *L, int index);
 void mw_push_slice(lua_State *L, mw_slice bytes);
@@ -85,6 +110,11 @@ double mw_check_timeout(lua_State *L, int index, int position, const char *funct
 bool mw_is_interruption(lua_State *L);
 void mw_open_await(lua_State *L);
 
+/* callee.c */
+/* Encodes the function at `index` as it is now, and pushes a handle that keeps the blob. */
+mw_blob *mw_push_callee(lua_State *L, mw_state *state, const mw_engine *engine, int index,
+                        const char *verb);
+
 /* submit.c */
 typedef struct {
   mw_engine *engine;
@@ -93,13 +123,12 @@ typedef struct {
   mw_dependency after[];
 } mw_terms_box;
 
-/* Whether the workers of the engine at `index` have been told all that they must follow. */
-bool mw_has_context(lua_State *L, int index);
+/* Whether the workers have been told all that they must follow. */
+bool mw_has_context(lua_State *L, const mw_engine *engine);
 /* Pushes the terms and then the engine of the pool or view at `index`. The pool must be open. */
 mw_terms_box *mw_push_terms(lua_State *L, int index, const char *verb);
-/* Encodes the function at `index` as it is now. The plan lasts until `keeper` is emptied. */
-mw_plan mw_make_plan(lua_State *L, const mw_terms_box *terms, int index, const char *verb,
-                     mw_parcel *keeper);
+/* The plan lasts while what this pushes is on the stack. */
+mw_plan mw_push_plan(lua_State *L, const mw_terms_box *terms, int index, const char *verb);
 mw_manner mw_manner_of(const mw_engine *engine, const char *label, lua_Integer number);
 /* Lists what a task waits for: the terms' futures, and those among its arguments.
  * Returns whether there are any of the latter. */
@@ -114,7 +143,7 @@ void mw_weigh(lua_State *L, size_t bytes);
 void mw_open_submit(lua_State *L);
 
 /* future.c */
-mw_future *mw_future_new(lua_State *L, int engine);
+mw_future *mw_future_new(lua_State *L, const mw_state *state, int engine);
 /* NULL for any other value. */
 mw_call *mw_to_call(lua_State *L, int index);
 /* Pushes the failure for a task with this outcome and record. */

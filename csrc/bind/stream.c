@@ -33,7 +33,8 @@ static int open_stream(lua_State *L) {
   lua_settop(L, 3);
   const mw_terms_box *terms = mw_push_terms(L, 1, verb);
   mw_parcel *parcel = mw_parcel_take(L, &mw_state_of(L)->codec);
-  mw_plan plan = mw_make_plan(L, terms, 3, verb, parcel);
+  mw_plan plan = mw_push_plan(L, terms, 3, verb);
+  lua_replace(L, 3);
   stream *s = lua_newuserdatauv(L, sizeof *s, STREAM_PARCEL);
   *s = (stream){.terms = terms, .parcel = parcel, .site = plan.site};
   luaL_setmetatable(L, STREAM);

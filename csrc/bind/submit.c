@@ -3,8 +3,6 @@
 
 #include "bind/state.h"
 
-/* A capture this large draws a warning when it has been submitted this often. */
-enum { LARGE_CAPTURE = 64 << 10, REPEATEDLY = 3 };
 enum { TERMS_ENGINE = 1, TERMS_AFTER };
 
 void mw_weigh(lua_State *L, size_t bytes) {
@@ -67,43 +65,41 @@ static int release_terms(lua_State *L) {
   return 0;
 }
 
-static bool field_is_unchanged(lua_State *L, int engine, const char *name, int user_value) {
-  lua_getfield(L, -1, name);
-  lua_getiuservalue(L, engine, user_value);
-  bool same = lua_rawequal(L, -1, -2);
-  lua_pop(L, 2);
+/* The engine's user values keep the strings, so no other can have their addresses. */
+bool mw_has_context(lua_State *L, const mw_engine *engine) {
+  const mw_state *state = mw_state_of(L);
+  int top = lua_gettop(L);
+  bool is_table = lua_rawgeti(L, LUA_REGISTRYINDEX, state->package) == LUA_TTABLE;
+  bool same = engine->registrations == state->registrations;
+  for (int i = 0; i < 2 && is_table; i++) {
+    lua_rawgeti(L, LUA_REGISTRYINDEX, state->path_keys[i]);
+    lua_rawget(L, top + 1);
+    same &= lua_topointer(L, -1) == engine->paths[i];
+  }
+  lua_settop(L, top);
   return same;
 }
 
 /* Workers follow the master's search paths and its registered classes. */
-bool mw_has_context(lua_State *L, int index) {
-  const mw_state *state = mw_state_of(L);
-  const mw_engine *engine = lua_touserdata(L, index);
-  lua_rawgeti(L, LUA_REGISTRYINDEX, state->package);
-  bool same = engine->registrations == state->registrations &&
-              field_is_unchanged(L, index, "path", MW_ENGINE_PATH) &&
-              field_is_unchanged(L, index, "cpath", MW_ENGINE_CPATH);
-  lua_pop(L, 1);
-  return same;
-}
-
-static void update_context(lua_State *L, int index) {
-  if (((mw_engine *)lua_touserdata(L, index))->is_inline || mw_has_context(L, index)) return;
+static void update_context(lua_State *L, const mw_engine *engine) {
+  if (engine->is_inline || mw_has_context(L, engine)) return;
   mw_push_hook(L, &mw_state_of(L)->codec, "update_context");
-  lua_getiuservalue(L, index, MW_ENGINE_POOL);
+  lua_getiuservalue(L, -2, MW_ENGINE_POOL);
   lua_call(L, 1, 0);
 }
 
 mw_terms_box *mw_push_terms(lua_State *L, int index, const char *verb) {
-  bool found = lua_istable(L, index) && lua_getfield(L, index, "_terms") == LUA_TUSERDATA;
-  mw_terms_box *terms = found ? luaL_testudata(L, -1, MW_TERMS) : NULL;
+  const mw_state *state = mw_state_of(L);
+  lua_rawgeti(L, LUA_REGISTRYINDEX, state->terms_key);
+  if (lua_istable(L, index)) lua_rawget(L, index);
+  mw_terms_box *terms = mw_test_type(L, -1, state->terms_type);
   if (!terms) {
     mw_blame(L, "calling '%s' on bad self (pool expected; use 'pool:%s(...)')", verb, verb);
     return NULL;
   }
   if (!terms->options || terms->engine->closed) mw_blame(L, "the pool is closed");
   lua_getiuservalue(L, -1, TERMS_ENGINE);
-  update_context(L, lua_gettop(L));
+  update_context(L, terms->engine);
   return terms;
 }
 
@@ -114,49 +110,6 @@ mw_manner mw_manner_of(const mw_engine *engine, const char *label, lua_Integer n
                      .linked = true,
                      .by_user = true,
                      .in_process = engine->is_inline};
-}
-
-/* Pushes the handle of the last callee that had this function's code, so that an unchanged one need
- * not be sent again. */
-static mw_handle *push_last_callee(lua_State *L, const mw_state *state, int function) {
-  lua_rawgeti(L, LUA_REGISTRYINDEX, state->callees);
-  if (mw_look_up(L, &state->codec, MW_KNOWN, function) != LUA_TUSERDATA) lua_copy(L, function, -1);
-  lua_pushvalue(L, -1); /* callees, key, key */
-  if (lua_rawget(L, -3) == LUA_TNIL) {
-    lua_pop(L, 1);
-    mw_handle_new(L);
-    lua_pushvalue(L, -2);
-    lua_pushvalue(L, -2);
-    lua_rawset(L, -5);
-  }
-  lua_replace(L, -3);
-  lua_pop(L, 1);
-  return lua_touserdata(L, -1);
-}
-
-static mw_handle *push_callee(lua_State *L, mw_state *state, const mw_engine *engine,
-                              int function) {
-  mw_manner manner = mw_manner_of(engine, "the task's function", 0);
-  manner.watchful = !engine->is_inline;
-  mw_parcel *parcel = mw_parcel_take(L, &state->codec);
-  mw_encode(L, &state->codec, parcel, function, 1, &manner);
-  mw_handle *last = push_last_callee(L, state, function);
-  mw_slice bytes = mw_buf_slice(&parcel->bytes);
-  mw_needs needs = mw_needs_in(&parcel->needs);
-  if (!last->blob || !mw_blob_equals(last->blob, bytes, needs)) {
-    mw_blob_release(last->blob);
-    last->blob = mw_blob_new(bytes, needs);
-    if (!last->blob) mw_out_of_memory(L);
-  }
-  mw_parcel_return(L, &state->codec, -2);
-  return last;
-}
-
-static bool is_callable(lua_State *L, int index) {
-  if (lua_isfunction(L, index)) return true;
-  if (luaL_getmetafield(L, index, "__call") == LUA_TNIL) return false;
-  lua_pop(L, 1);
-  return true;
 }
 
 /* A call's number gives its stream. The top bits leave room for items, and make it non-zero. */
@@ -171,25 +124,10 @@ static uint64_t next_stream(const mw_state *state, mw_engine *engine) {
   return mw_mix(parent + ++*calls) >> 2 | (uint64_t)1 << 62;
 }
 
-/* Encoding the arguments can run Lua, which may submit the same function and so replace the last
- * callee. Hence the keeper. */
-mw_plan mw_make_plan(lua_State *L, const mw_terms_box *terms, int index, const char *verb,
-                     mw_parcel *keeper) {
+mw_plan mw_push_plan(lua_State *L, const mw_terms_box *terms, int index, const char *verb) {
   mw_state *state = mw_state_of(L);
-  if (!is_callable(L, index))
-    mw_blame(L, "bad argument #1 to '%s' (function expected, got %s)", verb,
-             luaL_typename(L, index));
-  mw_handle *callee = push_callee(L, state, terms->engine, index);
-  mw_blob_assign(&keeper->kept, callee->blob);
-  bool is_large = callee->blob->size >= LARGE_CAPTURE && strcmp(verb, "submit") == 0;
-  if (is_large && callee->uses < REPEATEDLY && ++callee->uses == REPEATEDLY) {
-    mw_push_hook(L, &state->codec, "large_capture");
-    lua_pushvalue(L, index);
-    lua_call(L, 1, 0);
-  }
-  lua_pop(L, 1);
-  return (mw_plan){terms->options, keeper->kept, next_stream(state, terms->engine),
-                   mw_site(L, state)};
+  mw_blob *callee = mw_push_callee(L, state, terms->engine, index, verb);
+  return (mw_plan){terms->options, callee, next_stream(state, terms->engine), mw_site(L, state)};
 }
 
 bool mw_gather_dependencies(lua_State *L, const mw_terms_box *terms, int first, int count,
@@ -224,29 +162,52 @@ mw_input mw_input_of(const mw_parcel *parcel) {
                     parcel->extra.size / sizeof(mw_dependency)};
 }
 
-/* (view, function, ...) */
-static int submit(lua_State *L) {
-  enum { FUNCTION = 2, ARGUMENTS };
+static mw_call *submit_any(lua_State *L, const mw_terms_box *terms, const mw_plan *plan, int first,
+                           int count) {
   mw_codec *codec = &mw_state_of(L)->codec;
-  if (lua_gettop(L) < FUNCTION) lua_settop(L, FUNCTION);
-  int count = lua_gettop(L) - FUNCTION, first = ARGUMENTS;
-  const mw_terms_box *terms = mw_push_terms(L, 1, "submit");
-  int engine = lua_gettop(L);
   mw_parcel *parcel = mw_parcel_take(L, codec);
-  mw_plan plan = mw_make_plan(L, terms, FUNCTION, "submit", parcel);
+  int parcel_index = lua_gettop(L);
   if (mw_gather_dependencies(L, terms, first, count, &parcel->extra))
     first = mw_copy_without_futures(L, first, count);
   mw_manner manner = mw_manner_of(terms->engine, "argument #%d", 1);
   mw_encode(L, codec, parcel, first, count, &manner);
-  mw_future *future = mw_future_new(L, engine);
   mw_input input = mw_input_of(parcel);
-  future->call = mw_call_submit(&plan, &input);
+  mw_call *call = mw_call_submit(plan, &input);
+  lua_settop(L, parcel_index);
+  mw_parcel_return(L, codec, parcel_index);
+  return call;
+}
+
+/* (view, function, ...) */
+static int submit(lua_State *L) {
+  enum { FUNCTION = 2, ARGUMENTS, FEW_BYTES = 4096 };
+  mw_state *state = mw_state_of(L);
+  int count = lua_gettop(L) - FUNCTION;
+  if (count < 0) lua_settop(L, FUNCTION);
+  const mw_terms_box *terms = mw_push_terms(L, 1, "submit");
+  int engine = lua_gettop(L);
+  mw_plan plan = mw_push_plan(L, terms, FUNCTION, "submit");
+  mw_future *future = mw_future_new(L, state, engine);
+  /* No Lua can run while a few plain arguments are encoded, so one buffer serves all calls. */
+  mw_buf *plain = &state->plain_arguments;
+  mw_buf_reset(plain);
+  size_t limit = terms->engine->limit < FEW_BYTES ? terms->engine->limit : FEW_BYTES;
+  if (mw_encode_plain(L, plain, ARGUMENTS, count, limit)) {
+    mw_input input = {mw_buf_slice(plain), MW_NO_NEEDS, terms->after, terms->after_count};
+    future->call = mw_call_submit(&plan, &input);
+  } else {
+    future->call = submit_any(L, terms, &plan, ARGUMENTS, count);
+  }
   if (!future->call && terms->engine->closed) mw_blame(L, "the pool is closed");
   if (!future->call) mw_out_of_memory(L);
-  mw_parcel_return(L, codec, engine + 1);
   mw_weigh(L, mw_master_growth(terms->engine->master));
   if (terms->engine->nested) mw_await(L, engine, (mw_goal){.call = future->call}, INFINITY);
   return 1;
+}
+
+static int refer_to_text(lua_State *L, const char *text) {
+  lua_pushstring(L, text);
+  return luaL_ref(L, LUA_REGISTRYINDEX);
 }
 
 void mw_open_submit(lua_State *L) {
@@ -254,4 +215,9 @@ void mw_open_submit(lua_State *L) {
   static const luaL_Reg functions[] = {{"terms", new_terms}, {"submit", submit}, {NULL, NULL}};
   mw_define_type(L, MW_TERMS, "Terms", methods);
   mw_define_functions(L, functions);
+  mw_state *state = lua_touserdata(L, 1);
+  state->terms_type = mw_refer_to_type(L, MW_TERMS);
+  state->terms_key = refer_to_text(L, "_terms");
+  state->path_keys[0] = refer_to_text(L, "path");
+  state->path_keys[1] = refer_to_text(L, "cpath");
 }

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #define PARCEL "mw.parcel"
-enum { MOST_SPARE_PARCELS = 4 };
+enum { MOST_SPARE_PARCELS = 4, MOST_ANCHORS_KEPT = 64 };
 
 void mw_out_of_memory(lua_State *L) {
   lua_pushliteral(L, "not enough memory");
@@ -82,13 +82,14 @@ void mw_parcel_empty(mw_parcel *parcel) {
   mw_needs needs = mw_needs_in(&parcel->needs);
   for (size_t i = 0; i < needs.count; i++) mw_blob_release(needs.blobs[i]);
   if (parcel->kept) mw_blob_assign(&parcel->kept, NULL);
+  parcel->has_unread_parts = false;
   mw_buf_reset(&parcel->needs);
   mw_buf_reset(&parcel->bytes);
   mw_buf_reset(&parcel->objects);
   mw_buf_reset(&parcel->extra);
-  mw_map_clear(&parcel->need_numbers);
-  mw_map_clear(&parcel->seen);
-  mw_map_clear(&parcel->upvalues);
+  if (parcel->need_numbers.count) mw_map_clear(&parcel->need_numbers);
+  if (parcel->seen.count) mw_map_clear(&parcel->seen);
+  if (parcel->upvalues.count) mw_map_clear(&parcel->upvalues);
 }
 
 static int release_parcel(lua_State *L) {
@@ -113,7 +114,7 @@ mw_parcel *mw_parcel_take(lua_State *L, mw_codec *codec) {
     lua_replace(L, -2);
     return lua_touserdata(L, -1);
   }
-  mw_parcel *parcel = lua_newuserdatauv(L, sizeof *parcel, 0);
+  mw_parcel *parcel = lua_newuserdatauv(L, sizeof *parcel, 1);
   *parcel = (mw_parcel){0};
   luaL_setmetatable(L, PARCEL);
   return parcel;
@@ -130,6 +131,27 @@ void mw_parcel_return(lua_State *L, mw_codec *codec, int index) {
     lua_pop(L, 1);
   }
   lua_remove(L, index);
+}
+
+void mw_parcel_push_anchors(lua_State *L) {
+  if (lua_getiuservalue(L, -1, 1) == LUA_TTABLE) return;
+  lua_pop(L, 1);
+  lua_createtable(L, MOST_ANCHORS_KEPT, 0);
+  lua_pushvalue(L, -1);
+  lua_setiuservalue(L, -3, 1);
+}
+
+void mw_parcel_pop_anchors(lua_State *L, uint32_t count) {
+  if (count > MOST_ANCHORS_KEPT) {
+    lua_pushnil(L);
+    lua_setiuservalue(L, -3, 1);
+    count = 0;
+  }
+  for (; count > 0; count--) {
+    lua_pushnil(L);
+    lua_rawseti(L, -2, count);
+  }
+  lua_pop(L, 1);
 }
 
 size_t mw_parcel_need(lua_State *L, mw_parcel *parcel, mw_blob *blob) {

@@ -71,12 +71,18 @@ typedef struct {
   mw_blob *kept; /* one more, for its taker */
   mw_buf objects, extra;
   mw_map seen, upvalues;
+  bool has_unread_parts; /* readings would not tell whether these bytes still hold */
 } mw_parcel;
 
 /* Pushes an empty one. */
 mw_parcel *mw_parcel_take(lua_State *L, mw_codec *codec);
 /* Removes the one at `index` from the stack, and keeps it for the next taker. */
 void mw_parcel_return(lua_State *L, mw_codec *codec, int index);
+/* Pushes the empty table that belongs to the parcel on top, for anchoring objects. */
+void mw_parcel_push_anchors(lua_State *L);
+/* Empties the table on top, in which no more than 1 to `count` are set, and pops it. Its parcel
+ * is below it. */
+void mw_parcel_pop_anchors(lua_State *L, uint32_t count);
 void mw_parcel_empty(mw_parcel *parcel);
 /* The blob's position among the needs, to which it is added if it is new. */
 size_t mw_parcel_need(lua_State *L, mw_parcel *parcel, mw_blob *blob);
@@ -85,6 +91,7 @@ typedef struct {
   const char *label; /* names a value in a refusal; its %d, if any, counts from `number` */
   lua_Integer number;
   size_t limit;
+  int readings;     /* where on the stack they are kept, or 0 */
   bool linked;      /* code and shared values become needs */
   bool is_one_item; /* all the values have the same number */
   bool by_user;     /* a refusal blames the user's line; any table may be a new module */
@@ -96,6 +103,9 @@ typedef struct {
 /* Appends `count` values from the stack, as one message. */
 void mw_encode(lua_State *L, mw_codec *codec, mw_parcel *parcel, int first, int count,
                const mw_manner *manner);
+/* The same for nil, booleans, numbers and strings, at once and with no error. False if there is
+ * any other value, or they do not fit. */
+bool mw_encode_plain(lua_State *L, mw_buf *out, int first, int count, size_t limit);
 
 typedef struct {
   mw_needs needs;
@@ -106,5 +116,7 @@ typedef struct {
 
 /* Pushes the message's values, and returns how many. */
 int mw_decode(lua_State *L, mw_codec *codec, mw_slice message, mw_arrival *arrival);
+/* The same for a few plain values. Otherwise it pushes nothing and returns -1. */
+int mw_decode_plain(lua_State *L, mw_slice message);
 
 #endif

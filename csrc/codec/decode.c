@@ -30,6 +30,7 @@ typedef struct {
   uint32_t last;   /* the id of the object that was read last */
   size_t room;     /* table slots that may still be made in advance */
   int depth;
+  bool has_environments;
 } decoder;
 
 static int decode_message(lua_State *L, mw_codec *codec, mw_slice bytes, mw_arrival *arrival,
@@ -268,6 +269,7 @@ static void push_environment(decoder *d) {
     lua_setmetatable(L, -2);
     lua_pushvalue(L, -1);
     lua_rawseti(L, d->objects, key);
+    d->has_environments = true;
   }
   read_pairs(d, lua_gettop(L), tag);
 }
@@ -331,13 +333,14 @@ static void read_objects(decoder *d, unsigned tag, int count) {
   d->room = mw_left(&d->in);
   luaL_checkstack(L, count + STACK_NEEDED, "decoding a value");
   d->walk = mw_parcel_take(L, d->codec);
-  lua_createtable(L, 4, 0);
+  mw_parcel_push_anchors(L);
   d->objects = lua_gettop(L);
   push_value(d, tag);
   while (--count > 0) push_value(d, get_tag(d));
   read_bodies(d);
-  lua_remove(L, d->objects);
-  mw_parcel_return(L, d->codec, d->objects - 1);
+  lua_rotate(L, d->objects - 1, -2);
+  mw_parcel_pop_anchors(L, d->has_environments ? UINT32_MAX : d->count);
+  mw_parcel_return(L, d->codec, -1);
 }
 
 static int decode_message(lua_State *L, mw_codec *codec, mw_slice bytes, mw_arrival *arrival,
@@ -356,6 +359,18 @@ static int decode_message(lua_State *L, mw_codec *codec, mw_slice bytes, mw_arri
   return (int)count;
 }
 
+int mw_decode_plain(lua_State *L, mw_slice message) {
+  enum { FEW = 4 };
+  mw_reader in = mw_read(message);
+  int count = (int)mw_get_byte(&in), pushed = 0;
+  if (count > FEW) return -1;
+  while (pushed < count && push_simple(L, &in, mw_get_byte(&in))) pushed++;
+  if (pushed == count && !in.failed && mw_left(&in) == 0) return count;
+  lua_pop(L, pushed);
+  return -1;
+}
+
 int mw_decode(lua_State *L, mw_codec *codec, mw_slice message, mw_arrival *arrival) {
-  return decode_message(L, codec, message, arrival, 0);
+  int count = mw_decode_plain(L, message);
+  return count >= 0 ? count : decode_message(L, codec, message, arrival, 0);
 }

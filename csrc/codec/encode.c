@@ -1,6 +1,7 @@
 /* Encoding: messages, and the first appearance of each value. */
 #include "codec/code.h"
 #include "codec/encoder.h"
+#include "codec/readings.h"
 
 /* A string this long is written once, however often it is used. So is every key. */
 enum { LONG_STRING = 32, STACK_NEEDED = 24 };
@@ -38,19 +39,15 @@ void mw_refuse(mw_encoder *e, int index, const char *why) {
   raise_refusal(L, e->manner, e->root);
 }
 
-static void check_size(lua_State *L, const mw_codec *codec, const mw_manner *manner, size_t size,
-                       int root) {
-  if (size <= manner->limit) return;
-  mw_push_hook(L, codec, "refuse");
+static void check_room(const mw_encoder *e, size_t more) {
+  lua_State *L = e->L;
+  if (e->out->failed) mw_out_of_memory(L);
+  if (e->out->size - e->start + more <= e->manner->limit) return;
+  mw_push_hook(L, e->codec, "refuse");
   lua_newtable(L);
   lua_pushfstring(L, "it exceeds the limit of %I bytes (max_value_size)",
-                  (lua_Integer)manner->limit);
-  raise_refusal(L, manner, root);
-}
-
-static void check_room(const mw_encoder *e, size_t more) {
-  if (e->out->failed) mw_out_of_memory(e->L);
-  check_size(e->L, e->codec, e->manner, e->out->size - e->start + more, e->root);
+                  (lua_Integer)e->manner->limit);
+  raise_refusal(L, e->manner, e->root);
 }
 
 static mw_slice string_at(lua_State *L, int index) {
@@ -130,6 +127,7 @@ static int put_table(mw_encoder *e, int index) {
     mw_encode_rebuilt(e, index);
     return LUA_TNONE;
   }
+  e->parcel->has_unread_parts = true;
   mw_put_byte(e->out, known == LUA_TNUMBER ? TAG_CLASS : TAG_TABLE);
   if (known == LUA_TNUMBER) mw_put_fixed(e->out, identity, 8);
   mw_put_varint(e->out, lua_rawlen(L, index));
@@ -189,6 +187,14 @@ void mw_encode_value(mw_encoder *e, int index) {
   }
 }
 
+void mw_note_reading(const mw_encoder *e, int holder, int key, int value) {
+  if (!e->manner->readings) return;
+  lua_pushvalue(e->L, holder);
+  lua_pushvalue(e->L, key);
+  lua_pushvalue(e->L, value);
+  mw_readings_add(e->L, e->manner->readings);
+}
+
 void mw_encode_key(mw_encoder *e, int index) {
   if (lua_type(e->L, index) == LUA_TSTRING)
     put_string(e, index, true);
@@ -233,17 +239,20 @@ static void walk(mw_encoder *e, int first, int count) {
   luaL_checkstack(L, STACK_NEEDED, "encoding a value");
   e->start = e->out->size;
   e->walk = mw_parcel_take(L, e->codec);
-  lua_createtable(L, 4, 0);
+  mw_parcel_push_anchors(L);
   e->objects = lua_gettop(L);
   mw_push_table(L, e->codec, MW_KNOWN);
   e->known = lua_gettop(L);
   put_message(e, first, count);
+  uint32_t anchors = e->count;
   if (e->stale) put_message(e, first, count);
-  lua_pop(L, 2);
+  lua_pop(L, 1);
+  mw_parcel_pop_anchors(L, anchors > e->count ? anchors : e->count);
   mw_parcel_return(L, e->codec, -1);
 }
 
 void mw_encode_inner(mw_encoder *e, int first, int count) {
+  e->parcel->has_unread_parts = true;
   mw_manner manner = *e->manner;
   manner.label = "what a codec's encode returned";
   mw_parcel *inner = mw_parcel_take(e->L, e->codec);
@@ -257,29 +266,26 @@ void mw_encode_inner(mw_encoder *e, int first, int count) {
 }
 
 /* Most arguments and results have no parts, and need none of the bookkeeping. */
-static bool put_flat(lua_State *L, const mw_codec *codec, mw_buf *out, int first, int count,
-                     const mw_manner *manner) {
+bool mw_encode_plain(lua_State *L, mw_buf *out, int first, int count, size_t limit) {
   size_t start = out->size;
   mw_put_varint(out, (uint64_t)count);
-  for (int i = 0; i < count; i++) {
+  bool fits = true;
+  for (int i = 0; i < count && fits; i++) {
     int type = lua_type(L, first + i);
     if (put_simple(L, out, first + i, type)) continue;
-    if (type != LUA_TSTRING) {
-      out->size = start;
-      return false;
-    }
-    mw_slice text = string_at(L, first + i);
-    check_size(L, codec, manner, out->size - start + text.size, i);
-    mw_put_byte(out, TAG_STRING);
-    mw_put_slice(out, text);
+    mw_slice text = type == LUA_TSTRING ? string_at(L, first + i) : (mw_slice){NULL, 0};
+    fits = text.data && out->size - start + text.size <= limit;
+    if (fits) mw_put_byte(out, TAG_STRING);
+    if (fits) mw_put_slice(out, text);
   }
-  if (out->failed) mw_out_of_memory(L);
-  return true;
+  if (fits && !out->failed && out->size - start <= limit) return true;
+  out->size = start;
+  return false;
 }
 
 void mw_encode(lua_State *L, mw_codec *codec, mw_parcel *parcel, int first, int count,
                const mw_manner *manner) {
-  if (put_flat(L, codec, &parcel->bytes, first, count, manner)) return;
+  if (mw_encode_plain(L, &parcel->bytes, first, count, manner->limit)) return;
   mw_encoder e = {
       .L = L, .codec = codec, .manner = manner, .parcel = parcel, .out = &parcel->bytes};
   walk(&e, first, count);

@@ -151,11 +151,13 @@ static void put_globals(mw_encoder *e, int environment, int names) {
   lua_State *L = e->L;
   mw_slot *slot = slot_for(e, lua_topointer(L, environment));
   if (!slot->number) slot->number = ++e->environments;
+  e->parcel->has_unread_parts |= !is_globals(L, environment);
   mw_put_byte(e->out, TAG_GLOBALS);
   mw_put_varint(e->out, slot->number);
   int name = lua_gettop(L) + 1;
   for (lua_Integer i = 1; lua_rawgeti(L, names, i) != LUA_TNIL; i++) {
     push_global(L, environment);
+    mw_note_reading(e, environment, name, name + 1);
     bool stays = lua_isnil(L, -1) || is_listed(e, MW_STANDARD, name) ||
                  (e->manner->in_process && is_listed(e, MW_RESIDENT, name));
     if (!stays) {
@@ -192,6 +194,9 @@ void mw_encode_function(mw_encoder *e, int function, uint32_t id) {
   lua_rawgeti(L, names, 0);
   lua_Integer environment = lua_tointeger(L, -1);
   for (int number = 1; lua_getupvalue(L, function, number); number++) {
+    lua_pushinteger(L, number);
+    mw_note_reading(e, function, lua_gettop(L), lua_gettop(L) - 1);
+    lua_pop(L, 1);
     if (number == environment && is_environment(L, lua_gettop(L)))
       put_globals(e, lua_gettop(L), names);
     else

@@ -60,6 +60,7 @@ static void put_plain_fields(mw_encoder *e, int module) {
   lua_pushnil(L);
   for (int left = MOST_WATCHED_FIELDS; left > 0 && lua_next(L, module); left--, lua_pop(L, 1)) {
     if (lua_type(L, -2) != LUA_TSTRING || !is_plain(L, -1)) continue;
+    mw_note_reading(e, module, module + 1, module + 2);
     mw_encode_key(e, module + 1);
     mw_encode_value(e, module + 2);
   }

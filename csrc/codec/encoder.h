@@ -26,6 +26,7 @@ typedef struct {
 /* encode.c */
 void mw_encode_value(mw_encoder *e, int index);
 void mw_encode_key(mw_encoder *e, int index);
+void mw_note_reading(const mw_encoder *e, int holder, int key, int value);
 /* Appends the values as a message inside the present one. */
 void mw_encode_inner(mw_encoder *e, int first, int count);
 /* Raises an error that gives the path to the value. */

@@ -124,15 +124,17 @@ static double enforce_limits(mw_agent *a, double now) {
   return INFINITY;
 }
 
-static double turn(mw_duty *duty) {
-  mw_agent *a = MW_OWNER(duty, mw_agent, duty);
+static void receive(mw_agent *a) {
   double now = mw_clock();
   for (mw_frame frame; a->transport->receive(a->transport, &frame);) {
     mw_delivery delivery = mw_link_receive(&a->link, &frame, now);
     if (delivery.valid) take_packet(a, delivery.bytes, now);
     a->transport->release(&frame);
   }
-  double limit = enforce_limits(a, now);
+}
+
+static double send(mw_agent *a) {
+  double now = mw_clock(), limit = enforce_limits(a, now);
   close_report(a);
   a->unsent = 0;
   double due = fmin(limit, mw_link_flush(&a->link, now, a->heartbeat));
@@ -140,8 +142,18 @@ static double turn(mw_duty *duty) {
     mw_say("worker %ld has run out of memory", (long)getpid());
     _exit(EXIT_FAILURE); /* its stream has a gap, and the master treats this as any crash */
   }
-  if (mw_lifeline_dismissed(&a->lifeline)) a->dismissed = true;
   return due;
+}
+
+static void heed_lifeline(mw_agent *a) {
+  if (mw_lifeline_dismissed(&a->lifeline)) a->dismissed = true;
+}
+
+static double turn(mw_duty *duty) {
+  mw_agent *a = MW_OWNER(duty, mw_agent, duty);
+  receive(a);
+  heed_lifeline(a);
+  return send(a);
 }
 
 static void watch(mw_duty *duty, mw_buf *fds) {
@@ -157,6 +169,7 @@ static mw_agent *new_agent(void) {
   a->duty.turn = turn;
   a->duty.watch = watch;
   mw_duty_init(&a->duty);
+  mw_expect_large_blocks();
   mw_inbox_init(&a->inbox);
   a->lifeline.fd = -1;
   a->page = &a->own_page;
@@ -245,17 +258,27 @@ static bool take_queued(mw_agent *a, mw_order *order) {
   return true;
 }
 
-bool mw_agent_take(mw_agent *a, mw_order *order) {
-  mw_duty_lock(&a->duty);
-  bool taken = !a->dismissed && take_queued(a, order);
-  while (!taken && !a->dismissed) {
-    double due = turn(&a->duty);
+/* An order that ends a sleep is not acknowledged at once. The result of a short task carries the
+ * acknowledgement, and during a long one the stand-in sends it. */
+static bool await_order(mw_agent *a, mw_order *order) {
+  receive(a);
+  for (;;) {
+    double due = send(a);
     a->since = 0;
-    taken = take_queued(a, order);
-    if (taken || a->dismissed || is_inline(a)) break;
+    if (take_queued(a, order)) return true;
+    if (is_inline(a)) return false;
     fflush(stdout);
     mw_duty_sleep(&a->duty, due);
+    receive(a);
+    if (take_queued(a, order)) return true;
+    heed_lifeline(a);
+    if (a->dismissed) return false;
   }
+}
+
+bool mw_agent_take(mw_agent *a, mw_order *order) {
+  mw_duty_lock(&a->duty);
+  bool taken = !a->dismissed && (take_queued(a, order) || await_order(a, order));
   mw_duty_hand_over(&a->duty);
   return taken;
 }

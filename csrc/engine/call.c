@@ -128,9 +128,9 @@ static bool enter(mw_master *m, mw_call *call) {
 }
 
 mw_call *mw_call_submit(const mw_plan *plan, const mw_input *input) {
-  mw_call *call = calloc(1, sizeof *call);
+  mw_call *call = malloc(sizeof *call); /* calloc passes over glibc's cache for each thread */
+  if (call) *call = (mw_call){.users = 1};
   if (!call || !prepare(call, plan, 1, input)) return NULL;
-  call->users = 1;
   mw_master *m = plan->options->master;
   mw_duty_lock(&m->duty);
   bool entered = enter(m, call);
@@ -172,6 +172,7 @@ mw_status mw_call_status(mw_call *call) {
   mw_master *m = mw_call_master(call);
   mw_duty_lock(&m->duty);
   mw_status status = {.settled = call->job.open == 0,
+                      .news = m->news_taken < m->news.size,
                       .outcome = call->job.outcome,
                       .site = call->site,
                       .name = options_of(call)->name};

@@ -91,6 +91,7 @@ mw_master *mw_master_open(const mw_settings *settings) {
   m->duty.turn = turn;
   m->duty.watch = watch;
   mw_duty_init(&m->duty);
+  mw_expect_large_blocks();
   m->settings = *settings;
   mw_blob_retain(settings->init);
   mw_blob_retain(settings->benchmark);

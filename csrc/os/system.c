@@ -60,6 +60,13 @@ bool mw_private_folder(char *path, size_t size) {
   return false;
 }
 
+/* glibc raises its thresholds to fit the largest block yet freed. Until then, each message of a
+ * megabyte costs hundreds of page faults. Unlike mallopt, this overrides no setting of the host. */
+void mw_expect_large_blocks(void) {
+  void *volatile block = malloc(8 << 20);
+  free(block);
+}
+
 bool mw_thread_start(pthread_t *thread, void *(*run)(void *), void *argument) {
   sigset_t all, before;
   sigfillset(&all);

@@ -18,6 +18,8 @@ const char *mw_host_name(void);
 bool mw_executable(char *path, size_t size);
 /* Makes a folder that only this user can enter, with a path shorter than `size`. */
 bool mw_private_folder(char *path, size_t size);
+/* Keeps the allocator from returning each large block to the system as soon as it is freed. */
+void mw_expect_large_blocks(void);
 /* Starts a thread that takes no signals, so that they keep going to the host's threads. */
 bool mw_thread_start(pthread_t *thread, void *(*run)(void *), void *argument);
 /* Writes everything, waiting if the descriptor is not ready. Errors are ignored. */

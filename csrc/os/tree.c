@@ -14,20 +14,24 @@
 enum { MOST_PASSES = 32 };
 
 /* The file reads "PID (NAME) STATE PARENT GROUP SESSION ...", and NAME may hold anything. */
-static bool read_kin(long pid, long *parent, long *session) {
+static long parent_of(long pid) {
   char text[512];
   snprintf(text, sizeof text, "/proc/%ld/stat", pid);
   int fd = open(text, O_RDONLY | O_CLOEXEC);
-  if (fd < 0) return false;
+  if (fd < 0) return 0;
   ssize_t size = read(fd, text, sizeof text - 1);
   close(fd);
   text[size > 0 ? size : 0] = '\0';
   char *at = strrchr(text, ')');
-  if (!at || strlen(at) < 4) return false;
-  *parent = strtol(at + 4, &at, 10);
-  strtol(at, &at, 10);
-  *session = strtol(at, NULL, 10);
-  return true;
+  return at && strlen(at) >= 4 ? strtol(at + 4, NULL, 10) : 0;
+}
+
+/* The parent costs far more to learn than the session, and the kernel's own threads have none. */
+static bool is_kin(pid_t pid, pid_t leader, const mw_map *found) {
+  pid_t session = getsid(pid);
+  if (session <= 0 || session == leader) return session == leader;
+  long parent = parent_of(pid);
+  return parent == leader || (parent > 0 && mw_map_find(found, (uint64_t)parent));
 }
 
 static bool stop_more(pid_t leader, mw_map *found) {
@@ -35,10 +39,9 @@ static bool stop_more(pid_t leader, mw_map *found) {
   if (!processes) return false;
   size_t before = found->count;
   for (struct dirent *entry; (entry = readdir(processes));) {
-    long pid = strtol(entry->d_name, NULL, 10), parent, session;
+    long pid = strtol(entry->d_name, NULL, 10);
     if (pid <= 0 || pid == leader || pid == getpid() || mw_map_find(found, (uint64_t)pid)) continue;
-    if (!read_kin(pid, &parent, &session)) continue;
-    if (session != leader && parent != leader && !mw_map_find(found, (uint64_t)parent)) continue;
+    if (!is_kin((pid_t)pid, leader, found)) continue;
     kill((pid_t)pid, mw_map_add(found, (uint64_t)pid) ? SIGSTOP : SIGKILL);
   }
   closedir(processes);
