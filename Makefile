@@ -17,7 +17,7 @@ INST_LUADIR ?= $(PREFIX)/share/lua/5.4
 INST_LIBDIR ?= $(PREFIX)/lib/lua/5.4
 
 MW_CFLAGS = -std=c11 -D_POSIX_C_SOURCE=200809L -Icsrc $(LUA_CFLAGS) $(DEPS_CFLAGS) \
-  -Wall -Wextra -fPIC -fvisibility=hidden -pthread
+  -Wall -Wextra -fPIC -fno-plt -fvisibility=hidden -pthread
 # The module stays mapped after lua_close: nanomsg's threads and our exit handler outlive the state.
 MW_LDFLAGS = -Wl,-z,nodelete -pthread
 

@@ -3,6 +3,9 @@
 #include <stdlib.h>
 
 static _Atomic uint64_t last_id;
+static atomic_size_t total;
+
+size_t mw_blob_total(void) { return atomic_load_explicit(&total, memory_order_relaxed); }
 
 mw_blob *mw_blob_new(mw_slice bytes, mw_needs needs) {
   mw_blob *blob = malloc(sizeof *blob + needs.count * sizeof(mw_blob *) + bytes.size);
@@ -10,6 +13,7 @@ mw_blob *mw_blob_new(mw_slice bytes, mw_needs needs) {
   atomic_init(&blob->users, 1);
   atomic_init(&blob->pins, 1);
   blob->id = atomic_fetch_add_explicit(&last_id, 1, memory_order_relaxed) + 1;
+  atomic_fetch_add_explicit(&total, bytes.size, memory_order_relaxed);
   blob->size = bytes.size;
   blob->need_count = needs.count;
   for (size_t i = 0; i < needs.count; i++) blob->needs[i] = mw_blob_retain(needs.blobs[i]);
@@ -18,7 +22,9 @@ mw_blob *mw_blob_new(mw_slice bytes, mw_needs needs) {
 }
 
 void mw_blob_unpin(mw_blob *blob) {
-  if (atomic_fetch_sub(&blob->pins, 1) == 1) free(blob);
+  if (atomic_fetch_sub(&blob->pins, 1) != 1) return;
+  atomic_fetch_sub_explicit(&total, blob->size, memory_order_relaxed);
+  free(blob);
 }
 
 static void drop_user(mw_blob *blob, mw_blob **unused) {

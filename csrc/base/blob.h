@@ -33,6 +33,8 @@ mw_blob *mw_blob_new(mw_slice bytes, mw_needs needs);
 /* Accepts NULL. */
 void mw_blob_release(mw_blob *blob);
 void mw_blob_unpin(mw_blob *blob);
+/* The bytes in all blobs of this process. */
+size_t mw_blob_total(void);
 bool mw_blob_equals(const mw_blob *blob, mw_slice bytes, mw_needs needs);
 
 /* Accepts NULL. */

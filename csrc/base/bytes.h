@@ -154,7 +154,13 @@ static inline mw_slice mw_get_slice(mw_reader *in) { return mw_get(in, mw_get_va
 /* Passes over `count` slices, and returns the bytes that they took. */
 static inline mw_slice mw_get_slices(mw_reader *in, size_t count) {
   const uint8_t *start = in->at;
-  while (count-- && !in->failed) mw_get_slice(in);
+  for (; count > 0 && !in->failed; count--) {
+    bool is_short = in->at < in->end && *in->at < 0x80 && *in->at < mw_left(in);
+    if (is_short)
+      in->at += 1 + *in->at;
+    else
+      mw_get_slice(in);
+  }
   return (mw_slice){start, (size_t)(in->at - start)};
 }
 

@@ -70,17 +70,12 @@ static void stock_blob(lua_State *L, mw_reader *in) {
   mw_slice bytes = mw_get(in, mw_left(in));
   mw_handle_of_new_blob(L, &mw_state_of(L)->codec, bytes, mw_needs_in(&parcel->needs));
   lua_rawseti(L, MW_AT_BLOBS, id);
-  mw_weigh(L, bytes.size);
+  mw_weigh(L, mw_state_of(L));
 }
 
-/* The memory goes at once, unless a task has kept the handle or another blob needs it. */
 static void drop_blob(lua_State *L, mw_reader *in) {
-  lua_Integer id = (lua_Integer)mw_get_varint(in);
-  size_t size = mw_push_stocked(L, (uint64_t)id)->blob->size;
-  lua_pop(L, 1);
   lua_pushnil(L);
-  lua_rawseti(L, MW_AT_BLOBS, id);
-  mw_weigh(L, size);
+  lua_rawseti(L, MW_AT_BLOBS, (lua_Integer)mw_get_varint(in));
 }
 
 static void welcome(lua_State *L, mw_runner *runner, mw_reader *in) {

@@ -3,6 +3,7 @@
 #define MW_BIND_STATE_H
 
 #include "codec/codec.h"
+#include "codec/plain.h"
 #include "engine/call.h"
 
 #define MW_ENGINE "mw.engine"
@@ -39,6 +40,7 @@ typedef struct {
   mw_task *task;
   uint64_t *generator; /* the state of math.random, or NULL */
   uint64_t entropy;
+  size_t blobs_kept; /* the least mw_blob_total since the last collection */
   uint64_t registrations;
   mw_map sites;
   bool finalized; /* and with it every master */
@@ -138,8 +140,6 @@ bool mw_gather_dependencies(lua_State *L, const mw_terms_box *terms, int first, 
 int mw_copy_without_futures(lua_State *L, int first, int count);
 /* The parcel's `extra` holds the dependencies. */
 mw_input mw_input_of(const mw_parcel *parcel);
-/* Tells the collector of memory that it cannot see. */
-void mw_weigh(lua_State *L, size_t bytes);
 void mw_open_submit(lua_State *L);
 
 /* future.c */
@@ -158,6 +158,8 @@ void mw_open_future(lua_State *L);
 void mw_push_shared(lua_State *L, mw_state *state, int index);
 /* The blob of a handle, or NULL for nil. */
 mw_blob *mw_opt_blob(lua_State *L, int index);
+/* Collects garbage if blobs, which the collector cannot see, have grown enough. */
+void mw_weigh(lua_State *L, mw_state *state);
 void mw_open_value(lua_State *L);
 
 /* engine.c */

@@ -4,7 +4,7 @@
 #include "bind/state.h"
 
 #define STREAM "mw.stream"
-enum { CHUNK_BYTES = 1 << 20, LONGEST_IN_ADVANCE = 1 << 22 };
+enum { CHUNK_BYTES = 1 << 20, POPPED_AT_ONCE = 32, LONGEST_IN_ADVANCE = 1 << 22 };
 enum { STREAM_TERMS = 1, STREAM_ENGINE, STREAM_PARCEL };
 
 typedef struct {
@@ -101,15 +101,31 @@ static bool has_future(lua_State *L, int first, int count) {
   return false;
 }
 
+/* The same for a few plain bytes. Returns 0 for anything else. */
+static inline size_t put_small_item(lua_State *L, stream *s, int first, int count) {
+  mw_buf *out = &s->parcel->bytes;
+  size_t start = out->size;
+  mw_put_byte(out, 0);
+  if (!mw_encode_plain(L, out, first, count, INT8_MAX)) {
+    out->size = start;
+    return 0;
+  }
+  s->added++;
+  s->gathered++;
+  return out->data[start] = (uint8_t)(out->size - start - 1);
+}
+
 /* An item that waits for a future is a chunk of its own. Returns its size. */
-static size_t add_item(lua_State *L, stream *s, int first, int count) {
-  if (!has_future(L, first, count)) {
-    size_t size = put_item(L, s, first, count);
+static inline size_t add_item(lua_State *L, stream *s, int first, int count) {
+  size_t size = put_small_item(L, s, first, count);
+  if (size > 0 || !has_future(L, first, count)) {
+    if (size == 0) size = put_item(L, s, first, count);
     if (s->gathered == MW_JOB_MAX || s->parcel->bytes.size >= CHUNK_BYTES) flush_items(L, s);
     return size;
   }
   flush_items(L, s);
-  size_t size = put_item(L, s, mw_copy_without_futures(L, first, count), count);
+  size = put_item(L, s, mw_copy_without_futures(L, first, count), count);
+  lua_pop(L, count);
   mw_gather_dependencies(L, s->terms, first, count, &s->parcel->extra);
   send_chunk(L, s);
   return size;
@@ -129,10 +145,11 @@ static int feed(lua_State *L) {
   lua_Integer last = luaL_checkinteger(L, 3);
   size_t most = (size_t)luaL_checkinteger(L, 4), bytes = 0;
   lua_settop(L, 2);
-  while (s->added < last && bytes < most) {
+  luaL_checkstack(L, POPPED_AT_ONCE + LUA_MINSTACK, NULL);
+  for (int top = 2; s->added < last && bytes < most;) {
     lua_geti(L, 2, s->added + 1);
-    bytes += add_item(L, s, 3, 1);
-    lua_settop(L, 2);
+    bytes += add_item(L, s, ++top, 1);
+    if (top == POPPED_AT_ONCE) lua_settop(L, top = 2);
   }
   lua_pushinteger(L, s->added);
   lua_pushinteger(L, (lua_Integer)bytes);
@@ -152,11 +169,12 @@ typedef struct {
   mw_codec *codec;
   lua_Integer count;
   lua_Integer failed; /* the first index that did, or 0 */
+  bool keeps_order;
 } harvest;
 
 static void note_arrival(lua_State *L, harvest *h) {
   h->count++;
-  if (!lua_isnil(L, ORDER)) {
+  if (h->keeps_order) {
     lua_pushinteger(L, h->s->index);
     lua_rawseti(L, ORDER, h->count);
   }
@@ -164,17 +182,26 @@ static void note_arrival(lua_State *L, harvest *h) {
   h->s->left--;
 }
 
+static void store_first(lua_State *L, const harvest *h, mw_slice results) {
+  lua_settop(L, HELPER_TOP);
+  mw_decode(L, h->codec, results, &(mw_arrival){0});
+  lua_settop(L, HELPER_TOP + 1);
+  bool is_nil = lua_isnil(L, -1);
+  if (is_nil) lua_pushboolean(L, false);
+  lua_rawseti(L, is_nil ? MARKS : RESULTS, h->s->index);
+  lua_settop(L, HELPER_TOP);
+}
+
 /* Decodes the rest of the present report. After an error, `index` is the item to blame. */
 static int decode_report(lua_State *L) {
   harvest *h = lua_touserdata(L, 1);
   stream *s = h->s;
   while (s->left > 0) {
-    mw_decode(L, h->codec, mw_get_slice(&s->unread), &(mw_arrival){0});
-    lua_settop(L, HELPER_TOP + 1);
-    bool is_nil = lua_isnil(L, -1);
-    if (is_nil) lua_pushboolean(L, false);
-    lua_rawseti(L, is_nil ? MARKS : RESULTS, s->index);
-    lua_settop(L, HELPER_TOP);
+    mw_slice results = mw_get_slice(&s->unread);
+    if (mw_is_one_value(results) && mw_decode_plain(L, results) == 1)
+      lua_rawseti(L, RESULTS, s->index);
+    else
+      store_first(L, h, results);
     note_arrival(L, h);
   }
   return 0;
@@ -220,7 +247,7 @@ static int collect(lua_State *L) {
   mw_buf_reset(&s->reports);
   mw_stream_take(s->stream, &s->reports);
   if (s->reports.failed) mw_out_of_memory(L);
-  harvest h = {.s = s, .codec = &mw_state_of(L)->codec};
+  harvest h = {.s = s, .codec = &mw_state_of(L)->codec, .keeps_order = !lua_isnil(L, ORDER)};
   for (s->unread = mw_read(mw_buf_slice(&s->reports)); mw_left(&s->unread) > 0;) read_report(L, &h);
   lua_pushinteger(L, h.count);
   lua_pushinteger(L, (lua_Integer)s->reports.size);

@@ -5,11 +5,6 @@
 
 enum { TERMS_ENGINE = 1, TERMS_AFTER };
 
-void mw_weigh(lua_State *L, size_t bytes) {
-  if (bytes >= 1024 && lua_gc(L, LUA_GCISRUNNING) == 1)
-    lua_gc(L, LUA_GCSTEP, (int)(bytes / 1024 < INT32_MAX ? bytes / 1024 : INT32_MAX));
-}
-
 static double number_field(lua_State *L, const char *name) {
   lua_getfield(L, 2, name);
   double number = lua_tonumber(L, -1);
@@ -200,7 +195,7 @@ static int submit(lua_State *L) {
   }
   if (!future->call && terms->engine->closed) mw_blame(L, "the pool is closed");
   if (!future->call) mw_out_of_memory(L);
-  mw_weigh(L, mw_master_growth(terms->engine->master));
+  mw_weigh(L, state);
   if (terms->engine->nested) mw_await(L, engine, (mw_goal){.call = future->call}, INFINITY);
   return 1;
 }

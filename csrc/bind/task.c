@@ -70,11 +70,15 @@ static void watch_timeout(lua_State *L, const span *s, bool on) {
 
 static void run_task(lua_State *L, span *s, int callee, mw_parcel *parcel) {
   mw_codec *codec = &s->state->codec;
-  mw_arrival arrival = {.needs = mw_needs_in(&parcel->needs), .refresh = true};
   s->stage = ARRIVING;
   lua_pushvalue(L, callee);
-  int count = mw_decode(L, codec, mw_get_slice(&s->items), &arrival);
-  s->task->has_foreign_class |= arrival.has_foreign_class;
+  mw_slice arguments = mw_get_slice(&s->items);
+  int count = mw_decode_plain(L, arguments);
+  if (count < 0) {
+    mw_arrival arrival = {.needs = mw_needs_in(&parcel->needs), .refresh = true};
+    count = mw_decode(L, codec, arguments, &arrival);
+    s->task->has_foreign_class |= arrival.has_foreign_class;
+  }
   if (*s->dependencies.at) fill_dependencies(L, s, callee + 1, count);
   s->task->children = 0;
   s->task->random = s->random ? s->random + s->number : 0;
@@ -87,11 +91,13 @@ static void run_task(lua_State *L, span *s, int callee, mw_parcel *parcel) {
   if (s->hooked && mw_agent_overdue(s->runner->agent)) luaL_error(L, "timed out");
 
   s->stage = LEAVING;
-  mw_manner manner = {.label = "result #%d", .number = 1, .limit = s->runner->limit};
   count = lua_gettop(L) - callee;
   if (count > 1) luaL_checkstack(L, LUA_MINSTACK, "too many results");
   parcel->bytes.size = 0;
-  mw_encode(L, codec, parcel, callee + 1, count, &manner);
+  if (!mw_encode_plain(L, &parcel->bytes, callee + 1, count, s->runner->limit)) {
+    mw_manner manner = {.label = "result #%d", .number = 1, .limit = s->runner->limit};
+    mw_encode(L, codec, parcel, callee + 1, count, &manner);
+  }
   lua_settop(L, callee);
 }
 

@@ -5,6 +5,19 @@
 static const char MAGIC[] = "\x1bMW";
 enum { MAGIC_BYTES = sizeof MAGIC - 1, FORMAT_VERSION = 1 };
 
+/* Steps would not do: in generational mode they never reach a future that has grown old. Waiting
+ * for the growth to match all that is live keeps the cost in proportion. */
+void mw_weigh(lua_State *L, mw_state *state) {
+  enum { LEAST_GROWTH = 4 << 20 };
+  size_t total = mw_blob_total();
+  if (total < state->blobs_kept) state->blobs_kept = total;
+  size_t growth = total - state->blobs_kept;
+  if (growth < LEAST_GROWTH + state->blobs_kept || lua_gc(L, LUA_GCISRUNNING) != 1) return;
+  if (growth / 1024 < (size_t)lua_gc(L, LUA_GCCOUNT)) return;
+  lua_gc(L, LUA_GCCOLLECT);
+  state->blobs_kept = mw_blob_total();
+}
+
 static int encode_from(lua_State *L, int first, const mw_manner *manner, bool marked) {
   mw_codec *codec = &mw_state_of(L)->codec;
   int count = lua_gettop(L) - first + 1;
@@ -59,10 +72,9 @@ static int seal(lua_State *L) {
   lua_settop(L, 4);
   mw_parcel *parcel = mw_parcel_take(L, codec);
   mw_encode(L, codec, parcel, 4, 1, &manner);
-  size_t size = parcel->bytes.size;
   mw_handle_of_new_blob(L, codec, mw_buf_slice(&parcel->bytes), mw_needs_in(&parcel->needs));
   mw_parcel_return(L, codec, -2);
-  mw_weigh(L, size);
+  mw_weigh(L, mw_state_of(L));
   return 1;
 }
 

@@ -103,9 +103,6 @@ typedef struct {
 /* Appends `count` values from the stack, as one message. */
 void mw_encode(lua_State *L, mw_codec *codec, mw_parcel *parcel, int first, int count,
                const mw_manner *manner);
-/* The same for nil, booleans, numbers and strings, at once and with no error. False if there is
- * any other value, or they do not fit. */
-bool mw_encode_plain(lua_State *L, mw_buf *out, int first, int count, size_t limit);
 
 typedef struct {
   mw_needs needs;
@@ -116,7 +113,5 @@ typedef struct {
 
 /* Pushes the message's values, and returns how many. */
 int mw_decode(lua_State *L, mw_codec *codec, mw_slice message, mw_arrival *arrival);
-/* The same for a few plain values. Otherwise it pushes nothing and returns -1. */
-int mw_decode_plain(lua_State *L, mw_slice message);
 
 #endif

@@ -3,7 +3,7 @@
 #include <limits.h>
 
 #include "codec/code.h"
-#include "codec/format.h"
+#include "codec/plain.h"
 
 enum { STACK_NEEDED = 24 };
 
@@ -44,18 +44,6 @@ static void expect(const decoder *d, bool sound) {
 
 static void push_slice(lua_State *L, mw_slice text) {
   lua_pushlstring(L, (const char *)text.data, text.size);
-}
-
-static bool push_simple(lua_State *L, mw_reader *in, unsigned tag) {
-  switch (tag) {
-  case TAG_INTEGER: lua_pushinteger(L, mw_unzigzag(mw_get_varint(in))); return true;
-  case TAG_FLOAT: lua_pushnumber(L, mw_get_double(in)); return true;
-  case TAG_STRING: push_slice(L, mw_get_slice(in)); return true;
-  case TAG_NIL: lua_pushnil(L); return true;
-  case TAG_FALSE:
-  case TAG_TRUE: lua_pushboolean(L, tag == TAG_TRUE); return true;
-  default: return false;
-  }
 }
 
 static unsigned get_tag(decoder *d) {
@@ -153,7 +141,7 @@ static void push_rebuilt(decoder *d) {
 }
 
 static void push_plain(decoder *d, unsigned tag) {
-  if (push_simple(d->L, &d->in, tag)) return;
+  if (mw_push_simple(d->L, &d->in, tag)) return;
   expect(d, tag == TAG_KEPT || tag == TAG_SEEN);
   (tag == TAG_KEPT ? push_kept : push_seen)(d);
 }
@@ -175,7 +163,9 @@ static void push_watched(decoder *d) {
 }
 
 static void push_value(decoder *d, unsigned tag) {
+  if (mw_push_simple(d->L, &d->in, tag)) return;
   switch (tag) {
+  case TAG_SEEN: push_seen(d); break;
   case TAG_TABLE:
     push_table(d);
     expect_body(d, TABLE);
@@ -351,7 +341,7 @@ static int decode_message(lua_State *L, mw_codec *codec, mw_slice bytes, mw_arri
   if (count > 1) luaL_checkstack(L, (int)count + LUA_MINSTACK, "decoding a value");
   for (int left = (int)count; left > 0; left--) {
     unsigned tag = mw_get_byte(&d.in);
-    if (push_simple(L, &d.in, tag)) continue;
+    if (mw_push_simple(L, &d.in, tag)) continue;
     read_objects(&d, tag, left);
     break;
   }
@@ -359,18 +349,6 @@ static int decode_message(lua_State *L, mw_codec *codec, mw_slice bytes, mw_arri
   return (int)count;
 }
 
-int mw_decode_plain(lua_State *L, mw_slice message) {
-  enum { FEW = 4 };
-  mw_reader in = mw_read(message);
-  int count = (int)mw_get_byte(&in), pushed = 0;
-  if (count > FEW) return -1;
-  while (pushed < count && push_simple(L, &in, mw_get_byte(&in))) pushed++;
-  if (pushed == count && !in.failed && mw_left(&in) == 0) return count;
-  lua_pop(L, pushed);
-  return -1;
-}
-
 int mw_decode(lua_State *L, mw_codec *codec, mw_slice message, mw_arrival *arrival) {
-  int count = mw_decode_plain(L, message);
-  return count >= 0 ? count : decode_message(L, codec, message, arrival, 0);
+  return decode_message(L, codec, message, arrival, 0);
 }

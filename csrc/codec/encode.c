@@ -10,7 +10,8 @@ typedef struct {
   size_t hint_at; /* a table's last byte in the output */
   uint32_t parent;
   int root;
-  int body; /* its Lua type if it has one, else LUA_TNONE */
+  int body;        /* its Lua type if it has one, else LUA_TNONE */
+  bool is_special; /* a string that begins as metamethods do */
 } object;
 
 static object *object_at(const mw_encoder *e, uint32_t id) {
@@ -50,42 +51,20 @@ static void check_room(const mw_encoder *e, size_t more) {
   raise_refusal(L, e->manner, e->root);
 }
 
-static mw_slice string_at(lua_State *L, int index) {
-  size_t size;
-  const char *text = lua_tolstring(L, index, &size);
-  return (mw_slice){(const uint8_t *)text, size};
-}
-
-/* Writes nil, a boolean or a number; otherwise returns false. */
-static bool put_simple(lua_State *L, mw_buf *out, int index, int type) {
-  if (type == LUA_TNUMBER && lua_isinteger(L, index)) {
-    mw_put_byte(out, TAG_INTEGER);
-    mw_put_varint(out, mw_zigzag(lua_tointeger(L, index)));
-  } else if (type == LUA_TNUMBER) {
-    mw_put_byte(out, TAG_FLOAT);
-    mw_put_double(out, lua_tonumber(L, index));
-  } else if (type == LUA_TBOOLEAN) {
-    mw_put_byte(out, lua_toboolean(L, index) ? TAG_TRUE : TAG_FALSE);
-  } else if (type == LUA_TNIL) {
-    mw_put_byte(out, TAG_NIL);
-  } else {
-    return false;
-  }
-  return true;
-}
-
-static bool put_seen(mw_encoder *e, int index) {
+/* Returns its id, or 0 if it is new. */
+static uint32_t put_seen(mw_encoder *e, int index) {
   const mw_slot *slot = mw_map_find(&e->walk->seen, (uintptr_t)lua_topointer(e->L, index));
-  if (!slot) return false;
+  if (!slot) return 0;
   mw_put_byte(e->out, TAG_SEEN);
   mw_put_varint(e->out, slot->number);
-  return true;
+  return (uint32_t)slot->number;
 }
 
 /* The table of objects keeps each alive, so that no other can take its address meanwhile. */
 static void number_object(mw_encoder *e, int index, int body) {
   mw_slot *slot = mw_map_add(&e->walk->seen, (uintptr_t)lua_topointer(e->L, index));
-  mw_put(&e->walk->objects, &(object){e->out->size - 1, e->parent, e->root, body}, sizeof(object));
+  mw_put(&e->walk->objects, &(object){e->out->size - 1, e->parent, e->root, body, false},
+         sizeof(object));
   if (!slot || e->walk->objects.failed) mw_out_of_memory(e->L);
   slot->number = ++e->count;
   lua_pushvalue(e->L, index);
@@ -93,13 +72,15 @@ static void number_object(mw_encoder *e, int index, int body) {
 }
 
 static void put_string(mw_encoder *e, int index, bool is_key) {
-  mw_slice text = string_at(e->L, index);
+  mw_slice text = mw_string_at(e->L, index);
   bool kept = is_key || text.size >= LONG_STRING;
   if (kept && put_seen(e, index)) return;
   if (kept) check_room(e, text.size);
   mw_put_byte(e->out, kept ? TAG_KEPT : TAG_STRING);
   mw_put_slice(e->out, text);
-  if (kept) number_object(e, index, LUA_TNONE);
+  if (!kept) return;
+  number_object(e, index, LUA_TNONE);
+  object_at(e, e->count)->is_special = text.data[0] == '_' && text.data[1] == '_';
 }
 
 /* Pushes what is known of the value, and returns its type. */
@@ -121,7 +102,7 @@ static bool is_reduced(const mw_encoder *e, int index) {
 static int put_table(mw_encoder *e, int index) {
   lua_State *L = e->L;
   int known = push_known(e, index, e->manner->by_user && !e->manner->is_surveyed);
-  uint64_t identity = (uint64_t)lua_tointeger(L, -1);
+  uint64_t identity = known == LUA_TNUMBER ? (uint64_t)lua_tointeger(L, -1) : 0;
   lua_pop(L, 1);
   if (known == LUA_TNIL ? is_reduced(e, index) : known != LUA_TNUMBER) {
     mw_encode_rebuilt(e, index);
@@ -172,8 +153,8 @@ static int put_other(mw_encoder *e, int index) {
 }
 
 void mw_encode_value(mw_encoder *e, int index) {
-  int type = lua_type(e->L, index);
-  if (put_simple(e->L, e->out, index, type)) return;
+  int type = mw_put_simple(e->L, e->out, index);
+  if (type == LUA_TNONE) return;
   if (type == LUA_TSTRING) {
     put_string(e, index, false);
   } else if (type == LUA_TLIGHTUSERDATA) {
@@ -195,11 +176,14 @@ void mw_note_reading(const mw_encoder *e, int holder, int key, int value) {
   mw_readings_add(e->L, e->manner->readings);
 }
 
-void mw_encode_key(mw_encoder *e, int index) {
-  if (lua_type(e->L, index) == LUA_TSTRING)
-    put_string(e, index, true);
-  else
+bool mw_encode_key(mw_encoder *e, int index) {
+  if (lua_type(e->L, index) != LUA_TSTRING) {
     mw_encode_value(e, index);
+    return false;
+  }
+  uint32_t id = put_seen(e, index);
+  if (!id) put_string(e, index, true);
+  return object_at(e, id ? id : e->count)->is_special;
 }
 
 static void put_body(mw_encoder *e, uint32_t id) {
@@ -263,24 +247,6 @@ void mw_encode_inner(mw_encoder *e, int first, int count) {
   walk(&nested, first, count);
   mw_put_slice(e->out, mw_buf_slice(&inner->bytes));
   mw_parcel_return(e->L, e->codec, -1);
-}
-
-/* Most arguments and results have no parts, and need none of the bookkeeping. */
-bool mw_encode_plain(lua_State *L, mw_buf *out, int first, int count, size_t limit) {
-  size_t start = out->size;
-  mw_put_varint(out, (uint64_t)count);
-  bool fits = true;
-  for (int i = 0; i < count && fits; i++) {
-    int type = lua_type(L, first + i);
-    if (put_simple(L, out, first + i, type)) continue;
-    mw_slice text = type == LUA_TSTRING ? string_at(L, first + i) : (mw_slice){NULL, 0};
-    fits = text.data && out->size - start + text.size <= limit;
-    if (fits) mw_put_byte(out, TAG_STRING);
-    if (fits) mw_put_slice(out, text);
-  }
-  if (fits && !out->failed && out->size - start <= limit) return true;
-  out->size = start;
-  return false;
 }
 
 void mw_encode(lua_State *L, mw_codec *codec, mw_parcel *parcel, int first, int count,

@@ -51,9 +51,7 @@ static bool is_metamethod(lua_State *L, int key) {
       "index", "newindex", "call", "tostring", "eq",  "lt",    "le",    "len",  "concat",
       "add",   "sub",      "mul",  "div",      "mod", "pow",   "unm",   "idiv", "band",
       "bor",   "bxor",     "bnot", "shl",      "shr", "pairs", "close", "gc"};
-  if (lua_type(L, key) != LUA_TSTRING) return false;
   const char *name = lua_tostring(L, key);
-  if (name[0] != '_' || name[1] != '_') return false;
   for (size_t i = 0; i < sizeof events / sizeof *events; i++)
     if (strcmp(name + 2, events[i]) == 0) return true;
   return false;
@@ -86,8 +84,8 @@ size_t mw_encode_table(mw_encoder *e, int table) {
   size_t keys = 0;
   for (; more; keys++) {
     /* A class may have no instance yet, and the task may make the first. */
-    if (is_metamethod(L, key) && !is_own_metatable(L, table)) e->stale |= mw_make_class(e, table);
-    mw_encode_key(e, key);
+    if (mw_encode_key(e, key) && is_metamethod(L, key) && !is_own_metatable(L, table))
+      e->stale |= mw_make_class(e, table);
     mw_encode_value(e, value);
     lua_settop(L, key);
     more = lua_next(L, table);

@@ -3,7 +3,7 @@
 #define MW_CODEC_ENCODER_H
 
 #include "codec/codec.h"
-#include "codec/format.h"
+#include "codec/plain.h"
 
 typedef struct {
   lua_State *L;
@@ -25,7 +25,8 @@ typedef struct {
 
 /* encode.c */
 void mw_encode_value(mw_encoder *e, int index);
-void mw_encode_key(mw_encoder *e, int index);
+/* Returns whether it is a string that begins with two underscores. */
+bool mw_encode_key(mw_encoder *e, int index);
 void mw_note_reading(const mw_encoder *e, int holder, int key, int value);
 /* Appends the values as a message inside the present one. */
 void mw_encode_inner(mw_encoder *e, int first, int count);

@@ -144,7 +144,6 @@ struct mw_master {
   mw_buf news;
   size_t news_taken;
   mw_bell news_bell;
-  atomic_size_t growth;
   size_t unturned; /* submits since the owner last waited */
 
   /* What lies behind the event that the scheduler is being told of. */

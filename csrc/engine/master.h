@@ -45,8 +45,6 @@ typedef struct {
 } mw_stats;
 
 mw_stats mw_master_stats(mw_master *m);
-/* The bytes that calls have gained in results since this was last asked, once they are many. */
-size_t mw_master_growth(mw_master *m);
 
 /* News is what the owner must act on. */
 typedef struct {

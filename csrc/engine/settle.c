@@ -50,7 +50,6 @@ void mw_on_settle(void *owner, mw_tasks tasks, mw_verdict verdict) {
     bool done = verdict.outcome == MW_DONE;
     mw_data_set(&call->data, done ? mw_get_slice(&m->results) : record(m, tasks, verdict),
                 MW_NO_NEEDS);
-    if (mw_data_blob(&call->data)) m->growth += call->data.blob->size;
     if (call->watched) mw_master_announce(m, (mw_news){MW_NEWS_SETTLED, (uintptr_t)call});
   }
   if (tasks.job->open == 0) mw_call_strip(call);
@@ -59,10 +58,4 @@ void mw_on_settle(void *owner, mw_tasks tasks, mw_verdict verdict) {
 void mw_on_release(void *owner, mw_job *job) {
   (void)owner;
   mw_call_drop(call_of(job));
-}
-
-size_t mw_master_growth(mw_master *m) {
-  enum { MANY = 64 << 10 };
-  bool many = atomic_load_explicit(&m->growth, memory_order_relaxed) >= MANY;
-  return many ? atomic_exchange(&m->growth, 0) : 0;
 }
