@@ -90,7 +90,7 @@ static bool send(mw_sched *s, mw_worker *w, mw_span *span, size_t room) {
 static void start_idle(mw_sched *s, mw_worker *w, size_t share) {
   while (w->held == 0) {
     mw_span *span = mw_queue_best(s, w);
-    if (!span || (is_aside(s, w) && mw_worker_has_rival(s, w, span))) return;
+    if (!span || (is_aside(s, w) && mw_worker_has_rival(s, w, span->job->rules->queue))) return;
     if (!send(s, w, span, capacity(s, w, span, share))) return;
   }
 }
@@ -167,19 +167,18 @@ static void send_recall(mw_sched *s, mw_worker *w) {
 }
 
 /* A retry avoids its worker only while another could take it. */
-static void admit_retries(mw_sched *s, mw_worker *w) {
-  for (mw_span *span; (span = span_at(w->retries.top)) && !mw_worker_has_rival(s, w, span);) {
-    mw_queue_remove(s, span);
-    mw_queue_push(s, span);
+static void admit_retries(mw_sched *s) {
+  MW_EACH(seat, &s->avoided, mw_seat, in_avoided) {
+    if (!mw_worker_has_rival(s, seat->worker, seat->queue)) mw_seat_admit_retries(s, seat);
   }
 }
 
 double mw_sched_plan(mw_sched *s) {
   /* The regular call lets mw_sched_time tell a pause of the master from the workers' silence. */
   double next = earlier(mw_worker_judge_silence(s), s->now + s->policy.lost_after / 4);
+  admit_retries(s);
   size_t workers = 0;
   MW_EACH(w, &s->workers, mw_worker, link) {
-    admit_retries(s, w);
     send_recall(s, w);
     workers += w->phase != WORKER_LOST && !w->draining;
   }
@@ -201,7 +200,7 @@ double mw_sched_plan(mw_sched *s) {
 }
 
 bool mw_sched_stalled(mw_sched *s) {
-  if (s->counts.open == 0 || s->counts.held > 0 || s->avoiding > 0) return false;
+  if (s->counts.open == 0 || s->counts.held > 0 || !mw_list_empty(&s->avoided)) return false;
   MW_EACH(w, &s->workers, mw_worker, link) {
     if (!can_be_sent_work(w) || mw_queue_best(s, w)) return false;
   }

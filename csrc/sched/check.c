@@ -15,7 +15,8 @@
   } while (0)
 
 typedef struct {
-  uint64_t open, queued, held, avoiding;
+  uint64_t open, queued, held;
+  size_t avoided; /* seats */
 } totals;
 
 static const char *check_edges(const mw_job *job) {
@@ -72,7 +73,6 @@ static const char *check_heap(const mw_heap *heap, span_place place, mw_worker_i
     PASS(check_order(node, mw_span_before));
     PASS(check_span(span, sum));
     sum->queued += span->count;
-    sum->avoiding += place == SPAN_AVOIDING;
   }
   return NULL;
 }
@@ -85,6 +85,8 @@ static const char *check_queue(const mw_sched *s, const mw_queue *queue, totals 
     REQUIRE(!best || (seat->offered && !mw_rank_before(mw_span_rank(best), seat->rank)),
             "a seat shows no worse than its queue's best");
     if (seat->offered) PASS(check_order(&seat->node, mw_seat_before));
+    PASS(check_heap(&seat->retries, SPAN_AVOIDING, seat->worker->id, sum));
+    sum->avoided += seat->retries.top != NULL;
     seats++;
   }
   MW_EACH(w, &s->workers, mw_worker, link) admitted += mw_group_admits(queue, w);
@@ -102,7 +104,7 @@ static const char *check_worker(const mw_worker *w, totals *sum) {
   }
   REQUIRE(held == w->held, "a worker counts its tasks");
   sum->held += held;
-  return check_heap(&w->retries, SPAN_AVOIDING, w->id, sum);
+  return NULL;
 }
 
 const char *mw_sched_check(const mw_sched *s) {
@@ -112,9 +114,13 @@ const char *mw_sched_check(const mw_sched *s) {
   MW_EACH(queue, &s->queues, mw_queue, link) PASS(check_queue(s, queue, &sum));
   MW_EACH(w, &s->workers, mw_worker, link) PASS(check_worker(w, &sum));
   MW_EACH(span, &s->blocked, mw_span, link) PASS(check_span(span, &sum));
+  MW_EACH(seat, &s->avoided, mw_seat, in_avoided) {
+    REQUIRE(seat->retries.top, "only a seat with retries is avoided");
+    sum.avoided--;
+  }
+  REQUIRE(sum.avoided == 0, "every seat with retries is avoided");
   REQUIRE(sum.open == counts->open, "no open task is missing");
-  REQUIRE(sum.queued == counts->queued && sum.held == counts->held && sum.avoiding == s->avoiding,
-          "the totals match the queues");
+  REQUIRE(sum.queued == counts->queued && sum.held == counts->held, "the totals match the queues");
   REQUIRE(counts->submitted == counts->open + counts->done + counts->failed + counts->cancelled,
           "a task is open or settled once");
   return NULL;

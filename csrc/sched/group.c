@@ -22,15 +22,15 @@ bool mw_group_admits(const mw_queue *queue, const mw_worker *w) {
   return queue->group_count == 0;
 }
 
-static mw_seat *find_seat(const mw_queue *queue, const mw_worker *w) {
+mw_seat *mw_group_seat(const mw_queue *queue, mw_worker_id id) {
   MW_EACH(seat, &queue->seats, mw_seat, in_queue) {
-    if (seat->worker == w) return seat;
+    if (seat->worker->id == id) return seat;
   }
   return NULL;
 }
 
 static bool add_seat(mw_queue *queue, mw_worker *w) {
-  if (queue->group_count > 1 && find_seat(queue, w)) return true;
+  if (queue->group_count > 1 && mw_group_seat(queue, w->id)) return true;
   mw_seat *seat = calloc(1, sizeof *seat);
   if (!seat) return false;
   seat->queue = queue;
@@ -43,6 +43,7 @@ static bool add_seat(mw_queue *queue, mw_worker *w) {
 
 static void remove_seat(mw_sched *s, mw_seat *seat) {
   mw_queue *queue = seat->queue;
+  mw_seat_admit_retries(s, seat);
   if (seat->offered) mw_heap_remove(&seat->worker->offers, &seat->node, mw_seat_before);
   mw_list_remove(&seat->in_queue);
   mw_list_remove(&seat->in_worker);
@@ -141,7 +142,7 @@ static void leave(mw_sched *s, mw_worker *w, mw_group_id id) {
   mw_map_remove(&w->groups, id);
   mw_group *group = mw_map_get(&s->groups, id);
   MW_EACH(entry, &group->queues, struct queue_group, link) {
-    mw_seat *seat = mw_group_admits(entry->queue, w) ? NULL : find_seat(entry->queue, w);
+    mw_seat *seat = mw_group_admits(entry->queue, w) ? NULL : mw_group_seat(entry->queue, w->id);
     if (seat) remove_seat(s, seat);
   }
 }

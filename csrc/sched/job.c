@@ -47,7 +47,7 @@ unsigned mw_span_requeue(mw_sched *s, mw_span *span) {
   }
   unsigned count = span->count;
   if (count > 0)
-    mw_queue_push(s, span);
+    mw_queue_push_elsewhere(s, span);
   else
     mw_span_drop(s, span);
   return count;
@@ -186,9 +186,9 @@ static void abandon_queues(mw_sched *s, mw_verdict verdict) {
 
 void mw_sched_abandon(mw_sched *s, mw_outcome outcome) {
   mw_verdict verdict = {.outcome = outcome};
+  MW_EACH(seat, &s->avoided, mw_seat, in_avoided) mw_seat_admit_retries(s, seat);
   abandon_queues(s, verdict);
   MW_EACH(w, &s->workers, mw_worker, link) {
-    abandon_heap(s, &w->retries, verdict);
     MW_EACH(span, &w->spans, mw_span, link) {
       if (span->job->open > 0)
         mw_job_settle(s, (mw_tasks){span->job, 0, span->job->count, 1}, verdict);

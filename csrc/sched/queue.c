@@ -43,26 +43,38 @@ void mw_queue_push(mw_sched *s, mw_span *span) {
     mw_list_add(&s->unattended, &queue->unattended);
 }
 
-void mw_queue_avoid(mw_sched *s, mw_span *span, mw_worker *w) {
+void mw_queue_push_elsewhere(mw_sched *s, mw_span *span) {
+  const mw_queue *queue = span->job->rules->queue;
+  mw_seat *seat = span->failed_on ? mw_group_seat(queue, span->failed_on) : NULL;
+  if (!seat || !mw_worker_has_rival(s, seat->worker, queue)) {
+    mw_queue_push(s, span);
+    return;
+  }
   span->place = SPAN_AVOIDING;
-  span->worker = w->id;
+  span->worker = span->failed_on;
   s->counts.queued += span->count;
-  s->avoiding++;
-  mw_heap_push(&w->retries, &span->node, mw_span_before);
+  if (!seat->retries.top) mw_list_add(&s->avoided, &seat->in_avoided);
+  mw_heap_push(&seat->retries, &span->node, mw_span_before);
 }
 
 void mw_queue_remove(mw_sched *s, mw_span *span) {
+  mw_queue *queue = span->job->rules->queue;
   if (span->place == SPAN_BLOCKED) {
     mw_list_remove(&span->link);
   } else {
-    bool avoiding = span->place == SPAN_AVOIDING;
-    mw_heap *heap =
-        avoiding ? &find_worker(s, span->worker)->retries : &span->job->rules->queue->spans;
-    mw_heap_remove(heap, &span->node, mw_span_before);
-    s->avoiding -= avoiding;
+    mw_seat *seat = span->place == SPAN_AVOIDING ? mw_group_seat(queue, span->worker) : NULL;
+    mw_heap_remove(seat ? &seat->retries : &queue->spans, &span->node, mw_span_before);
+    if (seat && !seat->retries.top) mw_list_remove(&seat->in_avoided);
     s->counts.queued -= span->count;
   }
   span->place = SPAN_LOOSE;
+}
+
+void mw_seat_admit_retries(mw_sched *s, mw_seat *seat) {
+  for (mw_span *span; (span = span_at(seat->retries.top));) {
+    mw_queue_remove(s, span);
+    mw_queue_push(s, span);
+  }
 }
 
 static mw_span *best_offered(mw_worker *w) {
@@ -78,11 +90,9 @@ static mw_span *best_offered(mw_worker *w) {
 
 mw_span *mw_queue_best(mw_sched *s, mw_worker *w) {
   mw_span *best = best_offered(w);
-  if (s->avoiding == 0) return best;
-  MW_EACH(other, &s->workers, mw_worker, link) {
-    mw_span *retry = span_at(other->retries.top);
-    if (other == w || !retry || !mw_group_admits(retry->job->rules->queue, w)) continue;
-    if (!best || mw_span_before(&retry->node, &best->node)) best = retry;
+  MW_EACH(seat, &s->avoided, mw_seat, in_avoided) {
+    if (seat->worker == w || !mw_group_admits(seat->queue, w)) continue;
+    if (!best || mw_span_before(seat->retries.top, &best->node)) best = span_at(seat->retries.top);
   }
   return best;
 }

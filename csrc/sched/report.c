@@ -76,15 +76,12 @@ bool mw_sched_done(mw_sched *s, mw_worker_id id, uint32_t ticket, unsigned first
   return true;
 }
 
-static void retry(mw_sched *s, mw_worker *w, mw_span *span) {
+static void retry(mw_sched *s, const mw_worker *w, mw_span *span) {
   count_up(&span->errors);
   count_up(&span->setbacks);
   span->failed_on = w->id;
   s->counts.retried++;
-  if (mw_worker_has_rival(s, w, span))
-    mw_queue_avoid(s, span, w);
-  else
-    mw_queue_push(s, span);
+  mw_queue_push_elsewhere(s, span);
 }
 
 bool mw_sched_failed(mw_sched *s, mw_worker_id id, uint32_t ticket, unsigned task,

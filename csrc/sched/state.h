@@ -9,7 +9,7 @@ typedef enum {
   SPAN_LOOSE,    /* between two of the places below */
   SPAN_BLOCKED,  /* its job waits for others */
   SPAN_QUEUED,   /* in its job's queue */
-  SPAN_AVOIDING, /* in the retries of the worker on which it failed */
+  SPAN_AVOIDING, /* in the retries of its seat on the worker where it failed */
   SPAN_HELD,     /* on a worker */
   SPAN_GHOST     /* on a lost worker, and queued again as another span; only a success counts */
 } span_place;
@@ -49,10 +49,9 @@ typedef struct {
   bool watched; /* it has spoken, so its silence means something */
   double heard;
 
-  mw_map groups;   /* id to membership */
-  mw_list seats;   /* one for each queue that it may take from */
-  mw_heap offers;  /* the seats whose queues may hold work */
-  mw_heap retries; /* spans that failed here, for other workers to take */
+  mw_map groups;  /* id to membership */
+  mw_list seats;  /* one for each queue that it may take from */
+  mw_heap offers; /* the seats whose queues may hold work */
 
   mw_list spans; /* in the order of their tickets */
   size_t held;   /* tasks in them */
@@ -76,6 +75,8 @@ typedef struct {
   mw_worker *worker;
   mw_rank rank;
   bool offered;
+  mw_heap retries;    /* spans that failed on this worker, for the queue's other members to take */
+  mw_list in_avoided; /* while it has retries */
 } mw_seat;
 
 typedef struct {
@@ -95,7 +96,7 @@ struct mw_sched {
   mw_list workers;
   mw_map worker_by_id;
   mw_worker_id last_worker;
-  size_t avoiding; /* spans in all workers' retries */
+  mw_list avoided; /* the seats that have retries */
 
   mw_list queues, unattended;
   mw_map queue_by_hash, groups;
@@ -135,16 +136,21 @@ bool mw_seat_before(const mw_node *a, const mw_node *b);
 bool mw_rank_before(mw_rank a, mw_rank b);
 mw_rank mw_span_rank(const mw_span *span);
 void mw_queue_push(mw_sched *s, mw_span *span);
-void mw_queue_avoid(mw_sched *s, mw_span *span, mw_worker *w);
+/* Queues a loose span where the worker on which it failed cannot take it, if another can. */
+void mw_queue_push_elsewhere(mw_sched *s, mw_span *span);
 /* Makes a blocked, queued or avoiding span loose. */
 void mw_queue_remove(mw_sched *s, mw_span *span);
 /* The best span that the worker may take, or NULL. */
 mw_span *mw_queue_best(mw_sched *s, mw_worker *w);
 /* Brings the seat's rank up to the best span of its queue. */
 void mw_seat_offer(mw_seat *seat);
+/* Moves the seat's retries to its queue, where any member may take them. */
+void mw_seat_admit_retries(mw_sched *s, mw_seat *seat);
 
 /* group.c */
 bool mw_group_admits(const mw_queue *queue, const mw_worker *w);
+/* NULL if the worker is no member, or is gone. */
+mw_seat *mw_group_seat(const mw_queue *queue, mw_worker_id id);
 bool mw_group_enrol(mw_sched *s, mw_worker *w);
 void mw_group_leave_all(mw_sched *s, mw_worker *w);
 void mw_group_unenrol(mw_sched *s, mw_worker *w);
@@ -171,8 +177,8 @@ void mw_job_follow_edges(mw_sched *s);
 mw_span *mw_worker_take(mw_sched *s, mw_worker *w, mw_span *span, unsigned count);
 
 /* worker.c */
-/* Whether a worker other than `w`, in good standing, could run the span now or soon. */
-bool mw_worker_has_rival(const mw_sched *s, const mw_worker *w, const mw_span *span);
+/* Whether a worker other than `w`, in good standing, could take from the queue now or soon. */
+bool mw_worker_has_rival(const mw_sched *s, const mw_worker *w, const mw_queue *queue);
 /* Returns when the next worker would have been silent too long. */
 double mw_worker_judge_silence(mw_sched *s);
 

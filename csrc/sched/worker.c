@@ -94,11 +94,6 @@ static void reassign(mw_sched *s, mw_worker *w, loss why) {
       recover(s, w, span, charged, charged);
     }
   }
-  while (w->retries.top) {
-    mw_span *span = span_at(w->retries.top);
-    mw_queue_remove(s, span);
-    mw_queue_push(s, span);
-  }
   mw_job_follow_edges(s);
 }
 
@@ -156,8 +151,8 @@ double mw_worker_judge_silence(mw_sched *s) {
   return next;
 }
 
-bool mw_worker_has_rival(const mw_sched *s, const mw_worker *w, const mw_span *span) {
-  MW_EACH(seat, &span->job->rules->queue->seats, mw_seat, in_queue) {
+bool mw_worker_has_rival(const mw_sched *s, const mw_worker *w, const mw_queue *queue) {
+  MW_EACH(seat, &queue->seats, mw_seat, in_queue) {
     const mw_worker *other = seat->worker;
     if (other != w && other->phase != WORKER_LOST && !other->suspended && !other->draining &&
         !is_aside(s, other))
