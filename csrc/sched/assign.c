@@ -86,12 +86,25 @@ static bool send(mw_sched *s, mw_worker *w, mw_span *span, size_t room) {
   return true;
 }
 
-/* One that is set aside gets only what no other could do. */
-static void start_idle(mw_sched *s, mw_worker *w, size_t share) {
+static bool is_hungry(const mw_sched *s, const mw_worker *w) {
+  return w->held == 0 && can_be_sent_work(w) && !is_aside(s, w);
+}
+
+static size_t count_hungry(const mw_sched *s) {
+  size_t hungry = 0;
+  MW_EACH(w, &s->workers, mw_worker, link) hungry += is_hungry(s, w);
+  return hungry;
+}
+
+/* Leaves part of the span for the `others` that are still to be served. Otherwise it would be
+ * recalled for them before it began, and be sent here again without end.
+ * A worker that is set aside gets only what no other could do. */
+static void start_idle(mw_sched *s, mw_worker *w, size_t share, size_t others) {
   while (w->held == 0) {
     mw_span *span = mw_queue_best(s, w);
     if (!span || (is_aside(s, w) && mw_worker_has_rival(s, w, span->job->rules->queue))) return;
-    if (!send(s, w, span, capacity(s, w, span, share))) return;
+    size_t part = (span->count + others) / (others + 1);
+    if (!send(s, w, span, capacity(s, w, span, part < share ? part : share))) return;
   }
 }
 
@@ -103,10 +116,6 @@ static void send_ahead(mw_sched *s, mw_worker *w, size_t share) {
     size_t limit = capacity(s, w, span, share);
     if (w->held >= limit || !send(s, w, span, limit - w->held)) return;
   }
-}
-
-static bool is_hungry(const mw_sched *s, const mw_worker *w) {
-  return w->held == 0 && can_be_sent_work(w) && !is_aside(s, w);
 }
 
 /* Whether an idle worker could take any task that waits on this one. */
@@ -134,8 +143,7 @@ static bool holds_worse_work(mw_sched *s, mw_worker *w) {
 /* Decides whose waiting tasks would be better off elsewhere. Returns when to look again. */
 static double choose_recalls(mw_sched *s, size_t workers) {
   double next = INFINITY;
-  size_t hungry = 0;
-  MW_EACH(w, &s->workers, mw_worker, link) hungry += is_hungry(s, w);
+  size_t hungry = count_hungry(s);
   MW_EACH(w, &s->workers, mw_worker, link) {
     if (w->held < 2 || !can_be_sent_work(w)) continue;
     if (holds_worse_work(s, w) || (workers > 1 && s->now >= overdue_at(s, w))) {
@@ -183,8 +191,10 @@ double mw_sched_plan(mw_sched *s) {
     workers += w->phase != WORKER_LOST && !w->draining;
   }
   size_t share = workers ? (size_t)(s->counts.queued + s->counts.held + workers - 1) / workers : 0;
+  size_t hungry = count_hungry(s);
   MW_EACH(w, &s->workers, mw_worker, link) {
-    if (s->counts.queued > 0 && can_be_sent_work(w)) start_idle(s, w, share);
+    hungry -= is_hungry(s, w);
+    if (s->counts.queued > 0 && can_be_sent_work(w)) start_idle(s, w, share, hungry);
   }
   MW_EACH(w, &s->workers, mw_worker, link) {
     if (s->counts.queued > 0 && w->held > 0 && can_be_sent_work(w) && !is_aside(s, w))
