@@ -127,24 +127,24 @@ static void take_back(mw_sched *s, mw_worker *w, mw_span *span, unsigned task) {
     s->counts.recalled += mw_span_requeue(s, tail);
 }
 
-static mw_span *find_ticket(const mw_worker *w, uint32_t ticket) {
-  MW_EACH(span, &w->spans, mw_span, link) {
-    if (span->ticket == ticket) return span;
-  }
-  return NULL;
+static mw_span *next_span(const mw_worker *w, const mw_span *span) {
+  return mw_list_member(&w->spans, span->link.next, offsetof(mw_span, link));
+}
+
+static mw_span *find_ticket(const mw_worker *w, mw_span *from, uint32_t ticket) {
+  while (from && from->ticket != ticket) from = next_span(w, from);
+  return from;
 }
 
 bool mw_sched_returned(mw_sched *s, mw_worker_id id, uint32_t ticket, unsigned task,
                        uint32_t last) {
   mw_worker *w = find_worker(s, id);
-  mw_span *span = ticket ? find_ticket(w, ticket) : NULL;
   if (!w->recalling) return false;
-  if (ticket && (!span || task - span->first >= span->count || !find_ticket(w, last))) return false;
+  mw_span *span = ticket ? find_ticket(w, first_span(w), ticket) : NULL;
+  if (ticket && (!find_ticket(w, span, last) || task - span->first >= span->count)) return false;
   w->recalling = false;
   while (span) {
-    mw_span *next = span->ticket == last
-                        ? NULL
-                        : mw_list_member(&w->spans, span->link.next, offsetof(mw_span, link));
+    mw_span *next = span->ticket == last ? NULL : next_span(w, span);
     take_back(s, w, span, span->ticket == ticket ? task : span->first);
     span = next;
   }
