@@ -1,0 +1,50 @@
+/* What must hold after every event, and what more after every plan. */
+#include "sim.h"
+
+static void audit_worker(const sim *s, const sim_worker *w) {
+  mw_worker_state state = mw_sched_worker_state(s->sched, w->id);
+  mw_worker_state expected = w->lost        ? MW_LOST
+                             : w->suspended ? MW_SUSPENDED
+                             : !w->ready    ? MW_STARTING
+                             : w->held > 0  ? MW_BUSY
+                                            : MW_IDLE;
+  CHECK(state == expected || (state == MW_SET_ASIDE && w->was_set_aside));
+  CHECK(mw_sched_worker_holds(s->sched, w->id) == w->held);
+}
+
+void audit_event(const sim *s) {
+  SEEN("events checked");
+  const char *broken = mw_sched_check(s->sched);
+  if (broken) fail(__FILE__, __LINE__, broken);
+  CHECK(s->tasks_due == 0);
+  const mw_counts *real = mw_sched_counts(s->sched), *own = &s->counts;
+  CHECK(real->submitted == own->submitted && real->open == own->open && real->held == own->held);
+  CHECK(real->done == own->done && real->failed == own->failed);
+  CHECK(real->cancelled == own->cancelled && real->retried == own->retried);
+  CHECK(real->workers_lost == own->workers_lost);
+  MW_EACH(w, &s->workers, sim_worker, link) audit_worker(s, w);
+}
+
+static bool could_run_something(const sim *s, const sim_worker *w) {
+  for (const sim_job *job = s->jobs; job < s->jobs + s->job_count; job++) {
+    if (job->open == 0 || !admits(job, w) || ledger_is_blocked(job)) continue;
+    for (unsigned i = 0; i < job->count; i++)
+      if (ledger_is_queued(job, i) && job->tasks[i].failed_on != w->id) return true;
+  }
+  return false;
+}
+
+void audit_plan(const sim *s) {
+  audit_event(s);
+  CHECK(s->due > s->now && s->due < s->now + s->policy.lost_after / 2);
+  bool stalled = mw_sched_stalled(s->sched);
+  CHECK(!stalled || (s->counts.open > 0 && s->counts.held == 0));
+  MW_EACH(w, &s->workers, sim_worker, link) {
+    const sim_note *span = MW_FIRST(&w->spans, sim_note, link);
+    CHECK(!span || span->job->open > 0 || span->ticket == w->stopped_ticket);
+    CHECK(!span || !w->owed_recall || w->recalling);
+    CHECK(!w->watched || w->lost || w->suspended || w->silence < 1.001 * s->policy.lost_after);
+    bool idle = mw_sched_worker_state(s->sched, w->id) == MW_IDLE;
+    if (stalled || (idle && !w->recalling && w->fate == STAY)) CHECK(!could_run_something(s, w));
+  }
+}

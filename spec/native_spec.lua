@@ -1,0 +1,31 @@
+-- Runs the seeded C programs of spec/native/, which `make native` builds.
+local program = require "spec.support.program"
+
+local BUILD = os.getenv("MW_SPEC_BUILD") or "build"
+
+-- A failure's message has the seed, and the command that repeats it.
+local function passes(name)
+  return function()
+    local path = ("%s/native/%s"):format(BUILD, name)
+    assert(io.open(path), path .. " is missing; `make native` builds it"):close()
+    local run = program.run { path }
+    assert.same({ 0, 0, "" }, { run.status, run.signal, run.stderr })
+    assert.matches("%d+ seeds passed\n$", run.stdout)
+  end
+end
+
+describe("the scheduler", function()
+  it("settles each task once, in thousands of random histories", passes "histories")
+  it("orders, batches, recalls and blames as designed", passes "scheduler")
+end)
+
+describe("a link", function()
+  it("delivers every packet once and in order over a lossy transport", passes "link")
+end)
+
+describe("under random operations,", function()
+  it("a heap keeps its least member on top", passes "heap")
+  it("a map finds just the keys that it holds", passes "map")
+  it("a blob is in use just while it is held or needed", passes "blob")
+  it("an inbox gives orders in turn, without the recalled spans", passes "inbox")
+end)
