@@ -45,6 +45,7 @@ static bool await(lua_State *L, int index, mw_goal goal, double timeout, bool un
   const mw_engine *engine = lua_touserdata(L, index);
   double now = mw_clock(), deadline = now + timeout;
   goal.patience = isinf(timeout) ? now : now + PATIENCE;
+  goal.after_output = isinf(timeout);
   for (bool late = false;;) {
     mw_wake wake = mw_master_wait(engine->master, &goal, fmin(deadline, now + SLICE));
     if (!wake.met) heed_interrupt(L);

@@ -148,6 +148,7 @@ static void watch(mw_duty *duty, mw_buf *fds) {
   mw_agent *a = MW_OWNER(duty, mw_agent, duty);
   mw_watch(fds, a->transport->read_fd);
   mw_watch(fds, a->lifeline.fd);
+  mw_watch(fds, a->lifeline.parent);
   if (a->link.blocked) mw_watch(fds, a->transport->write_fd);
 }
 
@@ -158,7 +159,7 @@ static mw_agent *new_agent(void) {
   a->duty.watch = watch;
   mw_duty_init(&a->duty);
   mw_inbox_init(&a->inbox);
-  a->lifeline.fd = -1;
+  a->lifeline.fd = a->lifeline.parent = -1;
   a->page = &a->own_page;
   a->heartbeat = INFINITY;
   return a;

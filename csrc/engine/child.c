@@ -4,14 +4,13 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "engine/duty.h"
 
-void mw_child_init(mw_child *child) {
+void mw_child_init(mw_child *child, mw_outlet *output, mw_outlet *errors) {
   *child = (mw_child){.process = MW_NO_PROCESS,
-                      .output = {.from = -1, .to = STDOUT_FILENO},
-                      .errors = {.from = -1, .to = STDERR_FILENO},
+                      .output = {.from = -1, .to = output},
+                      .errors = {.from = -1, .to = errors},
                       .lifeline = -1};
 }
 
@@ -51,8 +50,8 @@ int mw_child_start(mw_child *child, const mw_launch *launch) {
 /* Where a process cannot be watched, the end of its lifeline is the next best sign. */
 void mw_child_watch(const mw_child *child, mw_buf *fds) {
   mw_watch(fds, child->process.watch >= 0 ? child->process.watch : child->lifeline);
-  mw_watch(fds, child->output.from);
-  mw_watch(fds, child->errors.from);
+  mw_watch(fds, mw_relay_source(&child->output));
+  mw_watch(fds, mw_relay_source(&child->errors));
 }
 
 bool mw_child_tend(mw_child *child) {
@@ -75,5 +74,5 @@ void mw_child_release(mw_child *child) {
   mw_relay_finish(&child->errors);
   mw_close(&child->lifeline);
   mw_page_unmap(child->page);
-  mw_child_init(child);
+  mw_child_init(child, child->output.to, child->errors.to);
 }

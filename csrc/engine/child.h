@@ -20,7 +20,7 @@ typedef struct {
   uint64_t session;
 } mw_launch;
 
-void mw_child_init(mw_child *child);
+void mw_child_init(mw_child *child, mw_outlet *output, mw_outlet *errors);
 /* Returns 0 or an errno value. */
 int mw_child_start(mw_child *child, const mw_launch *launch);
 static inline bool mw_child_exists(const mw_child *child) { return child->process.pid != 0; }

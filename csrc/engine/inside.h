@@ -127,6 +127,7 @@ struct mw_master {
   mw_sched *sched;
   mw_supervisor supervisor;
   mw_transport *transport;
+  mw_outlet output, errors;
   mw_blob *context;
   double now;
   bool closed;
@@ -226,6 +227,9 @@ void mw_on_notice(void *owner, mw_notice notice, uint32_t subject);
 /* supervisor.c */
 /* Starts, replaces and ends local workers. Returns when to be called again. */
 double mw_supervise(mw_master *m);
+/* The master was not listening for this long, which is not held against workers that are starting.
+ */
+void mw_supervisor_excuse(mw_master *m, double seconds);
 /* Whether it will start a worker that does not exist yet. */
 bool mw_supervisor_owes(const mw_master *m);
 /* Kills the worker's process. With RELOAD another takes its place. */

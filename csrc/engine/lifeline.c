@@ -39,6 +39,7 @@ bool mw_lifeline_claim(mw_lifeline *lifeline) {
   if (fcntl(MW_LIFELINE_FD, F_SETFD, FD_CLOEXEC) != 0) return false;
   fcntl(MW_LIFELINE_FD, F_SETFL, O_NONBLOCK);
   lifeline->fd = MW_LIFELINE_FD;
+  lifeline->parent = mw_watch_parent(lifeline->fd);
   sigaction(SIGPIPE, &(struct sigaction){.sa_handler = survive}, &lifeline->old_sigpipe);
   int page = MW_PAGE_FD;
   lifeline->page = mw_page_map(&page, NULL);
@@ -49,14 +50,17 @@ bool mw_lifeline_claim(mw_lifeline *lifeline) {
 void mw_lifeline_release(mw_lifeline *lifeline) {
   if (lifeline->fd >= 0) sigaction(SIGPIPE, &lifeline->old_sigpipe, NULL);
   mw_close(&lifeline->fd);
+  mw_close(&lifeline->parent);
   mw_page_unmap(lifeline->page);
   lifeline->page = NULL;
 }
 
 bool mw_lifeline_dismissed(const mw_lifeline *lifeline) {
   if (lifeline->fd < 0) return false;
+  struct pollfd signs[] = {{lifeline->fd, POLLIN, 0}, {lifeline->parent, POLLIN, 0}};
+  if (mw_poll(signs, 2, 0) <= 0) return false;
   char byte;
-  ssize_t size = read(lifeline->fd, &byte, 1);
+  ssize_t size = signs[1].revents & POLLIN ? 0 : read(lifeline->fd, &byte, 1);
   if (size > 0 || (size < 0 && (errno == EAGAIN || errno == EINTR))) return size > 0;
   /* Any other error means that a task closed the descriptor, and the master may well be alive. */
   if (size == 0 || errno == ECONNRESET) mw_socket_folder_remove(lifeline->folder);

@@ -7,7 +7,8 @@
 #include "engine/protocol.h"
 
 typedef struct {
-  int fd; /* -1 if there is none */
+  int fd;     /* -1 if there is none */
+  int parent; /* tells of the supervisor's end even if a child that it forked holds `fd` open */
   uint64_t session;
   mw_page *page;
   struct sigaction old_sigpipe;

@@ -39,8 +39,13 @@ static void tidy(mw_master *m) {
 /* Output is passed on after frames are read, so a task's prints come before its result is seen. */
 double mw_master_turn(mw_master *m) {
   if (m->closed) return INFINITY;
+  double before = m->now;
   m->now = mw_clock();
   mw_sched_time(m->sched, m->now);
+  if (m->now - before >= m->settings.policy.lost_after / 2)
+    mw_supervisor_excuse(m, m->now - before);
+  mw_outlet_resume(&m->output);
+  mw_outlet_resume(&m->errors);
   mw_receive_all(m);
   double due = mw_supervise(m);
   due = fmin(due, mw_sched_plan(m->sched));
@@ -54,6 +59,8 @@ static double turn(mw_duty *duty) { return mw_master_turn(MW_OWNER(duty, mw_mast
 static void watch(mw_duty *duty, mw_buf *fds) {
   mw_master *m = MW_OWNER(duty, mw_master, duty);
   if (m->transport) mw_watch(fds, m->transport->read_fd);
+  mw_outlet_watch(&m->output, fds);
+  mw_outlet_watch(&m->errors, fds);
   MW_EACH(p, &m->peers, mw_peer, link) mw_child_watch(&p->child, fds);
 }
 
@@ -88,6 +95,10 @@ static void register_exit(void) { atexit(close_at_exit); }
 mw_master *mw_master_open(const mw_settings *settings) {
   mw_master *m = calloc(1, sizeof *m);
   if (!m) return NULL;
+  mw_fill_standard_descriptors();
+  if (!settings->is_inline) mw_make_room_for_descriptors(0);
+  m->output.fd = STDOUT_FILENO;
+  m->errors.fd = STDERR_FILENO;
   m->duty.turn = turn;
   m->duty.watch = watch;
   mw_duty_init(&m->duty);
@@ -122,6 +133,8 @@ static uint64_t shut_down(mw_master *m) {
   m->closed = true;
   if (open > 0) mw_master_abandon(m, MW_CANCELLED, "its pool was closed");
   mw_supervisor_end_all(m);
+  mw_outlet_finish(&m->output);
+  mw_outlet_finish(&m->errors);
   mw_groups_free(m);
   mw_blob_release(m->settings.init);
   mw_blob_release(m->settings.benchmark);

@@ -70,6 +70,7 @@ typedef struct {
   mw_stream *stream; /* to have results */
   unsigned workers;  /* to be ready, or to be out of reach */
   double patience;   /* from this time on, awaited tasks fail if no worker can ever run them */
+  bool after_output; /* and for a paused reader to take what tasks have printed */
 } mw_goal;
 
 typedef struct {

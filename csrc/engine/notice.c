@@ -6,33 +6,37 @@ enum { MOST_GROUP_WARNINGS = 10 };
 static void warn_of_group(mw_master *m, mw_group_id id) {
   if (m->group_warnings > MOST_GROUP_WARNINGS) return;
   if (m->group_warnings++ == MOST_GROUP_WARNINGS) {
-    mw_say("tasks wait for more groups that no worker is in");
+    mw_outlet_say(&m->errors, "tasks wait for more groups that no worker is in");
     return;
   }
   char known[256];
   mw_groups_describe(m, known, sizeof known);
-  mw_say("tasks wait for group %s, which no worker is in (known groups: %s)", mw_group_label(m, id),
-         known);
+  mw_outlet_say(&m->errors, "tasks wait for group %s, which no worker is in (known groups: %s)",
+                mw_group_label(m, id), known);
 }
 
 static void tell_of_worker(mw_master *m, mw_notice notice, mw_peer *p) {
   double silence = m->settings.policy.lost_after;
   switch (notice) {
   case MW_NOTICE_LOST:
-    mw_say("worker %u (pid %ld on %s) has been silent for %g s; its tasks are reassigned", p->id,
-           p->pid, p->host, silence);
+    mw_outlet_say(&m->errors,
+                  "worker %u (pid %ld on %s) has been silent for %g s; its tasks are reassigned",
+                  p->id, p->pid, p->host, silence);
     mw_groups_clear(m, p);
     p->enrolled = false;
     break;
   case MW_NOTICE_SUSPENDED:
-    mw_say("worker %u (pid %ld on %s) has been silent for %g s; its tasks wait for it", p->id,
-           p->pid, p->host, silence);
+    mw_outlet_say(&m->errors,
+                  "worker %u (pid %ld on %s) has been silent for %g s; its tasks wait for it",
+                  p->id, p->pid, p->host, silence);
     break;
   case MW_NOTICE_SET_ASIDE:
-    mw_say("worker %u (pid %ld on %s) keeps failing tasks that others can do, and is set aside",
-           p->id, p->pid, p->host);
+    mw_outlet_say(
+        &m->errors,
+        "worker %u (pid %ld on %s) keeps failing tasks that others can do, and is set aside", p->id,
+        p->pid, p->host);
     break;
-  default: mw_say("worker %u (pid %ld on %s) is back", p->id, p->pid, p->host);
+  default: mw_outlet_say(&m->errors, "worker %u (pid %ld on %s) is back", p->id, p->pid, p->host);
   }
 }
 

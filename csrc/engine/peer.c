@@ -13,7 +13,7 @@ mw_peer *mw_peer_add(mw_master *m) {
     free(p);
     return NULL;
   }
-  mw_child_init(&p->child);
+  mw_child_init(&p->child, &m->output, &m->errors);
   snprintf(p->host, sizeof p->host, "%s", mw_host_name());
   mw_list_add(&m->peers, &p->link);
   return p;

@@ -93,7 +93,7 @@ static void on_frame(mw_master *m, mw_peer *p, const mw_frame *frame) {
     sensible = !in.failed && on_message(m, p, type, &body);
   }
   if (sensible) return;
-  mw_say("worker %u broke the protocol, and is replaced", p->id);
+  mw_outlet_say(&m->errors, "worker %u broke the protocol, and is replaced", p->id);
   mw_supervisor_kill(m, p, RELOAD);
 }
 

@@ -16,13 +16,12 @@ static void keep_tail(mw_relay *relay, const uint8_t *data, size_t size) {
 }
 
 static void emit(mw_relay *relay, size_t size) {
-  mw_write_all(relay->to, relay->line.data, size);
+  mw_outlet_put(relay->to, (mw_slice){relay->line.data, size});
   keep_tail(relay, relay->line.data, size);
   mw_buf_drop_front(&relay->line, size);
 }
 
-void mw_relay_pass(mw_relay *relay) {
-  if (relay->from < 0) return;
+static void pass(mw_relay *relay) {
   mw_buf *line = &relay->line;
   uint8_t fresh[PIPE_BYTES];
   ssize_t size = read(relay->from, fresh, sizeof fresh);
@@ -39,8 +38,12 @@ void mw_relay_pass(mw_relay *relay) {
     emit(relay, line->size);
 }
 
+void mw_relay_pass(mw_relay *relay) {
+  if (mw_relay_source(relay) >= 0) pass(relay);
+}
+
 void mw_relay_finish(mw_relay *relay) {
-  mw_relay_pass(relay);
+  if (relay->from >= 0) pass(relay);
   mw_close(&relay->from);
   if (relay->line.size > 0) {
     mw_put_byte(&relay->line, '\n');

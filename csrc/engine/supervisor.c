@@ -8,7 +8,9 @@
 #include "engine/lifeline.h"
 
 /* Starting is given up after this many failures in a row for each worker wanted. */
-enum { START_ROUNDS = 4, DESCRIPTORS_A_WORKER = 6 };
+enum { START_ROUNDS = 4 };
+/* Short of descriptors, nanomsg aborts as it opens a socket and spins as it accepts a worker. */
+enum { DESCRIPTORS_TO_LISTEN = 8, DESCRIPTORS_TO_START = 12 };
 static const double FIRST_BACK_OFF = 0.05;
 static const double LEAST_TIME_TO_START = 10, TIME_TO_LEAVE = 1;
 /* Between `min` and `max`, a worker that has not been needed for this long leaves. */
@@ -48,7 +50,7 @@ static void count_failure(mw_master *m, const char *what, mw_slice why) {
   s->start_at = m->now + ldexp(FIRST_BACK_OFF, (int)(rounds < START_ROUNDS ? rounds : 0));
   if (rounds < START_ROUNDS || s->gave_up) return;
   s->gave_up = true;
-  mw_say("%s", s->why);
+  mw_outlet_say(&m->errors, "%s", s->why);
 }
 
 /* Stops listening to the worker's process, whose end is now expected. */
@@ -70,12 +72,29 @@ static int listen_locally(mw_master *m) {
   mw_supervisor *s = &m->supervisor;
   if (m->settings.is_inline) {
     m->transport = mw_inline_listen();
+  } else if (!mw_make_room_for_descriptors(DESCRIPTORS_TO_LISTEN)) {
+    return EMFILE;
   } else if (s->folder[0] || mw_private_folder(s->folder, sizeof s->folder)) {
     char address[MW_ADDRESS_MAX];
     mw_socket_address(s->folder, address);
     m->transport = mw_nanomsg_listen(address);
   }
   return m->transport ? 0 : errno;
+}
+
+static void stop_listening(mw_master *m) {
+  mw_supervisor *s = &m->supervisor;
+  if (m->transport) m->transport->close(m->transport);
+  m->transport = NULL;
+  if (s->folder[0]) mw_socket_folder_remove(s->folder);
+  s->folder[0] = '\0';
+}
+
+/* Each worker that has yet to greet will need one more descriptor. */
+static bool has_room_to_start(const mw_master *m) {
+  size_t count = DESCRIPTORS_TO_START;
+  MW_EACH(p, &m->peers, mw_peer, link) count += !p->greeted;
+  return mw_make_room_for_descriptors(count);
 }
 
 /* On failure the worker is removed. */
@@ -88,7 +107,7 @@ static void start_process(mw_master *m, mw_peer *p) {
     mw_master_announce(m, (mw_news){MW_NEWS_DIAL, p->wire.session});
   } else if (!error) {
     mw_launch launch = {s->command, s->path, s->cpath, s->folder, p->wire.session};
-    error = mw_child_start(&p->child, &launch);
+    error = has_room_to_start(m) ? mw_child_start(&p->child, &launch) : EMFILE;
     p->pid = p->child.process.pid;
     p->deadline = m->now + fmax(m->settings.policy.lost_after, LEAST_TIME_TO_START);
   }
@@ -100,7 +119,6 @@ static void start_process(mw_master *m, mw_peer *p) {
 }
 
 static void hire(mw_master *m) {
-  mw_make_room_for_descriptors((m->peer_by_id.count + 1) * DESCRIPTORS_A_WORKER);
   int error = m->transport ? 0 : listen_locally(m);
   mw_peer *p = error ? NULL : mw_peer_add(m);
   if (p)
@@ -109,10 +127,18 @@ static void hire(mw_master *m) {
     count_failure(m, "cannot open the pool's socket: ", mw_text(strerror(error ? error : ENOMEM)));
 }
 
+static void forget_failures(mw_supervisor *s) {
+  s->gave_up = false;
+  s->failures = 0;
+  s->start_at = 0;
+}
+
 static void mourn(mw_master *m, mw_peer *p, const char *how) {
   char text[320];
   if (p->initialized) {
-    mw_say("worker %u (pid %ld) %s", p->id, p->pid, how);
+    mw_outlet_say(&m->errors, "worker %u (pid %ld) %s", p->id, p->pid, how);
+    /* What it held may be just what the others lacked to start. */
+    if (m->supervisor.gave_up) forget_failures(&m->supervisor);
   } else {
     const char *tail = p->child.errors.tail;
     snprintf(text, sizeof text, "'%s' %s before it was ready%s", m->supervisor.command[0], how,
@@ -205,14 +231,20 @@ double mw_supervise(mw_master *m) {
   tend_children(m);
   double due = adjust_staff(m);
   MW_EACH(p, &m->peers, mw_peer, link) due = fmin(due, review(m, p));
+  /* Only a worker could remove the folder after a killed master. */
+  if (mw_list_empty(&m->peers) && !m->settings.is_inline) stop_listening(m);
   return due;
+}
+
+void mw_supervisor_excuse(mw_master *m, double seconds) {
+  MW_EACH(p, &m->peers, mw_peer, link) {
+    if (!p->ending) p->deadline += seconds;
+  }
 }
 
 /* A change by the user is a reason to try again. */
 static void start_afresh(mw_master *m) {
-  m->supervisor.gave_up = false;
-  m->supervisor.failures = 0;
-  m->supervisor.start_at = 0;
+  forget_failures(&m->supervisor);
   mw_master_turn(m);
 }
 
@@ -250,9 +282,7 @@ void mw_supervisor_end_all(mw_master *m) {
     if (!mw_list_empty(&m->peers)) mw_poll_watched(&s->fds, due - m->now);
     m->now = mw_clock();
   }
-  if (m->transport) m->transport->close(m->transport);
-  m->transport = NULL;
-  if (s->folder[0]) mw_socket_folder_remove(s->folder);
+  stop_listening(m);
   mw_buf_free(&s->fds);
   free(s->command);
   free(s->path);

@@ -60,6 +60,12 @@ static bool is_met(const mw_master *m, const mw_goal *goal) {
   return mw_master_ready_workers(m) >= goal->workers || workers_are_out_of_reach(m, goal->workers);
 }
 
+/* What the owner prints next must not overtake what its tasks have printed. */
+static bool is_over(const mw_master *m, const mw_goal *goal) {
+  bool stalled = mw_outlet_stalled(&m->output) || mw_outlet_stalled(&m->errors);
+  return is_met(m, goal) && !(goal->after_output && stalled);
+}
+
 /* The job itself, or the one among those it depends on that waits only for a worker. */
 static mw_job *obstacle(mw_job *job) {
   for (uint32_t i = 0; i < job->edge_count;) {
@@ -92,8 +98,8 @@ static void turn_until_met(mw_master *m, const mw_goal *goal, double until) {
   m->unturned = 0;
   for (bool calm = true;;) {
     double due = mw_master_turn(m);
-    if (is_met(m, goal) || has_news(m) || !calm) return;
-    if (m->now >= goal->patience && is_hopeless(m, goal))
+    if (is_over(m, goal) || has_news(m) || !calm) return;
+    if (m->now >= goal->patience && !is_met(m, goal) && is_hopeless(m, goal))
       give_up(m, goal);
     else if (m->now >= until || m->settings.is_inline)
       return;
@@ -106,9 +112,9 @@ mw_wake mw_master_wait(mw_master *m, const mw_goal *goal, double until) {
   mw_duty_lock(&m->duty);
   mw_supervisor *s = &m->supervisor;
   s->awaited = goal->workers <= s->most ? goal->workers : 0;
-  bool turns = !(goal->call || goal->stream) || !is_met(m, goal);
+  bool turns = !(goal->call || goal->stream) || !is_over(m, goal);
   if (turns) turn_until_met(m, goal, until);
-  mw_wake wake = {is_met(m, goal), has_news(m)};
+  mw_wake wake = {is_over(m, goal), has_news(m)};
   (turns ? mw_duty_hand_over : mw_duty_unlock)(&m->duty);
   return wake;
 }

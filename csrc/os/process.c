@@ -11,9 +11,11 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #ifdef __linux__
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #endif
 
@@ -23,7 +25,7 @@
 extern char **environ;
 #endif
 
-enum { MOST_FDS = 8, PAGE_BYTES = 4096 };
+enum { MOST_FDS = 8, PAGE_BYTES = 4096, SPARE_DESCRIPTORS = 256 };
 
 static size_t length_of(char *const *list) {
   size_t count = 0;
@@ -129,13 +131,38 @@ bool mw_process_reap(mw_process *process, char *how, size_t size) {
   return reaped > 0 && status == 0;
 }
 
-void mw_make_room_for_descriptors(size_t count) {
+/* The kernel also sends the signal when just the thread that started this process ends, so it has
+ * to be a harmless one. */
+int mw_watch_parent(int fd) {
+#if defined(__linux__) && defined(SYS_pidfd_open)
+  prctl(PR_SET_PDEATHSIG, SIGCONT);
+  struct ucred maker;
+  socklen_t size = sizeof maker;
+  if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &maker, &size) == 0)
+    return (int)syscall(SYS_pidfd_open, maker.pid, 0);
+#endif
+  (void)fd;
+  return -1;
+}
+
+/* The lowest numbers are taken first, so the search from the top is short. */
+static rlim_t free_descriptors(rlim_t limit, rlim_t enough) {
+  rlim_t count = 0;
+  for (int fd = limit < INT_MAX ? (int)limit : INT_MAX; fd > 0 && count < enough;)
+    count += fcntl(--fd, F_GETFD) < 0;
+  return count;
+}
+
+bool mw_make_room_for_descriptors(size_t count) {
   struct rlimit limit;
-  if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= limit.rlim_max) return;
-  rlim_t wanted = (rlim_t)count + 256;
-  if (limit.rlim_cur >= wanted) return;
-  limit.rlim_cur = wanted < limit.rlim_max ? wanted : limit.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &limit);
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return true;
+  rlim_t wanted = (rlim_t)count + SPARE_DESCRIPTORS;
+  rlim_t room = free_descriptors(limit.rlim_cur, wanted);
+  rlim_t allowed = limit.rlim_max - limit.rlim_cur;
+  rlim_t more = wanted - room < allowed ? wanted - room : allowed;
+  limit.rlim_cur += more;
+  if (more > 0 && setrlimit(RLIMIT_NOFILE, &limit) == 0) room += more;
+  return room >= count;
 }
 
 static int nameless_file(const char *folder) {

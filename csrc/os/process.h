@@ -27,8 +27,13 @@ bool mw_process_reap(mw_process *process, char *how, size_t size);
 /* Kills a session leader, its group, and where the system can find them all others in its session
  * and their descendants. The caller, if it is among them, goes last. */
 void mw_kill_tree(pid_t leader);
-/* Lifts the soft limit on descriptors, as far as is allowed, if `count` more would not fit. */
-void mw_make_room_for_descriptors(size_t count);
+/* For a child whose parent made the socket pair `fd`: returns a descriptor that is readable once
+ * the parent has ended, or -1. Where it can, it also has the child woken then, should it be
+ * stopped. */
+int mw_watch_parent(int fd);
+/* Whether `count` more descriptors can be opened. Lifts the soft limit, as far as is allowed, so
+ * that they fit and leave the host some. */
+bool mw_make_room_for_descriptors(size_t count);
 
 /* Memory shared with a child through a descriptor. `*fd` is made if it is -1. NULL on failure. */
 void *mw_page_map(int *fd, const char *folder);

@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -70,8 +69,8 @@ bool mw_thread_start(pthread_t *thread, void *(*run)(void *), void *argument) {
   return error == 0;
 }
 
-void mw_write_all(int fd, const void *data, size_t size) {
-  for (const char *at = data; size > 0;) {
+static bool write_fully(int fd, const char *at, size_t size) {
+  while (size > 0) {
     ssize_t written = write(fd, at, size);
     if (written >= 0) {
       at += written;
@@ -79,20 +78,46 @@ void mw_write_all(int fd, const void *data, size_t size) {
     } else if (errno == EAGAIN) {
       mw_poll(&(struct pollfd){fd, POLLOUT, 0}, 1, 1);
     } else if (errno != EINTR) {
-      return;
+      return false;
     }
   }
+  return true;
+}
+
+/* The signal goes to the thread that wrote, which takes it back before it can be delivered. */
+bool mw_write_all(int fd, const void *data, size_t size) {
+  sigset_t broken_pipe, before;
+  sigemptyset(&broken_pipe);
+  sigaddset(&broken_pipe, SIGPIPE);
+  pthread_sigmask(SIG_BLOCK, &broken_pipe, &before);
+  bool written = write_fully(fd, data, size);
+  if (!written && errno == EPIPE) sigtimedwait(&broken_pipe, NULL, &(struct timespec){0, 0});
+  pthread_sigmask(SIG_SETMASK, &before, NULL);
+  return written;
+}
+
+size_t mw_word_saying(char line[MW_LONGEST_SAYING], const char *format, va_list arguments) {
+  int start = snprintf(line, MW_LONGEST_SAYING, "mw: ");
+  vsnprintf(line + start, (size_t)(MW_LONGEST_SAYING - start), format, arguments);
+  size_t size = strlen(line);
+  line[size] = '\n';
+  return size + 1;
 }
 
 void mw_say(const char *format, ...) {
-  char line[4096] = "mw: ";
+  char line[MW_LONGEST_SAYING];
   va_list arguments;
   va_start(arguments, format);
-  vsnprintf(line + 4, sizeof line - 5, format, arguments);
+  size_t size = mw_word_saying(line, format, arguments);
   va_end(arguments);
-  size_t size = strlen(line);
-  line[size++] = '\n';
   mw_write_all(STDERR_FILENO, line, size);
+}
+
+void mw_fill_standard_descriptors(void) {
+  for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+    int filler = fcntl(fd, F_GETFD) < 0 ? open("/dev/null", O_RDWR) : -1;
+    if (filler > STDERR_FILENO) close(filler); /* another thread came first */
+  }
 }
 
 void mw_close(int *fd) {

@@ -4,6 +4,7 @@
 
 #include <poll.h>
 #include <pthread.h>
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -20,10 +21,18 @@ bool mw_executable(char *path, size_t size);
 bool mw_private_folder(char *path, size_t size);
 /* Starts a thread that takes no signals, so that they keep going to the host's threads. */
 bool mw_thread_start(pthread_t *thread, void *(*run)(void *), void *argument);
-/* Writes everything, waiting if the descriptor is not ready. Errors are ignored. */
-void mw_write_all(int fd, const void *data, size_t size);
+/* Writes everything, waiting if the descriptor is not ready. A reader that has gone is an error
+ * like any other, and raises no signal. */
+bool mw_write_all(int fd, const void *data, size_t size);
 /* Writes "mw: ", the message and a newline to standard error, in one piece. */
 __attribute__((format(printf, 1, 2))) void mw_say(const char *format, ...);
+enum { MW_LONGEST_SAYING = 4096 };
+/* Makes the line that mw_say writes, and returns its size. */
+__attribute__((format(printf, 2, 0))) size_t mw_word_saying(char line[MW_LONGEST_SAYING],
+                                                            const char *format, va_list arguments);
+/* Opens /dev/null in place of a closed standard descriptor. Otherwise one of ours would get its
+ * number, and with it all that is printed. */
+void mw_fill_standard_descriptors(void);
 /* Closes `*fd` unless it is -1, and makes it -1. */
 void mw_close(int *fd);
 
