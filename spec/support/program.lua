@@ -43,21 +43,26 @@ local function environment(changes)
   return list
 end
 
--- `options` may have `cwd`, and `env` with changes to the environment (false removes).
+-- `options` may have `cwd`; `env`, with changes to the environment (false removes); and descriptors
+-- for `stdout` and `stderr`, which are then not gathered.
 function program.start(words, options)
   options = options or {}
-  local child = setmetatable({ stdout = "", stderr = "", open_pipes = 2, input = uv.new_pipe() }, Child)
-  local pipes, process = { stdout = uv.new_pipe(), stderr = uv.new_pipe() }, nil
+  local child = { stdout = "", stderr = "", open_pipes = 0, input = uv.new_pipe() }
+  local pipes, process = {}, nil
+  for _, name in ipairs { "stdout", "stderr" } do
+    pipes[name] = not options[name] and uv.new_pipe() or nil
+  end
   process, child.pid = assert(uv.spawn(words[1], {
     args = { table.unpack(words, 2) },
     cwd = options.cwd,
     env = environment(options.env),
-    stdio = { child.input, pipes.stdout, pipes.stderr },
+    stdio = { child.input, options.stdout or pipes.stdout, options.stderr or pipes.stderr },
   }, function(status, signal)
     child.status, child.signal = status, signal
     process:close()
   end))
   for name, pipe in pairs(pipes) do
+    child.open_pipes = child.open_pipes + 1
     pipe:read_start(function(_, text)
       child[name] = child[name] .. (text or "")
       if text then return end
@@ -65,7 +70,7 @@ function program.start(words, options)
       pipe:close()
     end)
   end
-  return child
+  return setmetatable(child, Child)
 end
 
 function program.run(words, options)
@@ -76,8 +81,8 @@ end
 -- Starts Lua on this source, as the file script.lua in a folder of its own, with `options.args`.
 function program.start_lua(source, options)
   local home = folder.new()
-  local words = { program.LUA, home:write("script.lua", source), table.unpack((options or {}).args or {}) }
-  local child = program.start(words, options)
+  local script, arguments = home:write("script.lua", source), (options or {}).args or {}
+  local child = program.start({ program.LUA, script, table.unpack(arguments) }, options)
   child.folder = home
   return child
 end
