@@ -22,7 +22,11 @@ static double cost(const mw_sched *s, const mw_span *span) {
   return pace > 0 ? pace + span->job->bytes * SECONDS_A_BYTE : LONG_TASK;
 }
 
-static double priority(const mw_span *span) { return span->job->rules->priority; }
+/* Among equals, a little disorder is not worth a recall. */
+static bool outranks(const mw_span *span, const mw_span *other) {
+  const mw_rules *a = span->job->rules, *b = other->job->rules;
+  return a->priority != b->priority ? a->priority > b->priority : a->rank > b->rank;
+}
 
 static bool can_be_sent_work(const mw_worker *w) {
   return w->phase == WORKER_READY && !w->suspended && !w->draining && !w->recalling &&
@@ -46,8 +50,7 @@ static size_t capacity(const mw_sched *s, const mw_worker *w, const mw_span *spa
 /* Whether the span may wait on this worker behind what it already holds. */
 static bool may_follow(const mw_worker *w, const mw_span *span) {
   const mw_span *last = last_span(w);
-  return span->losses < SUSPECT_LOSSES && last->losses < SUSPECT_LOSSES &&
-         priority(span) <= priority(last);
+  return span->losses < SUSPECT_LOSSES && last->losses < SUSPECT_LOSSES && !outranks(span, last);
 }
 
 /* How many of the span's first tasks to send, at most `room`: a run of open ones. */
@@ -137,7 +140,7 @@ static bool is_wanted_elsewhere(const mw_sched *s, mw_worker *w) {
 
 static bool holds_worse_work(mw_sched *s, mw_worker *w) {
   const mw_span *best = mw_queue_best(s, w);
-  return best && priority(best) > priority(last_span(w));
+  return best && outranks(best, last_span(w));
 }
 
 /* Decides whose waiting tasks would be better off elsewhere. Returns when to look again. */

@@ -111,6 +111,8 @@ mw_queue *mw_sched_queue(mw_sched *s, const mw_group_id *groups, size_t count) {
   return NULL;
 }
 
+void mw_sched_keep_queue(mw_queue *queue) { queue->users++; }
+
 mw_group_id mw_queue_group(const mw_queue *queue, size_t index) {
   return index < queue->group_count ? queue->groups[index].id : 0;
 }

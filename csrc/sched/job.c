@@ -126,6 +126,17 @@ static void settle_job(mw_sched *s, mw_job *job, mw_verdict verdict) {
   if (loosened) mw_span_drop(s, span);
 }
 
+/* Queues the whole of a job that waits for no other, apart from tasks whose results are known. */
+static void admit(mw_sched *s, mw_span *span) {
+  mw_job *job = span->job;
+  for (unsigned task = 0; s->actions->known && task < job->count; task++) {
+    if (!s->actions->known(s->owner, job, task)) continue;
+    s->counts.reused++;
+    settle_run(s, (mw_tasks){job, task, 1, 0}, (mw_verdict){.outcome = MW_DONE, .reused = true});
+  }
+  mw_span_requeue(s, span);
+}
+
 void mw_job_follow_edges(mw_sched *s) {
   while (s->woken) {
     mw_edge *edge = s->woken;
@@ -135,7 +146,7 @@ void mw_job_follow_edges(mw_sched *s) {
       settle_job(s, edge->to, (mw_verdict){.outcome = MW_DEPENDENCY, .cause = edge->from});
     } else if (--span->waiting == 0) {
       mw_queue_remove(s, span);
-      mw_queue_push(s, span);
+      admit(s, span);
     }
   }
 }
@@ -152,7 +163,7 @@ bool mw_sched_submit(mw_sched *s, mw_job *job) {
   s->counts.submitted += job->count;
   s->counts.open += job->count;
   if (job->edge_count == 0) {
-    mw_queue_push(s, span);
+    admit(s, span);
     return true;
   }
   span->place = SPAN_BLOCKED;
@@ -165,6 +176,18 @@ bool mw_sched_submit(mw_sched *s, mw_job *job) {
   }
   mw_job_follow_edges(s);
   return true;
+}
+
+/* A heap finds its members by the old rules, so all leave before any returns. */
+void mw_sched_amend(mw_sched *s, mw_job *job, const mw_rules *rules) {
+  for (mw_span *span = job->spans; span; span = span->next_in_job) {
+    mw_worker *w = is_on_worker(span) ? find_worker(s, span->worker) : NULL;
+    if (w) w->recall_wanted = true;
+    if (!w && span->place != SPAN_BLOCKED) mw_queue_remove(s, span);
+  }
+  job->rules = rules;
+  for (mw_span *span = job->spans; span; span = span->next_in_job)
+    if (span->place == SPAN_LOOSE) mw_queue_push_elsewhere(s, span);
 }
 
 void mw_sched_cancel(mw_sched *s, mw_job *job, mw_outcome outcome) {

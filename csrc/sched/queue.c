@@ -2,11 +2,13 @@
 #include "sched/state.h"
 
 mw_rank mw_span_rank(const mw_span *span) {
-  return (mw_rank){span->job->rules->priority, span->job->order, span->first};
+  return (mw_rank){span->job->rules->priority, span->job->rules->rank, span->job->order,
+                   span->first};
 }
 
 bool mw_rank_before(mw_rank a, mw_rank b) {
   if (a.priority != b.priority) return a.priority > b.priority;
+  if (a.rank != b.rank) return a.rank > b.rank;
   return a.order != b.order ? a.order < b.order : a.first < b.first;
 }
 

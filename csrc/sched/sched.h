@@ -40,6 +40,7 @@ typedef struct {
   mw_queue *queue; /* from mw_sched_queue */
   double priority;
   uint16_t retries, max_crashes;
+  double rank; /* within a priority, higher goes first */
 } mw_rules;
 
 /* Public only so that a job can hold its first one; the fields are the scheduler's. */
@@ -99,6 +100,7 @@ typedef struct {
   mw_outcome outcome;
   mw_worker_id worker; /* 0 if none was involved */
   unsigned skipped;    /* MW_DONE: how many results of the report precede these */
+  bool reused;         /* MW_DONE: its results are the ones that were known */
   const mw_job *cause; /* MW_DEPENDENCY: the job that did not succeed */
 } mw_verdict;
 
@@ -124,6 +126,9 @@ typedef struct {
   void (*notice)(void *owner, mw_notice notice, uint32_t subject);
   /* Optional: which task a silent or dead worker had begun. False if none, or not known. */
   bool (*running)(void *owner, mw_worker_id worker, uint32_t *ticket, unsigned *task);
+  /* Optional: asked once for each task, when it no longer waits for others. If its results are
+   * already known, it is settled at once and never runs. */
+  bool (*known)(void *owner, mw_job *job, unsigned task);
 } mw_actions;
 
 typedef struct {
@@ -133,6 +138,7 @@ typedef struct {
 
 typedef struct {
   uint64_t submitted, done, failed, cancelled, requeued, retried, recalled, workers_lost;
+  uint64_t reused; /* among the done */
   uint64_t open;   /* tasks not yet settled */
   uint64_t queued; /* tasks that wait for nothing but a worker */
   uint64_t held;   /* tasks on workers, with those whose results are no longer wanted */
@@ -156,12 +162,16 @@ const char *mw_sched_check(const mw_sched *s);
 /* The queue for tasks that run on a member of any of these groups, which are in rising order.
  * With no groups, on any worker. NULL when memory runs out. */
 mw_queue *mw_sched_queue(mw_sched *s, const mw_group_id *groups, size_t count);
+/* One more release is then due. */
+void mw_sched_keep_queue(mw_queue *queue);
 void mw_sched_release_queue(mw_sched *s, mw_queue *queue);
 /* One of its groups, counted from 0; past the last, 0. */
 mw_group_id mw_queue_group(const mw_queue *queue, size_t index);
 
 /* False, with nothing changed, when memory runs out. */
 bool mw_sched_submit(mw_sched *s, mw_job *job);
+/* Puts an open job under other rules, and recalls what has been sent ahead of it. */
+void mw_sched_amend(mw_sched *s, mw_job *job, const mw_rules *rules);
 /* Settles what is open of the job with this outcome. */
 void mw_sched_cancel(mw_sched *s, mw_job *job, mw_outcome outcome);
 /* Settles every open task with this outcome, whatever it was waiting for. */

@@ -15,7 +15,7 @@ typedef enum {
 } span_place;
 
 typedef struct {
-  double priority;
+  double priority, rank;
   uint64_t order;
   unsigned first;
 } mw_rank;
