@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/map.h"
 #include "engine/duty.h"
 #include "engine/inbox.h"
 #include "engine/lifeline.h"
@@ -21,6 +22,7 @@ struct mw_agent {
   mw_lifeline lifeline;
   mw_page own_page, *page;
   mw_inbox inbox;
+  mw_map bounds; /* by id */
   double heartbeat;
   bool dismissed;
   bool halted; /* it has asked to be killed, and must report nothing more */
@@ -67,6 +69,7 @@ static void report_failure(mw_agent *a, mw_fault fault, mw_slice detail) {
   mw_put_varint(out, a->ticket);
   mw_put_varint(out, a->task);
   mw_put_byte(out, fault);
+  mw_put_double(out, mw_clock() - a->since);
   mw_put(out, detail.data, detail.size);
   mw_message_end(out, mark);
 }
@@ -87,6 +90,37 @@ static void give_back(mw_agent *a) {
   mw_message_end(out, mark);
 }
 
+/* It goes on the link before the result of any task that has seen it. */
+static void offer_to_master(mw_bound *bound) {
+  mw_agent *a = MW_OWNER(bound->duty, mw_agent, duty);
+  if (a->halted) return;
+  size_t mark = begin(a, MW_OFFER);
+  mw_put_varint(&a->link.out, bound->id);
+  mw_bound_put_state(&a->link.out, bound);
+  mw_message_end(&a->link.out, mark);
+}
+
+static void take_bound(mw_agent *a, mw_reader *in) {
+  uint64_t id = mw_get_varint(in), generation = mw_get_varint(in);
+  mw_slot *slot = id ? mw_map_add(&a->bounds, id) : NULL;
+  if (slot && !slot->pointer) slot->pointer = calloc(1, sizeof(mw_bound));
+  mw_bound *bound = slot ? slot->pointer : NULL;
+  bool maximizes = mw_get_byte(in);
+  if (bound && bound->generation == 0)
+    *bound =
+        (mw_bound){.id = id, .maximizes = maximizes, .duty = &a->duty, .publish = offer_to_master};
+  if (bound) mw_bound_take_state(bound, in, generation > bound->generation);
+  if (bound) bound->generation = generation;
+  a->link.in.failed |= !bound || in->failed;
+}
+
+mw_bound *mw_agent_bound(mw_agent *a, uint64_t id) {
+  mw_duty_lock(&a->duty);
+  mw_bound *bound = id ? mw_map_get(&a->bounds, id) : NULL;
+  mw_duty_unlock(&a->duty);
+  return bound;
+}
+
 /* Queues the orders before `end`. */
 static void queue(mw_agent *a, const uint8_t *start, const uint8_t *end) {
   if (!mw_inbox_add(&a->inbox, (mw_slice){start, (size_t)(end - start)})) a->link.in.failed = true;
@@ -104,10 +138,11 @@ static void take_packet(mw_agent *a, mw_slice packet, double now) {
     } else if (type == MW_STOP) {
       a->stop_ticket = (uint32_t)mw_get_varint(&body);
       a->stop_at = now + mw_get_double(&body);
-    } else if (type == MW_RECALL) {
+    } else if (type == MW_RECALL || type == MW_BOUND) {
       queue(a, start, message);
       start = in.at;
-      give_back(a);
+      if (type == MW_RECALL) give_back(a);
+      if (type == MW_BOUND) take_bound(a, &body);
     }
   }
   queue(a, start, in.at);
@@ -224,6 +259,10 @@ void mw_agent_free(mw_agent *a) {
   if (a->transport) a->transport->close(a->transport);
   mw_link_close(&a->link);
   mw_inbox_free(&a->inbox);
+  MW_EACH_SLOT(slot, &a->bounds) {
+    if (slot->pointer) mw_bound_free(slot->pointer);
+  }
+  mw_map_free(&a->bounds);
   mw_lifeline_release(&a->lifeline);
   free(a);
 }

@@ -3,6 +3,7 @@
 #ifndef MW_ENGINE_AGENT_H
 #define MW_ENGINE_AGENT_H
 
+#include "engine/bound.h"
 #include "engine/protocol.h"
 #include "net/transport.h"
 
@@ -31,6 +32,8 @@ bool mw_agent_take(mw_agent *agent, mw_order *order);
 bool mw_agent_succeed(mw_agent *agent, mw_slice results);
 bool mw_agent_fail(mw_agent *agent, mw_fault fault, mw_slice detail);
 void mw_agent_reply(mw_agent *agent, bool succeeded, mw_slice detail);
+/* NULL if its master has no such bound. */
+mw_bound *mw_agent_bound(mw_agent *agent, uint64_t id);
 /* Whether an inline task is past its timeout. Nothing can kill one, so it must ask. */
 bool mw_agent_overdue(const mw_agent *agent);
 

@@ -19,13 +19,29 @@ mw_options *mw_options_new(mw_master *m, const mw_terms *terms) {
     free(options);
     return NULL;
   }
-  *options = (mw_options){.rules = {queue, terms->priority, terms->retries, terms->max_crashes},
+  *options = (mw_options){.rules = {queue, terms->priority, terms->retries, terms->max_crashes, 0},
                           .master = m,
                           .users = 1,
                           .timeout = terms->timeout};
   frexp(terms->cost, &options->magnitude);
   memcpy(options->name, terms->name, name_size);
   return options;
+}
+
+mw_options *mw_options_ranked(mw_options *options, double rank) {
+  size_t size = sizeof *options + strlen(options->name) + 1;
+  mw_options *ranked = malloc(size);
+  if (!ranked) return NULL;
+  mw_master *m = options->master;
+  mw_duty_lock(&m->duty);
+  memcpy(ranked, options, size);
+  mw_sched_keep_queue(options->rules.queue);
+  m->users++;
+  mw_duty_unlock(&m->duty);
+  ranked->users = 1;
+  ranked->rules.rank = rank;
+  ranked->is_ranked = true;
+  return ranked;
 }
 
 const char *mw_options_name(const mw_options *options) { return options->name; }
@@ -103,6 +119,8 @@ static bool prepare(mw_call *call, const mw_plan *plan, unsigned count, const mw
   call->callee = mw_blob_retain(plan->callee);
   call->random = plan->random;
   call->site = plan->site;
+  call->is_keyed = input->keys != NULL;
+  if (input->keys) memcpy(keys_of(call), input->keys, count * sizeof(mw_key));
   return true;
 }
 
@@ -128,7 +146,8 @@ static bool enter(mw_master *m, mw_call *call) {
 }
 
 mw_call *mw_call_submit(const mw_plan *plan, const mw_input *input) {
-  mw_call *call = malloc(sizeof *call); /* calloc passes over glibc's cache for each thread */
+  /* Not calloc, which passes over glibc's cache for each thread. */
+  mw_call *call = malloc(sizeof *call + (input->keys ? sizeof(mw_key) : 0));
   if (call) *call = (mw_call){.users = 1};
   if (!call || !prepare(call, plan, 1, input)) return NULL;
   mw_master *m = plan->options->master;
@@ -138,6 +157,7 @@ mw_call *mw_call_submit(const mw_plan *plan, const mw_input *input) {
   return entered ? call : NULL;
 }
 
+/* Only the owner changes a call's options, so it can read them with no lock. */
 mw_master *mw_call_master(const mw_call *call) { return options_of(call)->master; }
 
 void mw_call_release(mw_call *call) {
@@ -157,6 +177,18 @@ bool mw_call_cancel(mw_call *call) {
   mw_sched_cancel(m->sched, &call->job, MW_CANCELLED);
   mw_master_unlock(m);
   return open;
+}
+
+void mw_call_amend(mw_call *call, mw_options *options) {
+  mw_master *m = options->master;
+  mw_duty_lock(&m->duty);
+  if (call->job.open > 0) {
+    mw_options *old = options_of(call);
+    options->users++;
+    mw_sched_amend(m->sched, &call->job, &options->rules);
+    drop_options(old);
+  }
+  mw_master_unlock(m);
 }
 
 bool mw_call_watch(mw_call *call) {
@@ -198,9 +230,9 @@ mw_stream *mw_stream_open(const mw_plan *plan) {
 }
 
 bool mw_stream_add(mw_stream *stream, uint64_t index, unsigned count, const mw_input *input) {
-  mw_chunk *chunk = calloc(1, sizeof *chunk);
+  mw_chunk *chunk = calloc(1, sizeof *chunk + (input->keys ? count * sizeof(mw_key) : 0));
+  if (chunk) chunk->call.is_chunk = true;
   if (!chunk || !prepare(&chunk->call, &stream->plan, count, input)) return false;
-  chunk->call.is_chunk = true;
   if (chunk->call.random) chunk->call.random += index;
   chunk->stream = stream;
   chunk->index = index;

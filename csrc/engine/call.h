@@ -25,6 +25,8 @@ typedef struct {
 
 /* NULL when memory runs out, as with the other constructors here. */
 mw_options *mw_options_new(mw_master *m, const mw_terms *terms);
+/* The same, with a rank. When a task with one ends, the owner has a moment to add better ones. */
+mw_options *mw_options_ranked(mw_options *options, double rank);
 void mw_options_release(mw_options *options);
 const char *mw_options_name(const mw_options *options);
 
@@ -45,6 +47,7 @@ typedef struct {
   mw_needs needs;
   const mw_dependency *dependencies;
   size_t dependency_count;
+  const mw_key *keys; /* each task's in the checkpoint, all zeros if it has none; or NULL */
 } mw_input;
 
 /* The master must be open. */
@@ -52,6 +55,8 @@ mw_call *mw_call_submit(const mw_plan *plan, const mw_input *input);
 void mw_call_release(mw_call *call);
 /* False if it was already settled. */
 bool mw_call_cancel(mw_call *call);
+/* Puts it under other options, unless it is settled. */
+void mw_call_amend(mw_call *call, mw_options *options);
 /* Asks for news of its settling. False if it is already settled. */
 bool mw_call_watch(mw_call *call);
 mw_master *mw_call_master(const mw_call *call);

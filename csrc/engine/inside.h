@@ -34,18 +34,19 @@ struct mw_options {
   size_t users;
   double timeout;
   int magnitude; /* of the cost */
+  bool is_ranked;
   char name[];
 };
 
 /* A million of these may be queued, so every byte counts. The positions of its dependencies follow
- * the job's edges. */
+ * the job's edges, and its keys follow it. */
 struct mw_call {
   mw_job job;
   mw_blob *callee;
   mw_data data; /* its input until it is settled, then its results or record */
   uint64_t random;
   uint32_t site;
-  unsigned users : 30, watched : 1, is_chunk : 1;
+  unsigned users : 29, is_keyed : 1, watched : 1, is_chunk : 1;
 };
 
 typedef struct {
@@ -65,6 +66,9 @@ struct mw_stream {
 
 static inline mw_call *call_of(const mw_job *job) { return MW_OWNER(job, mw_call, job); }
 static inline mw_chunk *chunk_of(mw_call *call) { return MW_OWNER(call, mw_chunk, call); }
+static inline mw_key *keys_of(mw_call *call) {
+  return call->is_chunk ? (mw_key *)(chunk_of(call) + 1) : (mw_key *)(call + 1);
+}
 static inline mw_options *options_of(const mw_call *call) {
   return MW_OWNER(call->job.rules, mw_options, rules);
 }
@@ -87,7 +91,10 @@ typedef struct {
   mw_worker_id id;
   mw_blob *benchmark, *data;
   mw_map groups; /* id to the blob of its value */
+  double score;
+  double heard_at, frozen_for;
   bool enrolled;
+  bool has_served; /* since it was last lost */
   mw_fate fate;
   enum { NOTHING, SCORE, ENROLMENT, INIT } awaited;
 
@@ -95,6 +102,7 @@ typedef struct {
   mw_child child;
   mw_link wire;
   mw_stock stock;
+  uint64_t bound_changes; /* that it has been told of */
   long pid;
   char host[256];
   bool greeted, initialized;
@@ -142,6 +150,14 @@ struct mw_master {
   unsigned group_warnings;
   uint64_t bytes_sent, bytes_received; /* over links that are closed */
 
+  mw_map bounds; /* by id */
+  uint64_t bound_changes;
+  bool journal_failed;
+  int untold_error; /* of the journal, while the owner has not had the news */
+  mw_times times;
+  double tallied_at;
+  double held_until; /* no work is handed out sooner */
+
   mw_buf news;
   size_t news_taken;
   mw_bell news_bell;
@@ -150,7 +166,7 @@ struct mw_master {
   /* What lies behind the event that the scheduler is being told of. */
   mw_reader results;
   unsigned results_passed;
-  mw_slice thrown;
+  mw_slice thrown, reused;
   const char *reason;
 
   mw_buf scratch;
@@ -208,6 +224,8 @@ void mw_peer_disconnect(mw_master *m, mw_peer *p);
 void mw_peer_greeted(mw_master *m, mw_peer *p);
 /* Takes the next step toward being ready. */
 void mw_peer_advance(mw_master *m, mw_peer *p);
+/* Takes its groups away, and tells the owner. */
+void mw_peer_lose(mw_master *m, mw_peer *p);
 bool mw_on_running(void *owner, mw_worker_id worker, uint32_t *ticket, unsigned *task);
 
 /* groups.c */
@@ -219,6 +237,25 @@ void mw_groups_describe(const mw_master *m, char *text, size_t size);
 void mw_groups_describe_queue(const mw_master *m, const mw_queue *queue, char *text, size_t size);
 const char *mw_group_label(const mw_master *m, mw_group_id id);
 void mw_groups_free(mw_master *m);
+
+/* bounds.c */
+/* Sends the worker what has changed. */
+void mw_bounds_update(const mw_master *m, mw_peer *p);
+bool mw_bounds_take_offer(mw_master *m, mw_reader *in);
+void mw_bounds_free(mw_master *m);
+
+/* checkpoint.c */
+bool mw_on_known(void *owner, mw_job *job, unsigned task);
+void mw_checkpoint_results(mw_master *m, mw_tasks tasks, mw_slice slices);
+void mw_checkpoint_bound(mw_master *m, const mw_bound *bound);
+void mw_checkpoint_flush(mw_master *m);
+void mw_checkpoint_close(mw_master *m);
+
+/* tally.c */
+/* Accounts for the time since the last call, in which no worker's state has changed. */
+void mw_tally_presence(mw_master *m, double now);
+void mw_tally_silence(mw_master *m);
+void mw_tally_work(mw_master *m, mw_peer *p, double seconds);
 
 /* notice.c */
 void mw_on_notice(void *owner, mw_notice notice, uint32_t subject);

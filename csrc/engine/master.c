@@ -6,8 +6,10 @@
 
 #include "engine/inside.h"
 
-static const mw_actions ACTIONS = {mw_on_send,    mw_on_recall, mw_on_stop,   mw_on_settle,
-                                   mw_on_release, mw_on_notice, mw_on_running};
+#define COMMON_ACTIONS                                                                             \
+  mw_on_send, mw_on_recall, mw_on_stop, mw_on_settle, mw_on_release, mw_on_notice, mw_on_running
+static const mw_actions ACTIONS = {COMMON_ACTIONS, NULL};
+static const mw_actions CHECKPOINTED_ACTIONS = {COMMON_ACTIONS, mw_on_known};
 
 /* `os.exit` runs no finalizer, so the program's exit closes whatever is in this list. */
 static pthread_mutex_t open_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -41,6 +43,7 @@ double mw_master_turn(mw_master *m) {
   if (m->closed) return INFINITY;
   double before = m->now;
   m->now = mw_clock();
+  mw_tally_presence(m, m->now);
   mw_sched_time(m->sched, m->now);
   if (m->now - before >= m->settings.policy.lost_after / 2)
     mw_supervisor_excuse(m, m->now - before);
@@ -48,8 +51,11 @@ double mw_master_turn(mw_master *m) {
   mw_outlet_resume(&m->errors);
   mw_receive_all(m);
   double due = mw_supervise(m);
-  due = fmin(due, mw_sched_plan(m->sched));
+  MW_EACH(p, &m->peers, mw_peer, link) mw_bounds_update(m, p);
+  if (m->now >= m->held_until) m->held_until = 0;
+  due = fmin(due, m->held_until > 0 ? m->held_until : mw_sched_plan(m->sched));
   MW_EACH(p, &m->peers, mw_peer, link) due = fmin(due, flush(m, p));
+  mw_checkpoint_flush(m);
   tidy(m);
   return due;
 }
@@ -77,6 +83,7 @@ static char **split_words(mw_slice words) {
 
 static void destroy(mw_master *m) {
   mw_sched_free(m->sched);
+  mw_bounds_free(m);
   mw_duty_destroy(&m->duty);
   free(m);
 }
@@ -94,7 +101,9 @@ static void register_exit(void) { atexit(close_at_exit); }
 
 mw_master *mw_master_open(const mw_settings *settings) {
   mw_master *m = calloc(1, sizeof *m);
+  if (!m && settings->journal) mw_journal_close(settings->journal);
   if (!m) return NULL;
+  m->tallied_at = mw_clock();
   mw_fill_standard_descriptors();
   if (!settings->is_inline) mw_make_room_for_descriptors(0);
   m->output.fd = STDOUT_FILENO;
@@ -112,7 +121,8 @@ mw_master *mw_master_open(const mw_settings *settings) {
   m->news_bell = MW_NO_BELL;
   mw_list_init(&m->peers);
   mw_list_init(&m->open_link);
-  m->sched = mw_sched_new(m->settings.policy, &ACTIONS, m);
+  m->sched =
+      mw_sched_new(m->settings.policy, settings->journal ? &CHECKPOINTED_ACTIONS : &ACTIONS, m);
   m->supervisor.command = split_words(settings->command);
   if (!m->sched || !m->supervisor.command || !(settings->is_inline || mw_duty_start(&m->duty))) {
     int error = errno;
@@ -131,11 +141,13 @@ mw_master *mw_master_open(const mw_settings *settings) {
 
 static uint64_t shut_down(mw_master *m) {
   uint64_t open = m->sched ? mw_sched_counts(m->sched)->open : 0;
+  if (m->sched) mw_tally_presence(m, mw_clock());
   m->closed = true;
   if (open > 0) mw_master_abandon(m, MW_CANCELLED, "its pool was closed");
   mw_supervisor_end_all(m);
   mw_outlet_finish(&m->output);
   mw_outlet_finish(&m->errors);
+  mw_checkpoint_close(m);
   mw_groups_free(m);
   mw_blob_release(m->settings.init);
   mw_blob_release(m->settings.benchmark);
@@ -211,11 +223,24 @@ bool mw_master_set_context(mw_master *m, const char *path, const char *cpath, mw
   return stored;
 }
 
+void mw_master_hold(mw_master *m) {
+  mw_duty_lock(&m->duty);
+  m->held_until = INFINITY;
+  mw_duty_unlock(&m->duty);
+}
+
 mw_stats mw_master_stats(mw_master *m) {
   mw_duty_lock(&m->duty);
-  mw_stats stats = {*mw_sched_counts(m->sched), m->bytes_sent, m->bytes_received,
-                    mw_master_ready_workers(m), m->closed};
+  if (!m->closed) mw_tally_presence(m, mw_clock());
+  mw_stats stats = {*mw_sched_counts(m->sched),
+                    m->bytes_sent,
+                    m->bytes_received,
+                    mw_master_ready_workers(m),
+                    m->closed,
+                    0,
+                    m->times};
   MW_EACH(p, &m->peers, mw_peer, link) {
+    stats.busy += mw_sched_worker_state(m->sched, p->id) == MW_BUSY;
     stats.bytes_sent += p->wire.bytes_sent;
     stats.bytes_received += p->wire.bytes_received;
   }

@@ -6,6 +6,7 @@
 #include "base/blob.h"
 #include "engine/agent.h"
 #include "sched/sched.h"
+#include "store/journal.h"
 
 typedef struct mw_master mw_master;
 typedef struct mw_call mw_call;
@@ -18,7 +19,8 @@ typedef struct {
   size_t largest_value;
   mw_slice command; /* a local worker's words, each ending in a zero byte */
   mw_blob *init, *benchmark;
-  const void *keeper; /* see mw_master_close_all */
+  mw_journal *journal; /* may be NULL; the master takes it over, even if it fails to open */
+  const void *keeper;  /* see mw_master_close_all */
 } mw_settings;
 
 /* It has no workers until it has a context and a size. NULL on failure, with the cause in errno. */
@@ -37,11 +39,31 @@ void mw_master_resize(mw_master *m, unsigned least, unsigned most);
 /* Replaces each worker's process once its running task has ended. */
 void mw_master_reload(mw_master *m);
 
+/* Hands out no work until the owner next waits. */
+void mw_master_hold(mw_master *m);
+
+/* It must be reset before it is used. NULL when memory runs out. */
+mw_bound *mw_master_add_bound(mw_master *m, bool maximizes);
+/* Gives it a name in the checkpoint, and any state at all. False without memory. */
+bool mw_master_reset_bound(mw_bound *bound, mw_slice name, mw_slice state);
+/* Rewrites the checkpoint with this snapshot, the bounds, the results that these calls have and,
+ * unless it is the last, the stored results that no task has taken. Returns 0 or an errno value. */
+int mw_master_snapshot(mw_master *m, mw_slice snapshot, mw_call *const *calls, size_t count,
+                       bool is_last);
+
+/* In seconds; all but the first are summed over the workers. */
+typedef struct {
+  double wall, up, suspended, working;
+  double weighted; /* working, times each worker's benchmark */
+} mw_times;
+
 typedef struct {
   mw_counts counts;
   uint64_t bytes_sent, bytes_received;
   unsigned workers; /* that are ready */
   bool closed;
+  unsigned busy;
+  mw_times times;
 } mw_stats;
 
 mw_stats mw_master_stats(mw_master *m);
@@ -49,11 +71,13 @@ mw_stats mw_master_stats(mw_master *m);
 /* News is what the owner must act on. */
 typedef struct {
   enum {
-    MW_NEWS_SETTLED, /* the address of a call that is watched */
-    MW_NEWS_ENROL,   /* a worker that awaits mw_master_enrol */
-    MW_NEWS_DIAL     /* the session of an inline worker that awaits mw_master_dial */
+    MW_NEWS_SETTLED,   /* the address of a call that is watched */
+    MW_NEWS_ENROL,     /* a worker that awaits mw_master_enrol */
+    MW_NEWS_LOST,      /* a worker that has lost its groups; the detail is its pid */
+    MW_NEWS_UNWRITTEN, /* an errno value: the checkpoint takes no more */
+    MW_NEWS_DIAL       /* the session of an inline worker that awaits mw_master_dial */
   } type;
-  uint64_t subject;
+  uint64_t subject, detail;
 } mw_news;
 
 /* False if there is none. */

@@ -22,10 +22,11 @@ static void tell_of_worker(mw_master *m, mw_notice notice, mw_peer *p) {
     mw_outlet_say(&m->errors,
                   "worker %u (pid %ld on %s) has been silent for %g s; its tasks are reassigned",
                   p->id, p->pid, p->host, silence);
-    mw_groups_clear(m, p);
-    p->enrolled = false;
+    mw_tally_silence(m);
+    mw_peer_lose(m, p);
     break;
   case MW_NOTICE_SUSPENDED:
+    mw_tally_silence(m);
     mw_outlet_say(&m->errors,
                   "worker %u (pid %ld on %s) has been silent for %g s; its tasks wait for it",
                   p->id, p->pid, p->host, silence);

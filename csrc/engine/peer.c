@@ -24,6 +24,7 @@ bool mw_peer_connect(mw_master *m, mw_peer *p) {
   while (session == 0) randombytes_buf(&session, sizeof session);
   mw_link_open(&p->wire, m->transport, session);
   p->ending = false;
+  p->bound_changes = 0;
   return mw_map_set(&m->peer_by_session, session, p);
 }
 
@@ -39,10 +40,17 @@ void mw_peer_disconnect(mw_master *m, mw_peer *p) {
   if (p->awaited != ENROLMENT) p->awaited = NOTHING;
 }
 
+void mw_peer_lose(mw_master *m, mw_peer *p) {
+  if (!m->closed && (p->has_served || p->enrolled || p->groups.count > 0))
+    mw_master_announce(m, (mw_news){MW_NEWS_LOST, p->id, (uint64_t)p->pid});
+  mw_groups_clear(m, p);
+  p->enrolled = p->has_served = false;
+}
+
 void mw_peer_remove(mw_master *m, mw_peer *p, bool died) {
   mw_sched_remove_worker(m->sched, p->id, died);
   mw_peer_disconnect(m, p);
-  mw_groups_clear(m, p);
+  mw_peer_lose(m, p);
   mw_child_release(&p->child);
   mw_blob_release(p->benchmark);
   mw_blob_release(p->data);
@@ -54,6 +62,7 @@ void mw_peer_remove(mw_master *m, mw_peer *p, bool died) {
 void mw_peer_greeted(mw_master *m, mw_peer *p) {
   p->greeted = true;
   mw_send_welcome(m, p);
+  mw_bounds_update(m, p);
   if (m->context) mw_send_control(p, "context", m->context, NULL);
   mw_groups_replay(m, p);
   mw_peer_advance(m, p);
@@ -68,11 +77,12 @@ void mw_peer_advance(mw_master *m, mw_peer *p) {
     mw_send_control(p, "benchmark", m->settings.benchmark, NULL);
   } else if (m->settings.enrols && !p->enrolled) {
     p->awaited = ENROLMENT;
-    mw_master_announce(m, (mw_news){MW_NEWS_ENROL, p->id});
+    mw_master_announce(m, (mw_news){MW_NEWS_ENROL, p->id, 0});
   } else if (!p->initialized) {
     p->awaited = INIT;
     mw_send_control(p, "init", m->settings.init, p->data);
   } else {
+    p->has_served = true;
     mw_sched_ready(m->sched, p->id);
   }
 }

@@ -25,13 +25,16 @@ typedef enum {
   /* From the master, obeyed on arrival. */
   MW_RECALL, /* nothing */
   MW_STOP,   /* ticket, grace:f64 */
+  MW_BOUND,  /* id, generation, maximizes:u8, a state as in bound.h */
 
   /* From a worker. */
   MW_HELLO,   /* version, pid, host:slice */
-  MW_REPLY,   /* to a control that wants one: succeeded:u8, then a value or else a text */
+  MW_REPLY,   /* to a control that wants one: succeeded:u8, then a text if not, or for a
+               * benchmark its score:f64 and its value */
   MW_RESULTS, /* ticket:u32 first:u16 count:u16 seconds:f64, a slice for each task */
-  MW_FAILED,  /* ticket, task, mw_fault:u8, a value or nothing */
+  MW_FAILED,  /* ticket, task, mw_fault:u8, seconds:f64, a value or nothing */
   MW_RETURN,  /* ticket, task, last ticket: what it gives back after a recall */
+  MW_OFFER,   /* a bound's id, a state */
   MW_RESTART  /* nothing: it has a task that only killing will end */
 } mw_message;
 

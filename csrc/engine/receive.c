@@ -30,6 +30,7 @@ static bool on_reply(mw_master *m, mw_peer *p, mw_reader *in) {
     return true;
   }
   if (p->awaited == SCORE) {
+    p->score = mw_get_double(in);
     p->benchmark = mw_blob_new(rest(in), MW_NO_NEEDS);
   } else {
     p->initialized = true;
@@ -40,19 +41,21 @@ static bool on_reply(mw_master *m, mw_peer *p, mw_reader *in) {
   return true;
 }
 
-static bool on_results(mw_master *m, const mw_peer *p, mw_reader *in) {
+static bool on_results(mw_master *m, mw_peer *p, mw_reader *in) {
   uint32_t ticket = (uint32_t)mw_get_fixed(in, 4);
   unsigned first = (unsigned)mw_get_fixed(in, 2), count = (unsigned)mw_get_fixed(in, 2);
   double seconds = mw_get_double(in);
+  mw_tally_work(m, p, seconds);
   m->results = *in;
   m->results_passed = 0;
   mw_get_slices(in, count);
   return !in->failed && mw_sched_done(m->sched, p->id, ticket, first, count, seconds);
 }
 
-static bool on_failed(mw_master *m, const mw_peer *p, mw_reader *in) {
+static bool on_failed(mw_master *m, mw_peer *p, mw_reader *in) {
   uint32_t ticket = (uint32_t)mw_get_varint(in);
   unsigned task = (unsigned)mw_get_varint(in), fault = mw_get_byte(in);
+  mw_tally_work(m, p, mw_get_double(in));
   if (in->failed) return false;
   m->thrown = rest(in);
   mw_outcome outcome = fault == MW_FAULT_TIMEOUT ? MW_TIMEOUT : MW_ERROR;
@@ -75,6 +78,7 @@ static bool on_message(mw_master *m, mw_peer *p, mw_message type, mw_reader *bod
   case MW_RESULTS: return on_results(m, p, body);
   case MW_FAILED: return on_failed(m, p, body);
   case MW_RETURN: return on_return(m, p, body);
+  case MW_OFFER: return mw_bounds_take_offer(m, body);
   case MW_RESTART: mw_supervisor_kill(m, p, RELOAD); return true;
   default: return false;
   }
@@ -82,9 +86,11 @@ static bool on_message(mw_master *m, mw_peer *p, mw_message type, mw_reader *bod
 
 static void on_frame(mw_master *m, mw_peer *p, const mw_frame *frame) {
   mw_delivery delivery = mw_link_receive(&p->wire, frame, m->now);
-  bool was_lost = mw_sched_worker_state(m->sched, p->id) == MW_LOST;
+  mw_worker_state was = mw_sched_worker_state(m->sched, p->id);
+  if (was == MW_LOST || was == MW_SUSPENDED) p->frozen_for = m->now - p->heard_at;
+  p->heard_at = m->now;
   mw_sched_heard(m->sched, p->id);
-  if (was_lost) mw_peer_advance(m, p);
+  if (was == MW_LOST) mw_peer_advance(m, p);
   bool sensible = delivery.valid || mw_link_broken(&p->wire);
   mw_reader in = mw_read(delivery.valid ? delivery.bytes : mw_text("")), body;
   /* Ending the worker closes its link, and with it the packet. */

@@ -1,11 +1,16 @@
 /* Storing what became of a task, for its future or its stream. */
 #include "engine/inside.h"
 
-/* The bytes of the next `count` results of the report being read, after `skipped` in all. */
-static mw_slice results(mw_master *m, unsigned skipped, unsigned count) {
-  mw_get_slices(&m->results, skipped - m->results_passed);
-  m->results_passed = skipped + count;
-  return mw_get_slices(&m->results, count);
+/* After a ranked task, the owner gets this long to act on its result before the next is chosen. */
+static const double MOMENT = 0.005;
+
+/* The tasks' slices in the report being read, which are also stored in the checkpoint. */
+static mw_slice fresh_results(mw_master *m, mw_tasks tasks, mw_verdict verdict) {
+  mw_get_slices(&m->results, verdict.skipped - m->results_passed);
+  m->results_passed = verdict.skipped + tasks.count;
+  mw_slice slices = mw_get_slices(&m->results, tasks.count);
+  if (call_of(tasks.job)->is_keyed) mw_checkpoint_results(m, tasks, slices);
+  return slices;
 }
 
 static mw_slice record(mw_master *m, mw_tasks tasks, mw_verdict verdict) {
@@ -30,8 +35,10 @@ static void settle_chunk(mw_master *m, mw_chunk *chunk, mw_tasks tasks, mw_verdi
   mw_put_varint(out, chunk->index + tasks.first);
   mw_put_varint(out, tasks.count);
   mw_put_byte(out, verdict.outcome);
-  if (verdict.outcome == MW_DONE) {
-    mw_slice bytes = results(m, verdict.skipped, tasks.count);
+  if (verdict.reused) {
+    mw_put_slice(out, m->reused);
+  } else if (verdict.outcome == MW_DONE) {
+    mw_slice bytes = fresh_results(m, tasks, verdict);
     mw_put(out, bytes.data, bytes.size);
   } else {
     mw_put_slice(out, record(m, tasks, verdict));
@@ -41,17 +48,27 @@ static void settle_chunk(mw_master *m, mw_chunk *chunk, mw_tasks tasks, mw_verdi
   mw_data_set(&chunk->call.data, mw_text(""), MW_NO_NEEDS);
 }
 
+static mw_slice outcome_of(mw_master *m, mw_tasks tasks, mw_verdict verdict) {
+  if (verdict.outcome != MW_DONE) return record(m, tasks, verdict);
+  if (verdict.reused) return m->reused;
+  mw_reader in = mw_read(fresh_results(m, tasks, verdict));
+  return mw_get_slice(&in);
+}
+
+static void settle_call(mw_master *m, mw_call *call, mw_tasks tasks, mw_verdict verdict) {
+  mw_data_set(&call->data, outcome_of(m, tasks, verdict), MW_NO_NEEDS);
+  if (!call->watched) return;
+  mw_master_announce(m, (mw_news){MW_NEWS_SETTLED, (uintptr_t)call, 0});
+  if (verdict.worker && options_of(call)->is_ranked && m->held_until == 0)
+    m->held_until = m->now + MOMENT;
+}
+
 void mw_on_settle(void *owner, mw_tasks tasks, mw_verdict verdict) {
-  mw_master *m = owner;
   mw_call *call = call_of(tasks.job);
-  if (call->is_chunk) {
-    settle_chunk(m, chunk_of(call), tasks, verdict);
-  } else {
-    bool done = verdict.outcome == MW_DONE;
-    mw_data_set(&call->data, done ? mw_get_slice(&m->results) : record(m, tasks, verdict),
-                MW_NO_NEEDS);
-    if (call->watched) mw_master_announce(m, (mw_news){MW_NEWS_SETTLED, (uintptr_t)call});
-  }
+  if (call->is_chunk)
+    settle_chunk(owner, chunk_of(call), tasks, verdict);
+  else
+    settle_call(owner, call, tasks, verdict);
   if (tasks.job->open == 0) mw_call_strip(call);
 }
 

@@ -104,7 +104,7 @@ static void start_process(mw_master *m, mw_peer *p) {
   p->fate = STAY;
   p->deadline = INFINITY;
   if (!error && m->settings.is_inline) {
-    mw_master_announce(m, (mw_news){MW_NEWS_DIAL, p->wire.session});
+    mw_master_announce(m, (mw_news){MW_NEWS_DIAL, p->wire.session, 0});
   } else if (!error) {
     mw_launch launch = {s->command, s->path, s->cpath, s->folder, p->wire.session};
     error = has_room_to_start(m) ? mw_child_start(&p->child, &launch) : EMFILE;

@@ -22,6 +22,7 @@ bool mw_master_news(mw_master *m, mw_news *news) {
   if (found) {
     memcpy(news, m->news.data + m->news_taken, sizeof *news);
     m->news_taken += sizeof *news;
+    if (news->type == MW_NEWS_UNWRITTEN) m->untold_error = 0;
   }
   if (m->news_taken > m->news.size / 2) {
     mw_buf_drop_front(&m->news, m->news_taken);
@@ -96,6 +97,7 @@ static bool is_hopeless(mw_master *m, const mw_goal *goal) {
 
 static void turn_until_met(mw_master *m, const mw_goal *goal, double until) {
   m->unturned = 0;
+  if (!has_news(m) || isinf(m->held_until)) m->held_until = 0;
   for (bool calm = true;;) {
     double due = mw_master_turn(m);
     if (is_over(m, goal) || has_news(m) || !calm) return;
