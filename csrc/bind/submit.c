@@ -3,8 +3,8 @@
 
 #include "bind/state.h"
 
-/* A capture this large draws a warning when it has been submitted this often. */
-enum { LARGE_CAPTURE = 64 << 10, REPEATEDLY = 3 };
+/* A capture this large draws a warning if it is submitted repeatedly. */
+enum { LARGE_CAPTURE = 64 << 10 };
 enum { TERMS_ENGINE = 1, TERMS_AFTER };
 
 void mw_weigh(lua_State *L, size_t bytes) {
@@ -181,8 +181,7 @@ mw_plan mw_make_plan(lua_State *L, const mw_terms_box *terms, int index, const c
              luaL_typename(L, index));
   mw_handle *callee = push_callee(L, state, terms->engine, index);
   mw_blob_assign(&keeper->kept, callee->blob);
-  bool is_large = callee->blob->size >= LARGE_CAPTURE && strcmp(verb, "submit") == 0;
-  if (is_large && callee->uses < REPEATEDLY && ++callee->uses == REPEATEDLY) {
+  if (callee->blob->size >= LARGE_CAPTURE && strcmp(verb, "submit") == 0) {
     mw_push_hook(L, &state->codec, "large_capture");
     lua_pushvalue(L, index);
     lua_call(L, 1, 0);

@@ -30,8 +30,16 @@ static int pack(lua_State *L) {
   return encode_from(L, 3, &manner, false);
 }
 
+/* (message, whether it brings the classes in it up to date) */
 static int unpack(lua_State *L) {
-  return mw_decode(L, &mw_state_of(L)->codec, mw_check_slice(L, 1), &(mw_arrival){0});
+  mw_arrival arrival = {.refresh = lua_toboolean(L, 2)};
+  return mw_decode(L, &mw_state_of(L)->codec, mw_check_slice(L, 1), &arrival);
+}
+
+static int make_class(lua_State *L) {
+  luaL_checktype(L, 1, LUA_TTABLE);
+  mw_make_class(L, &mw_state_of(L)->codec, 1);
+  return 0;
 }
 
 static int decode(lua_State *L) {
@@ -126,6 +134,7 @@ void mw_open_value(lua_State *L) {
                                        {"pack", pack},
                                        {"unpack", unpack},
                                        {"seal", seal},
+                                       {"make_class", make_class},
                                        {"size_of", size_of},
                                        {"globals_of", globals_of},
                                        {"count_registration", count_registration},

@@ -7,6 +7,8 @@
 
 _Static_assert(MW_CHECKSUM_BYTES == crypto_shorthash_BYTES, "the checksum is SipHash");
 
+enum { MOST_RECENT_BYTES = 256 << 10 };
+
 static mw_slice bytecode_of(mw_slice code) {
   return (mw_slice){code.data + MW_CHECKSUM_BYTES, code.size - MW_CHECKSUM_BYTES};
 }
@@ -72,25 +74,47 @@ static void push_globals(lua_State *L, int function, mw_slice bytecode, mw_buf *
   lua_pop(L, 1);
 }
 
-/* The parcel holds the code with a blank checksum. */
-static void push_new_code(lua_State *L, int function, mw_parcel *parcel) {
-  mw_slice code = mw_buf_slice(&parcel->bytes);
-  checksum(bytecode_of(code), parcel->bytes.data);
-  mw_handle *handle = mw_handle_new(L);
-  handle->blob = mw_blob_new(code, MW_NO_NEEDS);
-  if (!handle->blob) mw_out_of_memory(L);
-  lua_pushlstring(L, (const char *)code.data, code.size);
-  lua_setiuservalue(L, -2, MW_CODE_STRING);
-  push_globals(L, function, bytecode_of(code), &parcel->extra);
-  lua_setiuservalue(L, -2, MW_CODE_GLOBALS);
-}
-
 static void store(lua_State *L, const mw_codec *codec, mw_table table, int key) {
   mw_push_table(L, codec, table);
   lua_pushvalue(L, key);
   lua_pushvalue(L, -3);
   lua_rawset(L, -3);
   lua_pop(L, 1);
+}
+
+/* A loop's closures may all be collected between two submits, and their code's handle with them.
+ * Its blob is kept a while longer, so that workers are not sent it again. */
+static mw_blob *recent_blob(lua_State *L, mw_codec *codec, int key, mw_slice code) {
+  if (mw_look_up(L, codec, MW_RECENT, key) == LUA_TNIL) {
+    lua_pop(L, 1);
+    if (codec->recent_bytes > MOST_RECENT_BYTES) {
+      lua_newtable(L);
+      lua_rawseti(L, LUA_REGISTRYINDEX, codec->tables[MW_RECENT]);
+      codec->recent_bytes = 0;
+    }
+    mw_handle *keeper = mw_handle_new(L);
+    keeper->blob = mw_blob_new(code, MW_NO_NEEDS);
+    if (!keeper->blob) mw_out_of_memory(L);
+    store(L, codec, MW_RECENT, key);
+    codec->recent_bytes += code.size;
+  }
+  mw_blob *blob = ((mw_handle *)lua_touserdata(L, -1))->blob;
+  lua_pop(L, 1);
+  blob = blob ? mw_blob_retain(blob) : mw_blob_new(code, MW_NO_NEEDS); /* if Lua is closing */
+  if (!blob) mw_out_of_memory(L);
+  return blob;
+}
+
+/* The parcel holds the code with a blank checksum, and so does the string at `key`. */
+static void push_new_code(lua_State *L, mw_codec *codec, int function, int key, mw_parcel *parcel) {
+  mw_slice code = mw_buf_slice(&parcel->bytes);
+  checksum(bytecode_of(code), parcel->bytes.data);
+  mw_handle *handle = mw_handle_new(L);
+  handle->blob = recent_blob(L, codec, key, code);
+  lua_pushlstring(L, (const char *)code.data, code.size);
+  lua_setiuservalue(L, -2, MW_CODE_STRING);
+  push_globals(L, function, bytecode_of(code), &parcel->extra);
+  lua_setiuservalue(L, -2, MW_CODE_GLOBALS);
 }
 
 void mw_code_push(lua_State *L, mw_codec *codec, int index) {
@@ -105,7 +129,7 @@ void mw_code_push(lua_State *L, mw_codec *codec, int index) {
   int key = lua_gettop(L);
   if (mw_look_up(L, codec, MW_CODES, key) == LUA_TNIL) {
     lua_pop(L, 1);
-    push_new_code(L, function, parcel);
+    push_new_code(L, codec, function, key, parcel);
     store(L, codec, MW_CODES, key);
   }
   store(L, codec, MW_KNOWN, function);

@@ -19,7 +19,9 @@ typedef enum {
   MW_RESIDENT, /* name: the value that a task, and not its caller, put in this global */
   /* Private. */
   MW_CLASSES,     /* identity: class */
+  MW_UNFINISHED,  /* class: true until a message that fills it has been decoded to its end */
   MW_CODES,       /* bytecode: its handle */
+  MW_RECENT,      /* bytecode: a handle that keeps its blob */
   MW_HANDLES,     /* blob's id: its handle */
   MW_ENVIRONMENT, /* the metatable of a function's own globals */
   MW_SPARE_PARCELS,
@@ -31,6 +33,7 @@ typedef struct {
   int tables[MW_TABLE_COUNT]; /* references in the registry */
   uint64_t first_class, classes_made;
   uint64_t modules; /* a fingerprint of package.loaded when it was last surveyed */
+  size_t recent_bytes;
   int spare_parcels;
 } mw_codec;
 
@@ -45,14 +48,15 @@ int mw_look_up(lua_State *L, const mw_codec *codec, mw_table table, int index);
 void mw_push_hook(lua_State *L, const mw_codec *codec, const char *name);
 void mw_push_weak_table(lua_State *L, const char *mode);
 _Noreturn void mw_out_of_memory(lua_State *L);
+/* Gives the table at this absolute index an identity unless it is known. Returns whether it did. */
+bool mw_make_class(lua_State *L, mw_codec *codec, int index);
 
 /* A handle is a userdata that keeps a blob. Users see one as a shared value. */
 #define MW_HANDLE "mw.share"
 
 typedef struct {
   mw_blob *blob;
-  unsigned uses; /* for its holder */
-  bool decoded;  /* its first user value is the blob's value */
+  bool decoded; /* its first user value is the blob's value */
   bool has_foreign_class;
 } mw_handle;
 

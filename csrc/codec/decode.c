@@ -7,7 +7,7 @@
 
 enum { STACK_NEEDED = 24 };
 
-typedef enum { TABLE, STALE_CLASS, KEPT_CLASS, FUNCTION } body_kind;
+typedef enum { TABLE, FILLED_CLASS, KEPT_CLASS, FUNCTION } body_kind;
 
 typedef struct {
   uint32_t id;
@@ -89,6 +89,31 @@ static void push_table(decoder *d) {
   lua_createtable(d->L, length, afford(d, bits < 2 ? bits : ((uint64_t)1 << (bits - 2)) + 1));
 }
 
+/* Marks the class on top. One that a failed or an enclosing message has left half filled must be
+ * filled by the next that brings it. */
+static void set_unfinished(const decoder *d, bool unfinished) {
+  lua_State *L = d->L;
+  mw_push_table(L, d->codec, MW_UNFINISHED);
+  lua_pushvalue(L, -2);
+  if (unfinished)
+    lua_pushboolean(L, true);
+  else
+    lua_pushnil(L);
+  lua_rawset(L, -3);
+  lua_pop(L, 1);
+}
+
+static bool is_unfinished(const decoder *d) {
+  bool unfinished = mw_look_up(d->L, d->codec, MW_UNFINISHED, -1) != LUA_TNIL;
+  lua_pop(d->L, 1);
+  return unfinished;
+}
+
+static void expect_class(decoder *d, bool filled) {
+  if (filled) set_unfinished(d, true);
+  expect_body(d, filled ? FILLED_CLASS : KEPT_CLASS);
+}
+
 static void push_class(decoder *d) {
   lua_State *L = d->L;
   uint64_t identity = mw_get_fixed(&d->in, 8);
@@ -99,7 +124,7 @@ static void push_class(decoder *d) {
   if (lua_rawgeti(L, -1, (lua_Integer)identity) == LUA_TTABLE) {
     lua_replace(L, -3);
     lua_pop(L, 1);
-    expect_body(d, !is_own && d->arrival->refresh ? STALE_CLASS : KEPT_CLASS);
+    expect_class(d, (!is_own && d->arrival->refresh) || is_unfinished(d));
     return;
   }
   lua_copy(L, -3, -1);
@@ -109,7 +134,7 @@ static void push_class(decoder *d) {
   lua_pushinteger(L, (lua_Integer)identity);
   lua_rawset(L, -3);
   lua_pop(L, 2);
-  expect_body(d, TABLE);
+  expect_class(d, true);
 }
 
 static void push_seen(decoder *d) {
@@ -240,7 +265,7 @@ static void read_table(decoder *d, body it) {
   else
     lua_rawgeti(L, d->objects, it.id);
   int table = lua_gettop(L);
-  if (it.kind == STALE_CLASS) clear(L, table);
+  if (it.kind == FILLED_CLASS) clear(L, table);
   read_array(d, table);
   read_pairs(d, table, get_tag(d));
   unsigned tag = get_tag(d);
@@ -304,6 +329,16 @@ static void read_function(decoder *d, uint32_t id) {
   lua_pop(L, 1);
 }
 
+static void finish_classes(const decoder *d) {
+  const body *bodies = (const body *)(void *)d->walk->objects.data;
+  for (size_t i = 0; i < d->walk->objects.size / sizeof *bodies; i++) {
+    if (bodies[i].kind != FILLED_CLASS) continue;
+    lua_rawgeti(d->L, d->objects, bodies[i].id);
+    set_unfinished(d, false);
+    lua_pop(d->L, 1);
+  }
+}
+
 static void read_bodies(decoder *d) {
   const mw_buf *bodies = &d->walk->objects, *pairings = &d->walk->extra;
   for (size_t i = 0; i < bodies->size / sizeof(body); i++) {
@@ -336,6 +371,7 @@ static void read_objects(decoder *d, unsigned tag, int count) {
   push_value(d, tag);
   while (--count > 0) push_value(d, get_tag(d));
   read_bodies(d);
+  finish_classes(d);
   lua_remove(L, d->objects);
   mw_parcel_return(L, d->codec, d->objects - 1);
 }

@@ -274,6 +274,7 @@ static bool put_flat(lua_State *L, const mw_codec *codec, mw_buf *out, int first
     mw_put_slice(out, text);
   }
   if (out->failed) mw_out_of_memory(L);
+  check_size(L, codec, manner, out->size - start, count - 1);
   return true;
 }
 

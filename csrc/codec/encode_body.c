@@ -41,7 +41,8 @@ static void put_metatable(mw_encoder *e, int table) {
   }
   int metatable = lua_gettop(L);
   bool written = mw_map_find(&e->walk->seen, (uintptr_t)lua_topointer(L, metatable)) != NULL;
-  if (!lua_rawequal(L, table, metatable) && mw_make_class(e, metatable) && written) e->stale = true;
+  if (!lua_rawequal(L, table, metatable) && mw_make_class(L, e->codec, metatable) && written)
+    e->stale = true;
   mw_encode_value(e, metatable);
   lua_pop(L, 1);
 }
@@ -86,7 +87,8 @@ size_t mw_encode_table(mw_encoder *e, int table) {
   size_t keys = 0;
   for (; more; keys++) {
     /* A class may have no instance yet, and the task may make the first. */
-    if (is_metamethod(L, key) && !is_own_metatable(L, table)) e->stale |= mw_make_class(e, table);
+    if (is_metamethod(L, key) && !is_own_metatable(L, table))
+      e->stale |= mw_make_class(L, e->codec, table);
     mw_encode_key(e, key);
     mw_encode_value(e, value);
     lua_settop(L, key);
@@ -126,6 +128,7 @@ static void push_global(lua_State *L, int environment) {
       lua_pushvalue(L, name);
       if (lua_pcall(L, 2, 1, 0) != LUA_OK) lua_pushnil(L);
     }
+    if (fallback != LUA_TFUNCTION && fallback != LUA_TTABLE) lua_pushnil(L);
     if (fallback != LUA_TTABLE) break;
     lua_replace(L, holder);
     lua_settop(L, holder);

@@ -26,20 +26,19 @@ bool mw_survey(mw_encoder *e) {
   return true;
 }
 
-bool mw_make_class(mw_encoder *e, int index) {
-  lua_State *L = e->L;
-  lua_pushvalue(L, index);
-  bool known = lua_rawget(L, e->known) != LUA_TNIL;
+bool mw_make_class(lua_State *L, mw_codec *codec, int index) {
+  bool known = mw_look_up(L, codec, MW_KNOWN, index) != LUA_TNIL;
   lua_pop(L, 1);
   if (known) return false;
-  lua_Integer identity = (lua_Integer)(e->codec->first_class + e->codec->classes_made++);
+  lua_Integer identity = (lua_Integer)(codec->first_class + codec->classes_made++);
+  mw_push_table(L, codec, MW_KNOWN);
   lua_pushvalue(L, index);
   lua_pushinteger(L, identity);
-  lua_rawset(L, e->known);
-  mw_push_table(L, e->codec, MW_CLASSES);
+  lua_rawset(L, -3);
+  mw_push_table(L, codec, MW_CLASSES);
   lua_pushvalue(L, index);
   lua_rawseti(L, -2, identity);
-  lua_pop(L, 1);
+  lua_pop(L, 2);
   return true;
 }
 

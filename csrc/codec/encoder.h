@@ -41,7 +41,5 @@ void mw_encode_function(mw_encoder *e, int function, uint32_t id);
 bool mw_survey(mw_encoder *e);
 /* Writes a value that is named, or that a hook must take apart. */
 void mw_encode_rebuilt(mw_encoder *e, int index);
-/* Gives the table an identity unless it is known. Returns whether it did. */
-bool mw_make_class(mw_encoder *e, int index);
 
 #endif

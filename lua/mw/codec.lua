@@ -24,7 +24,8 @@ local function why_not(value)
   if reasons[metatable] then return reasons[metatable] end
   if type(value) == "thread" then return "it is a coroutine" end
   if type(value) == "function" then return "it is a C function that no module or global holds" end
-  if io.type(value) then return io.type(value) == "file" and "it is an open file" or "it is a file" end
+  if io.type(value) == "file" then return "it is an open file" end
+  if io.type(value) then return "it is a file" end
   return ("it is a userdata (%s) with no codec; see mw.register")
     :format(tostring(rawget(metatable, "__name") or "of no named type"))
 end
@@ -40,8 +41,8 @@ function core.hooks.reduce(value)
   if reference then return reference end
   if debug.getmetatable(value) == core.Share then return true, "share", value:get() end
   local entry = registry.of(value)
-  if entry and entry.codec then return after_encode(entry.name, pcall(entry.codec.encode, value)) end
-  return nil, why_not(value)
+  if not (entry and entry.codec) then return nil, why_not(value) end
+  return after_encode(entry.name, pcall(entry.codec.encode, value))
 end
 
 local builders = { module = modules.resolve }

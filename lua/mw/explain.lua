@@ -4,7 +4,7 @@ local core = require "mw.core"
 
 local explain = {}
 
-local MOST_STEPS = 12
+local MOST_STEPS, REPEATEDLY = 12, 3
 
 ---Calls `visit` with the name and value of each variable that a function takes along.
 ---@param fn function
@@ -88,15 +88,22 @@ local function largest_capture(fn, seen)
   return largest, most
 end
 
----Warns that each submit of this function encodes a large value again.
+---By where the function was written, since a loop makes a new closure for each submit.
+---@type table<string, integer>
+local large_submits = {}
+
+---Counts a submit of a function that captures much, and warns once if there are several.
 ---@param fn any
 function explain.large_capture(fn)
   if type(fn) ~= "function" then return end
+  local info = debug.getinfo(fn, "S")
+  local where = ("%s:%d"):format(info.short_src, info.linedefined)
+  large_submits[where] = (large_submits[where] or 0) + 1
+  if large_submits[where] ~= REPEATEDLY then return end
   local name, bytes = largest_capture(fn, {})
   if not name then return end
-  local info = debug.getinfo(fn, "S")
-  core.say(("the function at %s:%d captures '%s' (%d bytes), which every submit reads again;"
-    .. " use pool:share(%s) to do that once"):format(info.short_src, info.linedefined, name, bytes, name))
+  core.say(("the function at %s captures '%s' (%d bytes), which every submit reads again;"
+    .. " use pool:share(%s) to do that once"):format(where, name, bytes, name))
 end
 
 return explain

@@ -21,12 +21,19 @@ local registry = {}
 local by_name = {}
 ---@type table<table|string, mw.Registration>
 local by_class = {}
+---What a class travels under when it has no name. By this a worker knows the table that it already
+---has, and updates it, so that the instances and functions it has kept stay of one class.
+---@type table<table, integer>
+local identities = setmetatable({}, { __mode = "k" })
 
 local function pack(...) return core.pack("a registered class", math.maxinteger, ...) end
 
 ---@param entry mw.Registration
 local function name_class(entry)
   if not entry.metatable or by_class[entry.metatable] ~= entry then return end
+  core.make_class(entry.metatable)
+  local known = core.known[entry.metatable]
+  if type(known) == "number" then identities[entry.metatable] = known end
   core.known[entry.metatable] = pack("class", entry.name)
   core.reduced[entry.metatable] = entry.codec and true
 end
@@ -35,6 +42,7 @@ end
 local function unname_class(entry)
   if not entry.metatable or by_class[entry.metatable] ~= entry then return end
   core.known[entry.metatable] = survey.places[entry.metatable] and true
+    or identities[entry.metatable]
   core.reduced[entry.metatable] = nil
 end
 
@@ -113,7 +121,7 @@ end
 ---Takes on the master's registrations, apart from those that this process has made itself.
 ---@param bytes string
 function registry.import(bytes)
-  for _, entry in ipairs(core.unpack(bytes)) do
+  for _, entry in ipairs(core.unpack(bytes, true)) do
     entry.inherited = true
     if not by_name[entry.name] or by_name[entry.name].inherited then enter(entry) end
   end

@@ -45,7 +45,8 @@ end
 local function is_module_class(value)
   local has_metamethod, left = false, MOST_ENTRIES // 100
   for key, field in next, value do
-    if left == 0 or (type(field) == "function" and not is_from_a_module(field)) then return false end
+    if left == 0 then return false end
+    if type(field) == "function" and not is_from_a_module(field) then return false end
     has_metamethod = has_metamethod or (type(key) == "string" and key:find("^__%l") ~= nil)
     left = left - 1
   end
@@ -113,7 +114,8 @@ local function explore(name, start, prefix, modules, depth)
       local is_class = kind == "table" and is_module_class(part)
       local hidden = not is_class and (node.hidden or type(node.value) == "function")
       local is_ours = kind == "table" or is_from_a_module(part)
-      if is_class or (kind == "function" and is_ours and not hidden) then claim(part, name, path) end
+      local is_public = kind == "function" and is_ours and not hidden
+      if is_class or is_public then claim(part, name, path) end
       if is_ours and not seen[part] and #path < depth then
         seen[part] = true
         queue[#queue + 1] = { value = part, path = path, hidden = hidden }
