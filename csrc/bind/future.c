@@ -163,8 +163,10 @@ static int failure(lua_State *L) {
 
 static int state(lua_State *L) {
   mw_status status = mw_call_status(check_call(L, "state"));
+  bool has_failure = lua_getiuservalue(L, 1, 1) == LUA_TTABLE && lua_rawgeti(L, -1, 0) == LUA_TNIL;
+  bool done = status.outcome == MW_DONE && !has_failure; /* its results may be undecodable */
   lua_pushstring(L, !status.settled                  ? (status.running ? "running" : "waiting")
-                    : status.outcome == MW_DONE      ? "done"
+                    : done                           ? "done"
                     : status.outcome == MW_CANCELLED ? "cancelled"
                                                      : "failed");
   return 1;

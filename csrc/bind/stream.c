@@ -180,6 +180,8 @@ static int decode_report(lua_State *L) {
 }
 
 static void note_failure(lua_State *L, harvest *h) {
+  lua_pushinteger(L, h->s->index);
+  lua_setfield(L, -2, "index");
   lua_rawseti(L, MARKS, h->s->index);
   if (!h->failed) h->failed = h->s->index;
   note_arrival(L, h);

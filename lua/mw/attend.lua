@@ -41,7 +41,9 @@ function readers.settled(pool, subject)
   agenda.watches[subject] = nil
   if not watch then return end
   for _, listener in ipairs(watch.listeners) do listener() end
-  for _, callback in ipairs(watch.callbacks) do table.insert(agenda.due, { callback, watch.future }) end
+  for _, callback in ipairs(watch.callbacks) do
+    table.insert(agenda.due, { callback, watch.future })
+  end
 end
 
 ---@param pool mw.Pool
@@ -83,8 +85,11 @@ local function call_due(agenda)
     agenda.due = {}
     for _, each in ipairs(due) do
       local succeeded, problem = pcall(each[1], each[2])
-      if not succeeded and failed then core.say("an on_done callback failed: " .. tostring(problem)) end
-      if not succeeded and not failed then failed, first_error = true, problem end
+      if not succeeded and failed then
+        core.say("an on_done callback failed: " .. tostring(problem))
+      elseif not succeeded then
+        failed, first_error = true, problem
+      end
     end
   end
   if failed then error(first_error, 0) end

@@ -14,6 +14,7 @@ local failure = {}
 ---@field worker? integer
 ---@field attempts integer
 ---@field name? string The task's `name` option.
+---@field index? integer Which item of a `map` or `imap` it was.
 ---@field submitted? string The file and line that submitted the task.
 ---@field cause? mw.Failure For `"dependency"`: the failure that came first.
 local Failure = { __name = "mw.failure" }
@@ -28,6 +29,7 @@ function Failure:__tostring()
       self.message),
   }
   lines[#lines + 1] = self.traceback
+  lines[#lines + 1] = self.index and ("in item %d"):format(self.index)
   lines[#lines + 1] = self.submitted and "submitted at " .. self.submitted
   return table.concat(lines, "\n")
 end
@@ -122,6 +124,7 @@ function core.hooks.failure(facts)
     facts.traceback = facts.cause.traceback
   end
   if facts.thrown then unpack_thrown(facts) else facts.message = message_for(facts) end
+  if facts.undecodable then facts.attempts = 1 end
   facts.attempts = facts.kind ~= "unschedulable" and facts.attempts or 0
   facts.thrown, facts.reason, facts.waited, facts.undecodable = nil, nil, nil, nil
   return setmetatable(facts, Failure)

@@ -57,9 +57,10 @@ end
 function future.as_completed(futures)
   check.argument(type(futures) == "table", 1, "as_completed", "list of futures", futures)
   local ready, pending, finished, total, yielded = {}, {}, {}, 0, 0
-  for index, each in pairs(futures) do
-    check.argument(options.is_future(each), 1, "as_completed",
-      ("future at index %s"):format(check.show(index)), each)
+  local function follow(index, each)
+    if not options.is_future(each) then
+      check.argument(false, 1, "as_completed", "future at index " .. check.show(index), each)
+    end
     local function arrive() ready[#ready + 1], finished[each] = { index, each }, true end
     local watch, pool = attend.watch(each)
     total = total + 1
@@ -70,6 +71,9 @@ function future.as_completed(futures)
     else
       arrive()
     end
+  end
+  for index, each in pairs(futures) do
+    if index ~= "n" or type(each) ~= "number" then follow(index, each) end
   end
   return function()
     while yielded == #ready and yielded < total do await_any(pending, finished) end

@@ -19,7 +19,8 @@ local function length_of(list, verb)
   check.argument(is_list, 2, verb, verb == "map" and "list" or "list or iterator", list)
   local length = type(list) == "table" and check.whole(rawget(list, "n"), 0) or #list
   check.argument(check.whole(length, 0), 2, verb, "list with a whole length", length)
-  if length == 0 and type(list) == "table" and not getmetatable(list) and not list.n and next(list) then
+  local is_plain = type(list) == "table" and not getmetatable(list)
+  if length == 0 and is_plain and not list.n and next(list) then
     core.blame(("bad argument #2 to '%s' (list expected, got a table with key %s and no items)")
       :format(verb, check.show((next(list)))))
   end
@@ -31,7 +32,8 @@ end
 ---@param bytes number
 ---@return integer
 local function window(view, bytes)
-  return math.max(2 * view._pool._most + 1, math.min(MOST_ITEMS, MOST_BYTES // math.ceil(bytes + 1)))
+  local affordable = math.min(MOST_ITEMS, MOST_BYTES // math.ceil(bytes + 1))
+  return math.max(2 * view._pool._most + 1, affordable)
 end
 
 ---@param view mw.View
@@ -70,9 +72,10 @@ end
 local function list_source(list)
   local length, fed = length_of(list, "imap"), 0
   return function(stream, count)
-    local before, bytes = fed, nil
-    fed, bytes = stream:feed(list, math.min(length, fed + count), CHUNK_BYTES)
-    return fed - before, bytes, fed == length
+    local before = fed
+    local last, bytes = stream:feed(list, math.min(length, fed + count), CHUNK_BYTES)
+    fed = last
+    return last - before, bytes, last == length
   end
 end
 
@@ -132,7 +135,8 @@ local function reader(view, stream, source)
       local has_fed = feed()
       if ended and yielded == fed then return nil end
       local count, bytes = stream:collect(results, marks, order, not has_fed)
-      received, received_bytes, order_at, order_size = received + count, received_bytes + bytes, 0, count
+      received, received_bytes = received + count, received_bytes + bytes
+      order_at, order_size = 0, count
       index = next_index()
     end
     local value, mark = results[index], marks[index]
@@ -153,15 +157,20 @@ end
 ---@return nil
 ---@return table closer
 function map.lazily(view, fn, input, state, control, closing)
-  local stream = core.stream(view, "imap", fn)
-  local source = check.is_callable(input) and iterator_source(input, state, control)
-    or list_source(input)
-  local read, keep_going, open = reader(view, stream, source), view._options.keep_going, true
+  local stream, read
+  local open = true
   local function close()
     local _ <close> = open and check.has_metamethod(closing, "__close") and closing
     open = false
-    stream:close()
+    if stream then stream:close() end
   end
+  -- If an argument is refused, no loop begins that would close the input.
+  local _ <close> = setmetatable({}, { __close = function() return read or close() end })
+  stream = core.stream(view, "imap", fn)
+  local source = check.is_callable(input) and iterator_source(input, state, control)
+    or list_source(input)
+  read = reader(view, stream, source)
+  local keep_going = view._options.keep_going
   local function iterate()
     if not open then return nil end
     local index, value, failure = read()

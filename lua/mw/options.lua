@@ -107,7 +107,8 @@ function options.worker_range(value)
   return most and least, most
 end
 
-options.WORKERS = ("count up to %d, or { min =, max = } with min <= max,"):format(options.MOST_WORKERS)
+options.WORKERS = ("count up to %d, or { min =, max = } with min <= max,")
+  :format(options.MOST_WORKERS)
 
 local TASK = {
   groups = rule("string, integer or list of them", one_or_list(options.is_group)),
@@ -115,7 +116,9 @@ local TASK = {
   retries = rule("count", count_from(0), 0),
   max_crashes = rule("count of at least 1", count_from(1), 5),
   timeout = rule("positive number of seconds", is_positive),
-  cost = rule("number that is not negative", function(value) return value == 0 or is_positive(value) end),
+  cost = rule("number that is not negative", function(value)
+    return value == 0 or is_positive(value)
+  end),
   after = rule("future or list of futures", one_or_list(options.is_future)),
   name = rule("string", is_word),
   version = rule("string or number", function(value)

@@ -192,13 +192,16 @@ end
 function pool.new(given)
   local settings = options.for_pool(given == nil and {} or given)
   if core.is_expected() and settings.transport ~= "inline" then
-    core.blame("this program was started as a worker, and must call mw.serve() before it makes a pool")
+    core.blame("this program was started as a worker, and must call mw.serve() before it makes"
+      .. " a pool")
   end
   return open(settings)
 end
 
 ---A pool that runs a task's own tasks in place.
 ---@return mw.Pool
-function pool.new_nested() return open(options.for_pool { transport = "inline", workers = 1 }, true) end
+function pool.new_nested()
+  return open(options.for_pool { transport = "inline", workers = 1 }, true)
+end
 
 return pool
