@@ -1,7 +1,7 @@
 local mw = require "mw"
 local probe = require "spec.support.probe"
 local scenario = require "spec.support.scenario"
-local uv = require "luv"
+local uv = require "spec.support.uv"
 
 describe("a pool", function()
   it("works, and sleeps while it waits, with descriptors above 1023", function()

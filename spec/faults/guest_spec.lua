@@ -1,7 +1,7 @@
 local mw = require "mw"
 local probe = require "spec.support.probe"
 local scenario = require "spec.support.scenario"
-local uv = require "luv"
+local uv = require "spec.support.uv"
 
 describe("the module, as a guest in a program,", function()
   it("makes no globals, on the master or on a worker", function()

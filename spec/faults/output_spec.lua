@@ -3,7 +3,7 @@ local mw = require "mw"
 local probe = require "spec.support.probe"
 local program = require "spec.support.program"
 local scenario = require "spec.support.scenario"
-local uv = require "luv"
+local uv = require "spec.support.uv"
 
 -- A pipe for a master's output, which the spec reads when it chooses to.
 local function new_pipe()

@@ -1,5 +1,5 @@
 -- Waits for a condition. The deadline only turns a hang into a failure, so it is generous.
-local uv = require "luv"
+local uv = require "spec.support.uv"
 
 local DEADLINE = 60
 

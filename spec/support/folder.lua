@@ -1,5 +1,5 @@
 -- A temporary folder that removes itself: `local dir <close> = folder.new()`.
-local uv = require "luv"
+local uv = require "spec.support.uv"
 
 local Folder = {}
 Folder.__index = Folder

@@ -1,6 +1,6 @@
 -- Looks at processes through /proc, and lets those of one scenario signal each other by marks.
 local await = require "spec.support.await"
-local uv = require "luv"
+local uv = require "spec.support.uv"
 
 local probe = {}
 

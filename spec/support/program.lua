@@ -1,7 +1,7 @@
 -- Runs a program as a child process, and gathers its output as it comes.
 local await = require "spec.support.await"
 local folder = require "spec.support.folder"
-local uv = require "luv"
+local uv = require "spec.support.uv"
 
 local program = { LUA = uv.exepath() }
 

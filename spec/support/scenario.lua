@@ -7,7 +7,7 @@ local await = require "spec.support.await"
 local folder = require "spec.support.folder"
 local probe = require "spec.support.probe"
 local program = require "spec.support.program"
-local uv = require "luv"
+local uv = require "spec.support.uv"
 
 local scenario = {}
 
