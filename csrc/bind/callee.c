@@ -3,8 +3,8 @@
 #include "bind/state.h"
 #include "codec/readings.h"
 
-/* A capture this large draws a warning when it has been submitted this often. */
-enum { LARGE_CAPTURE = 64 << 10, REPEATEDLY = 3 };
+/* A capture this large draws a warning if it is submitted repeatedly. */
+enum { LARGE_CAPTURE = 64 << 10 };
 
 /* Pushes the handle of the last callee that had this function's code. */
 static mw_handle *push_last_callee(lua_State *L, const mw_state *state, int function) {
@@ -36,7 +36,7 @@ static mw_blob *push_memo(lua_State *L, const mw_state *state, const mw_engine *
   lua_pushvalue(L, function);
   lua_rawget(L, -2);
   const mw_handle *memo = lua_touserdata(L, -1);
-  bool holds = memo && memo->blob && memo->uses == circumstances(state, engine) &&
+  bool holds = memo && memo->blob && memo->stamp == circumstances(state, engine) &&
                memo->blob->size <= engine->limit && lua_getiuservalue(L, -1, 1) == LUA_TTABLE &&
                mw_readings_hold(L, top + 3);
   if (holds) lua_copy(L, top + 2, top + 1);
@@ -49,16 +49,14 @@ static void keep_memo(lua_State *L, const mw_state *state, const mw_engine *engi
   lua_rawgeti(L, LUA_REGISTRYINDEX, state->memos);
   lua_pushvalue(L, function);
   mw_handle *memo = mw_handle_new(L);
-  *memo = (mw_handle){.blob = mw_blob_retain(blob), .uses = circumstances(state, engine)};
+  *memo = (mw_handle){.blob = mw_blob_retain(blob), .stamp = circumstances(state, engine)};
   lua_pushvalue(L, readings);
   lua_setiuservalue(L, -2, 1);
   lua_rawset(L, -3);
   lua_pop(L, 1);
 }
 
-static void warn_if_large(lua_State *L, const mw_state *state, mw_handle *last, int function) {
-  if (last->blob->size < LARGE_CAPTURE || last->uses >= REPEATEDLY || ++last->uses < REPEATEDLY)
-    return;
+static void note_large(lua_State *L, const mw_state *state, int function) {
   mw_push_hook(L, &state->codec, "large_capture");
   lua_pushvalue(L, function);
   lua_call(L, 1, 0);
@@ -91,7 +89,7 @@ static mw_blob *push_encoded(lua_State *L, mw_state *state, const mw_engine *eng
   /* Lua may run from here on, and a finalizer could submit the same code with other captures. */
   mw_blob_assign(&parcel->kept, last->blob);
   if (steady && manner.readings) keep_memo(L, state, engine, function, top + 1, parcel->kept);
-  if (warns) warn_if_large(L, state, last, function);
+  if (warns && bytes.size >= LARGE_CAPTURE) note_large(L, state, function);
   mw_blob *blob = mw_handle_for(L, &state->codec, parcel->kept)->blob;
   mw_parcel_return(L, &state->codec, parcel_index);
   lua_copy(L, -1, top + 1);
