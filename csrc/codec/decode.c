@@ -5,7 +5,7 @@
 #include "codec/code.h"
 #include "codec/plain.h"
 
-enum { STACK_NEEDED = 24 };
+enum { STACK_NEEDED = 24 + 4 * MW_DEEPEST_NESTED };
 
 typedef enum { TABLE, FILLED_CLASS, KEPT_CLASS, FUNCTION } body_kind;
 
@@ -29,7 +29,7 @@ typedef struct {
   uint32_t count;  /* of objects */
   uint32_t last;   /* the id of the object that was read last */
   size_t room;     /* table slots that may still be made in advance */
-  int depth;
+  int depth, nesting;
   bool has_environments;
 } decoder;
 
@@ -70,12 +70,14 @@ static int afford(decoder *d, uint64_t slots) {
   return slots < INT_MAX / 2 ? (int)slots : INT_MAX / 2;
 }
 
-static void push_table(decoder *d) {
+/* Returns whether it will be referred to again. */
+static bool push_table(decoder *d) {
   int length = afford(d, mw_get_varint(&d->in));
-  unsigned bits = mw_get_byte(&d->in);
+  unsigned hint = mw_get_byte(&d->in), bits = hint & ~(unsigned)MW_IS_SEEN_AGAIN;
   expect(d, bits <= 32);
   /* Lua rounds up to a power of two, so ask for the fewest that give this one. */
   lua_createtable(d->L, length, afford(d, bits < 2 ? bits : ((uint64_t)1 << (bits - 2)) + 1));
+  return hint & MW_IS_SEEN_AGAIN;
 }
 
 /* Marks the class on top. One that a failed or an enclosing message has left half filled must be
@@ -187,10 +189,13 @@ static void push_watched(decoder *d) {
   lua_call(L, 2, 0);
 }
 
+static void push_nested(decoder *d);
+
 static void push_value(decoder *d, unsigned tag) {
   if (mw_push_simple(d->L, &d->in, tag)) return;
   switch (tag) {
   case TAG_SEEN: push_seen(d); break;
+  case TAG_NESTED: push_nested(d); break;
   case TAG_TABLE:
     push_table(d);
     expect_body(d, TABLE);
@@ -249,6 +254,34 @@ static void clear(lua_State *L, int table) {
   }
 }
 
+/* With an `id` of 0, the metatable is passed over. */
+static void fill(decoder *d, int table, uint32_t id) {
+  lua_State *L = d->L;
+  read_array(d, table);
+  read_pairs(d, table, get_tag(d));
+  unsigned tag = get_tag(d);
+  if (tag == TAG_NIL) return;
+  uint32_t next = d->count + 1;
+  push_value(d, tag);
+  expect(d, lua_istable(L, -1));
+  uint32_t metatable = tag == TAG_NESTED ? next : d->last;
+  lua_rawseti(L, d->objects, metatable);
+  if (!id) return;
+  lua_pushvalue(L, table);
+  lua_rawseti(L, d->objects, id);
+  mw_put(&d->walk->extra, &(pairing){id, metatable}, sizeof(pairing));
+}
+
+static void push_nested(decoder *d) {
+  expect(d, d->nesting++ < MW_DEEPEST_NESTED);
+  if (push_table(d))
+    number_object(d);
+  else
+    d->count++;
+  fill(d, lua_gettop(d->L), d->count);
+  d->nesting--;
+}
+
 static void read_table(decoder *d, body it) {
   lua_State *L = d->L;
   if (it.kind == KEPT_CLASS)
@@ -257,14 +290,7 @@ static void read_table(decoder *d, body it) {
     lua_rawgeti(L, d->objects, it.id);
   int table = lua_gettop(L);
   if (it.kind == FILLED_CLASS) clear(L, table);
-  read_array(d, table);
-  read_pairs(d, table, get_tag(d));
-  unsigned tag = get_tag(d);
-  if (tag != TAG_NIL) {
-    push_value(d, tag);
-    expect(d, lua_istable(L, -1));
-    if (it.kind != KEPT_CLASS) mw_put(&d->walk->extra, &(pairing){it.id, d->last}, sizeof(pairing));
-  }
+  fill(d, table, it.kind == KEPT_CLASS ? 0 : it.id);
   lua_settop(L, table - 1);
 }
 

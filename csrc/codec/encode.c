@@ -4,18 +4,29 @@
 #include "codec/readings.h"
 
 /* A string this long is written once, however often it is used. So is every key. */
-enum { LONG_STRING = 32, STACK_NEEDED = 24 };
+enum { LONG_STRING = 32, STACK_NEEDED = 24 + 4 * MW_DEEPEST_NESTED };
 
 typedef struct {
   size_t hint_at; /* a table's last byte in the output */
   uint32_t parent;
   int root;
-  int body;        /* its Lua type if it has one, else LUA_TNONE */
+  int body;  /* its Lua type if it has one, else LUA_TNONE */
+  int index; /* of a nested table on the stack, until it is in the table of objects */
+  bool is_nested;
   bool is_special; /* a string that begins as metamethods do */
 } object;
 
 static object *object_at(const mw_encoder *e, uint32_t id) {
   return (object *)(void *)e->walk->objects.data + (id - 1);
+}
+
+/* Nested tables stay out of the table of objects, unless a path may have to lead through them. */
+static void anchor_holders(const mw_encoder *e) {
+  for (uint32_t id = e->parent; id && object_at(e, id)->index; id = object_at(e, id)->parent) {
+    lua_pushvalue(e->L, object_at(e, id)->index);
+    lua_rawseti(e->L, e->objects, id);
+    object_at(e, id)->index = 0;
+  }
 }
 
 static void raise_refusal(lua_State *L, const mw_manner *manner, int root) {
@@ -27,6 +38,7 @@ static void raise_refusal(lua_State *L, const mw_manner *manner, int root) {
 
 void mw_refuse(mw_encoder *e, int index, const char *why) {
   lua_State *L = e->L;
+  anchor_holders(e);
   mw_push_hook(L, e->codec, "refuse");
   lua_newtable(L); /* the value, then what holds it, and so on outward */
   lua_Integer length = 1;
@@ -55,20 +67,51 @@ static void check_room(const mw_encoder *e, size_t more) {
 static uint32_t put_seen(mw_encoder *e, int index) {
   const mw_slot *slot = mw_map_find(&e->walk->seen, (uintptr_t)lua_topointer(e->L, index));
   if (!slot) return 0;
+  const object *it = object_at(e, (uint32_t)slot->number);
+  if (it->is_nested && !e->out->failed) e->out->data[it->hint_at] |= MW_IS_SEEN_AGAIN;
   mw_put_byte(e->out, TAG_SEEN);
   mw_put_varint(e->out, slot->number);
   return (uint32_t)slot->number;
 }
 
-/* The table of objects keeps each alive, so that no other can take its address meanwhile. */
-static void number_object(mw_encoder *e, int index, int body) {
+static object *add_object(mw_encoder *e, int index, int body) {
   mw_slot *slot = mw_map_add(&e->walk->seen, (uintptr_t)lua_topointer(e->L, index));
-  mw_put(&e->walk->objects, &(object){e->out->size - 1, e->parent, e->root, body, false},
-         sizeof(object));
+  object it = {.hint_at = e->out->size - 1, .parent = e->parent, .root = e->root, .body = body};
+  mw_put(&e->walk->objects, &it, sizeof it);
   if (!slot || e->walk->objects.failed) mw_out_of_memory(e->L);
   slot->number = ++e->count;
+  return object_at(e, e->count);
+}
+
+/* The table of objects keeps each alive, so that no other can take its address meanwhile. */
+static void number_object(mw_encoder *e, int index, int body) {
+  add_object(e, index, body);
   lua_pushvalue(e->L, index);
   lua_rawseti(e->L, e->objects, e->count);
+  if (body != LUA_TNONE) anchor_holders(e);
+}
+
+/* The table is on top of the stack. */
+static void put_table_body(mw_encoder *e, int index, size_t hint_at) {
+  size_t keys = mw_encode_table(e, index);
+  uint8_t bits = keys > 0;
+  while (keys > 1 && (keys - 1) >> (bits - 1) > 0) bits++;
+  if (!e->out->failed) e->out->data[hint_at] |= bits;
+}
+
+static void put_nested(mw_encoder *e, int index) {
+  uint32_t parent = e->parent;
+  object *it = add_object(e, index, LUA_TNONE);
+  lua_pushvalue(e->L, index);
+  it->index = lua_gettop(e->L);
+  it->is_nested = true;
+  e->parent = e->count;
+  e->nesting++;
+  put_table_body(e, it->index, it->hint_at);
+  e->nesting--;
+  e->parent = parent;
+  lua_pop(e->L, 1);
+  check_room(e, 0);
 }
 
 static void put_string(mw_encoder *e, int index, bool is_key) {
@@ -99,21 +142,26 @@ static bool is_reduced(const mw_encoder *e, int index) {
   return reduced;
 }
 
-static int put_table(mw_encoder *e, int index) {
+static void put_table(mw_encoder *e, int index) {
   lua_State *L = e->L;
   int known = push_known(e, index, e->manner->by_user && !e->manner->is_surveyed);
   uint64_t identity = known == LUA_TNUMBER ? (uint64_t)lua_tointeger(L, -1) : 0;
   lua_pop(L, 1);
   if (known == LUA_TNIL ? is_reduced(e, index) : known != LUA_TNUMBER) {
     mw_encode_rebuilt(e, index);
-    return LUA_TNONE;
+    number_object(e, index, LUA_TNONE);
+    return;
   }
+  bool nested = known == LUA_TNIL && e->nesting < MW_DEEPEST_NESTED;
   e->parcel->has_unread_parts = true;
-  mw_put_byte(e->out, known == LUA_TNUMBER ? TAG_CLASS : TAG_TABLE);
+  mw_put_byte(e->out, nested ? TAG_NESTED : known == LUA_TNUMBER ? TAG_CLASS : TAG_TABLE);
   if (known == LUA_TNUMBER) mw_put_fixed(e->out, identity, 8);
   mw_put_varint(e->out, lua_rawlen(L, index));
   mw_put_byte(e->out, 0);
-  return LUA_TTABLE;
+  if (nested)
+    put_nested(e, index);
+  else
+    number_object(e, index, LUA_TTABLE);
 }
 
 static int put_function(mw_encoder *e, int index) {
@@ -161,10 +209,10 @@ void mw_encode_value(mw_encoder *e, int index) {
     if (lua_touserdata(e->L, index)) mw_refuse(e, index, "it is a pointer (light userdata)");
     mw_put_byte(e->out, TAG_NULL);
   } else if (!put_seen(e, index)) {
-    int body = type == LUA_TTABLE      ? put_table(e, index)
-               : type == LUA_TFUNCTION ? put_function(e, index)
-                                       : put_other(e, index);
-    number_object(e, index, body);
+    if (type == LUA_TTABLE)
+      put_table(e, index);
+    else
+      number_object(e, index, (type == LUA_TFUNCTION ? put_function : put_other)(e, index));
   }
 }
 
@@ -193,14 +241,10 @@ static void put_body(mw_encoder *e, uint32_t id) {
   e->root = it.root;
   lua_rawgeti(e->L, e->objects, id);
   int index = lua_gettop(e->L);
-  if (it.body == LUA_TFUNCTION) {
+  if (it.body == LUA_TFUNCTION)
     mw_encode_function(e, index, id);
-  } else {
-    size_t keys = mw_encode_table(e, index);
-    uint8_t bits = keys > 0;
-    while (keys > 1 && (keys - 1) >> (bits - 1) > 0) bits++;
-    if (!e->out->failed) e->out->data[it.hint_at] = bits;
-  }
+  else
+    put_table_body(e, index, it.hint_at);
   lua_pop(e->L, 1);
   check_room(e, 0);
 }
@@ -208,6 +252,7 @@ static void put_body(mw_encoder *e, uint32_t id) {
 static void put_message(mw_encoder *e, int first, int count) {
   e->out->size = e->start;
   e->count = e->parent = e->environments = 0;
+  e->nesting = 0;
   e->stale = false;
   mw_parcel_empty(e->walk);
   mw_put_varint(e->out, (uint64_t)count);

@@ -18,7 +18,8 @@ typedef struct {
   uint32_t parent;    /* whose body is being written, or 0 */
   int root;           /* which of the values the present one was reached from */
   uint32_t environments;
-  int depth; /* of REBUILT messages around this one */
+  int depth;   /* of REBUILT messages around this one */
+  int nesting; /* of tables whose bodies are being written in place */
   bool surveyed;
   bool stale; /* something that was written by value has since proved to be named, or a class */
 } mw_encoder;
