@@ -13,7 +13,7 @@ mw_blob *mw_blob_new(mw_slice bytes, mw_needs needs) {
   atomic_init(&blob->users, 1);
   atomic_init(&blob->pins, 1);
   blob->id = atomic_fetch_add_explicit(&last_id, 1, memory_order_relaxed) + 1;
-  atomic_fetch_add_explicit(&total, bytes.size, memory_order_relaxed);
+  atomic_fetch_add_explicit(&total, mw_blob_weight(bytes.size), memory_order_relaxed);
   blob->size = bytes.size;
   blob->need_count = needs.count;
   for (size_t i = 0; i < needs.count; i++) blob->needs[i] = mw_blob_retain(needs.blobs[i]);
@@ -23,7 +23,7 @@ mw_blob *mw_blob_new(mw_slice bytes, mw_needs needs) {
 
 void mw_blob_unpin(mw_blob *blob) {
   if (atomic_fetch_sub(&blob->pins, 1) != 1) return;
-  atomic_fetch_sub_explicit(&total, blob->size, memory_order_relaxed);
+  atomic_fetch_sub_explicit(&total, mw_blob_weight(blob->size), memory_order_relaxed);
   free(blob);
 }
 

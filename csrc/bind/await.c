@@ -75,7 +75,7 @@ static int sleep_for(lua_State *L) {
   if (lua_isnoneornil(L, 1)) mw_blame(L, "bad argument #1 to 'sleep' (seconds expected, got nil)");
   double left = mw_check_timeout(L, 1, 1, "sleep"), deadline = mw_clock() + left;
   const mw_task *task = mw_state_of(L)->task;
-  while (left > 0 && !(task && mw_agent_overdue(task->agent))) {
+  while (left > 0 && !mw_task_overdue(task)) {
     mw_poll(NULL, 0, fmin(left, SLICE));
     heed_interrupt(L);
     left = deadline - mw_clock();

@@ -139,7 +139,7 @@ static int get(lua_State *L) {
   mw_call *call = check_call(L, "get");
   double timeout = mw_check_timeout(L, 2, 1, "get");
   mw_status status = mw_call_status(call);
-  if (status.settled && status.outcome == MW_DONE && !status.news) {
+  if (status.settled && status.outcome == MW_DONE && !status.needs_wait) {
     int count = mw_decode_plain(L, status.bytes);
     if (count >= 0) return count;
   }

@@ -73,9 +73,16 @@ static void stock_blob(lua_State *L, mw_reader *in) {
   mw_weigh(L, mw_state_of(L));
 }
 
+/* A handle awaiting its finalizer would keep its value for one more cycle, and so put off the next.
+ */
 static void drop_blob(lua_State *L, mw_reader *in) {
+  lua_Integer id = (lua_Integer)mw_get_varint(in);
+  mw_push_stocked(L, (uint64_t)id)->decoded = false;
   lua_pushnil(L);
-  lua_rawseti(L, MW_AT_BLOBS, (lua_Integer)mw_get_varint(in));
+  lua_setiuservalue(L, -2, 1);
+  lua_pop(L, 1);
+  lua_pushnil(L);
+  lua_rawseti(L, MW_AT_BLOBS, id);
 }
 
 static void welcome(lua_State *L, mw_runner *runner, mw_reader *in) {
@@ -130,7 +137,7 @@ static int obey_orders(lua_State *L) {
 static int run(lua_State *L) {
   mw_state *state = mw_state_of(L);
   const mw_runner *runner = luaL_checkudata(L, MW_AT_RUNNER, RUNNER);
-  mw_task task = {.agent = runner->agent, .attempt = 1}, *outer = state->task;
+  mw_task task = {.outer = state->task, .agent = runner->agent, .attempt = 1}, *outer = state->task;
   mw_generator saved = mw_save_generator(state);
   lua_settop(L, MW_AT_WORKER);
   lua_pushvalue(L, lua_upvalueindex(1));

@@ -6,15 +6,19 @@
 /* Past this many, as in a program that loads code without end, new sites go unnamed. */
 enum { MOST_SITES = 1 << 16 };
 
-/* Returns its level, or 0. */
-static int find_site(lua_State *L, const mw_state *state, lua_Debug *frame) {
+bool mw_is_own_frame(lua_State *L, const mw_state *state, const lua_Debug *frame) {
   size_t size = 0;
   lua_rawgeti(L, LUA_REGISTRYINDEX, state->own_source);
   const char *own = lua_tolstring(L, -1, &size);
   lua_pop(L, 1);
+  return own && strncmp(frame->source, own, size) == 0;
+}
+
+/* Returns its level, or 0. */
+static int find_site(lua_State *L, const mw_state *state, lua_Debug *frame) {
   for (int level = 1; lua_getstack(L, level, frame); level++) {
     lua_getinfo(L, "Sl", frame);
-    if (frame->currentline > 0 && !(own && strncmp(frame->source, own, size) == 0)) return level;
+    if (frame->currentline > 0 && !mw_is_own_frame(L, state, frame)) return level;
   }
   return 0;
 }

@@ -11,13 +11,20 @@
 #define MW_FUTURE "mw.future"
 
 /* The task that this Lua state is running. */
-typedef struct {
+typedef struct mw_task {
+  const struct mw_task *outer; /* the one that waits for it, if it is inline */
   mw_agent *agent;
   unsigned attempt;
   uint64_t random;   /* its stream, or 0 if its pool has no seed */
   uint64_t children; /* calls that it has made */
   bool has_foreign_class;
 } mw_task;
+
+/* Accepts NULL. */
+static inline bool mw_task_overdue(const mw_task *task) {
+  while (task && !mw_agent_overdue(task->agent)) task = task->outer;
+  return task != NULL;
+}
 
 /* A metatable, for paths on which looking it up by name would be slow. */
 typedef struct {
@@ -89,6 +96,8 @@ void mw_push_slice(lua_State *L, mw_slice bytes);
 uint32_t mw_site(lua_State *L, mw_state *state);
 /* Pushes "file:line", or nil. */
 void mw_push_site(lua_State *L, const mw_state *state, uint64_t site);
+/* Whether a frame, with its source filled in, is one of our own Lua functions. */
+bool mw_is_own_frame(lua_State *L, const mw_state *state, const lua_Debug *frame);
 /* Raises an error at the user's line. */
 int mw_blame(lua_State *L, const char *format, ...);
 void mw_open_site(lua_State *L);

@@ -14,7 +14,8 @@ typedef struct {
   unsigned number; /* of the running task in its job */
   stage stage;
   bool more;
-  bool hooked; /* an inline task's timeout is being watched */
+  bool hooked;     /* an inline task's timeout is being watched */
+  bool was_hooked; /* for an outer task, and so it stays */
 } span;
 
 /* A decoded callee is kept. But the classes that it brought may since have been changed by another
@@ -52,19 +53,21 @@ static void fill_dependencies(lua_State *L, const span *s, int function, int cou
 }
 
 static void stop_overdue(lua_State *L, lua_Debug *frame) {
-  (void)frame;
   lua_rawgetp(L, LUA_REGISTRYINDEX, (void *)stop_overdue);
   const mw_state *state = lua_touserdata(L, -1);
   lua_pop(L, 1);
-  bool overdue = state->task && mw_agent_overdue(state->task->agent);
-  /* Once overdue it strikes at every instruction, so that no pcall can hold out. */
+  bool overdue = mw_task_overdue(state->task);
+  /* Once overdue it strikes at every instruction, so that no pcall can hold out. Our own
+   * code is spared, since it has the task's end to record. */
   lua_sethook(L, stop_overdue, LUA_MASKCOUNT, overdue ? 1 : HOOK_EVERY);
-  if (overdue) luaL_error(L, "timed out");
+  if (!overdue) return;
+  lua_getinfo(L, "S", frame);
+  if (!mw_is_own_frame(L, state, frame)) luaL_error(L, "timed out");
 }
 
 /* Nothing can kill an inline task, so a hook ends it. A debugger's hook is left alone. */
 static void watch_timeout(lua_State *L, const span *s, bool on) {
-  if (!s->hooked || lua_gethook(L) != (on ? NULL : stop_overdue)) return;
+  if (!s->hooked || s->was_hooked || lua_gethook(L) != (on ? NULL : stop_overdue)) return;
   lua_sethook(L, on ? stop_overdue : NULL, on ? LUA_MASKCOUNT : 0, HOOK_EVERY);
 }
 
@@ -120,7 +123,6 @@ static int run_tasks(lua_State *L) {
 
 /* A message handler. The stack may be nearly full, so it only notes what unwinding would lose. */
 static int note_error(lua_State *L) {
-  if (lua_gethook(L) == stop_overdue) lua_sethook(L, NULL, 0, 0);
   lua_createtable(L, 0, 3);
   lua_pushvalue(L, 1);
   lua_setfield(L, -2, "value");
@@ -171,6 +173,7 @@ static span read_span(lua_State *L, mw_runner *runner, mw_order *order) {
   mw_reader *in = &order->body;
   span s = {.runner = runner, .state = mw_state_of(L), .number = order->first, .more = true};
   s.task = s.state->task;
+  s.was_hooked = lua_gethook(L) == stop_overdue;
   s.hooked = order->timed && runner->is_inline;
   s.task->attempt = (unsigned)mw_get_varint(in);
   s.random = mw_get_varint(in);

@@ -58,7 +58,7 @@ mw_master *mw_call_master(const mw_call *call);
 
 typedef struct {
   bool settled, running;
-  bool news; /* its master has some */
+  bool needs_wait; /* its master has news, or output that must come first */
   mw_outcome outcome;
   mw_slice bytes; /* its results or record, for as long as it lives; empty if memory ran out */
   uint32_t site;

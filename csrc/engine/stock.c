@@ -2,7 +2,7 @@
 #include "engine/inside.h"
 
 /* A sweep is due when the stock has doubled, so its cost for each blob is constant. */
-enum { BLOB_OVERHEAD = 256, LEAST_GROWTH = 256 << 10 };
+enum { LEAST_GROWTH = 256 << 10 };
 static const double SWEEP_EVERY = 1;
 
 typedef struct {
@@ -10,15 +10,13 @@ typedef struct {
   size_t next_need;
 } visit;
 
-static size_t weight_of(const mw_blob *blob) { return blob->size + BLOB_OVERHEAD; }
-
 static void send_blob(mw_stock *stock, mw_buf *out, mw_blob *blob) {
   if (!mw_map_set(&stock->pinned, blob->id, blob)) {
     out->failed = true;
     return;
   }
   mw_blob_pin(blob);
-  stock->weight += weight_of(blob);
+  stock->weight += mw_blob_weight(blob->size);
   size_t mark = mw_message_begin(out, MW_BLOB);
   mw_put_varint(out, blob->id);
   mw_put_varint(out, blob->need_count);
@@ -57,7 +55,7 @@ static bool drop_if_unused(void *context, mw_slot *slot) {
   size_t mark = mw_message_begin(sweep->out, MW_DROP);
   mw_put_varint(sweep->out, blob->id);
   mw_message_end(sweep->out, mark);
-  sweep->stock->weight -= weight_of(blob);
+  sweep->stock->weight -= mw_blob_weight(blob->size);
   mw_blob_unpin(blob);
   return true;
 }

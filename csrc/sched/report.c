@@ -1,8 +1,9 @@
 /* What follows from a worker's reports: results, retries, and its standing. */
 #include "sched/state.h"
 
-/* A worker is set aside after this many failures in a row, if the fault seems to be its own. */
-enum { FAILURES_TO_SET_ASIDE = 5, BLAME_TO_SET_ASIDE = 3, FAILURES_WITHOUT_BLAME = 20 };
+/* A worker is set aside after this many failures in a row, if the fault seems to be its own. One
+ * that has worked needs a run so long that flaky tasks would hardly give it. */
+enum { FAILURES_TO_SET_ASIDE = 5, BLAME_TO_SET_ASIDE = 3, LONG_RUN_OF_FAILURES = 20 };
 static const double ASIDE_SECONDS = 60;
 
 static void shorten(mw_sched *s, mw_worker *w, mw_span *span, unsigned count) {
@@ -32,8 +33,9 @@ static bool others_succeed(const mw_sched *s, const mw_worker *w) {
 }
 
 static void judge_standing(mw_sched *s, mw_worker *w) {
-  bool blamed = w->failures >= FAILURES_TO_SET_ASIDE && w->blame >= BLAME_TO_SET_ASIDE;
-  bool useless = w->failures >= FAILURES_WITHOUT_BLAME && !w->ever_succeeded;
+  unsigned enough = w->ever_succeeded ? LONG_RUN_OF_FAILURES : FAILURES_TO_SET_ASIDE;
+  bool blamed = w->failures >= enough && w->blame >= BLAME_TO_SET_ASIDE;
+  bool useless = w->failures >= LONG_RUN_OF_FAILURES && !w->ever_succeeded;
   if (is_aside(s, w) || !(blamed || useless) || !others_succeed(s, w)) return;
   w->aside_until = s->now + ASIDE_SECONDS;
   w->recall_wanted = true;

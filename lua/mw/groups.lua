@@ -29,14 +29,27 @@ function groups.pack(pool, list)
   return table.concat(packed)
 end
 
+---Notes the value that a worker has been given for a group; nil when it leaves.
 ---@param pool mw.Pool
----@param ids integer[]
----@return mw.Group[] in the order in which the pool first met them
-function groups.names(pool, ids)
-  local names = {}
-  table.sort(ids)
-  for i, id in ipairs(ids) do names[i] = pool._group_names[id] end
-  return names
+---@param worker integer
+---@param group mw.Group
+---@param value any
+function groups.remember(pool, worker, group, value)
+  pool._group_values[worker] = pool._group_values[worker] or {}
+  pool._group_values[worker][group] = value
+end
+
+---@param pool mw.Pool
+---@param worker integer
+---@param ids integer[] of the groups that the engine has it in
+---@return table<mw.Group, any>
+function groups.of_worker(pool, worker, ids)
+  local found = {}
+  for _, id in ipairs(ids) do
+    local group = pool._group_names[id]
+    found[group] = pool._group_values[worker][group]
+  end
+  return found
 end
 
 return groups

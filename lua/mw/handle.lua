@@ -12,7 +12,7 @@ local handle = {}
 ---@field pid integer
 ---@field site string
 ---@field state "starting"|"idle"|"busy"|"set aside"|"suspended"|"lost"|"leaving"|"gone"
----@field groups mw.Group[]
+---@field groups table<mw.Group, any> Each to its value or to true; once lost, those that it had.
 ---@field benchmark any What the pool's `benchmark` returned on it.
 local Worker = {}
 
@@ -26,8 +26,9 @@ local function facts_of(worker)
   local pool, facts = private[worker].pool, private[worker].facts
   local benchmark, ids, state, pid, host = pool._engine:worker(facts.id)
   facts.state = state or "gone"
+  if state and state ~= "lost" then facts.groups = groups.of_worker(pool, facts.id, ids) end
   if state then
-    facts.pid, facts.host, facts.groups = pid, host, groups.names(pool, ids)
+    facts.pid, facts.host = pid, host
     if benchmark and facts.benchmark == nil then facts.benchmark = benchmark:get() end
   end
   return facts
@@ -48,14 +49,22 @@ function Worker:join(group, value)
   local pool = pool_of(self, "join", group)
   if pool._engine:is_closed() then return false end
   local sealed = value ~= nil and pool:_seal("the group's value", value) or nil
-  return pool._engine:join(self.id, groups.id_of(pool, group), sealed)
+  local id = self.id
+  local joined = pool._engine:join(id, groups.id_of(pool, group), sealed)
+  if joined then groups.remember(pool, id, group, value == nil or value) end
+  facts_of(self)
+  return joined
 end
 
 ---@param group mw.Group
 ---@return boolean present False if the worker is lost or gone.
 function Worker:leave(group)
   local pool = pool_of(self, "leave", group)
-  return not pool._engine:is_closed() and pool._engine:leave(self.id, groups.id_of(pool, group))
+  if pool._engine:is_closed() then return false end
+  local present = pool._engine:leave(self.id, groups.id_of(pool, group))
+  if present then groups.remember(pool, self.id, group, nil) end
+  facts_of(self)
+  return present
 end
 
 local metatable = { __name = "mw.worker" }

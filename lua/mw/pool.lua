@@ -36,6 +36,7 @@ local pool = {}
 ---@field _handles table<integer, mw.Worker>
 ---@field _group_ids table<mw.Group, integer>
 ---@field _group_names mw.Group[]
+---@field _group_values table<integer, table<mw.Group, any>> by worker
 local Pool = {}
 for name, member in pairs(view.View) do Pool[name] = member end
 Pool.__index, Pool.__name = Pool, "mw.pool"
@@ -167,6 +168,7 @@ local function open(settings, nested)
     _handles = setmetatable({}, { __mode = "v" }),
     _group_ids = {},
     _group_names = {},
+    _group_values = {},
   }, Pool)
   self._engine = core.open(self, {
     inline = inline,

@@ -28,7 +28,7 @@ for _, transport in ipairs { "ipc", "inline" } do
       assert.same({ [one.id] = true }, runners("gpu"))
       assert.same({ [one.id] = true }, runners { 1.0, "gpu", "gpu" })
       assert.same({ [two.id] = true }, runners { "1", "unheard of" })
-      assert.same({ { "gpu", 1 }, { "1" } }, { one.groups, two.groups })
+      assert.same({ { true, gpu = true }, { ["1"] = true } }, { one.groups, two.groups })
     end)
 
     it("brings its value before any of its tasks, and a new one on joining again", function()
@@ -48,7 +48,7 @@ for _, transport in ipairs { "ipc", "inline" } do
       one:join("first")
       one:leave("db")
       assert.same({ [two.id] = true }, runners("db"))
-      assert.same({ "first" }, one.groups)
+      assert.same({ first = true }, one.groups)
       assert.same({ first = true }, pool:with { groups = "first" }:submit(function()
         local groups = {}
         for name, value in pairs(mw.current().groups) do groups[name] = value end

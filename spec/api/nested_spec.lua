@@ -45,11 +45,8 @@ kit.on_each_transport("a task's own tasks", function(pool)
     assert.same({ "error", { code = 7 } }, { failure.value.kind, failure.value.value })
     kit.contains("code = 7", failure)
   end)
-end)
 
-describe("a task's own tasks", function()
   it("end with a parent that times out", function()
-    local pool <close> = mw.pool { workers = 1 }
     local future = pool:with { timeout = 0.05 }:submit(function()
       mw.submit(function() while true do os.time() end end):wait()
     end)
