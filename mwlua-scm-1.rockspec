@@ -39,5 +39,5 @@ build = {
     INST_LUADIR = "$(LUADIR)",
     INST_LIBDIR = "$(LIBDIR)",
   },
-  copy_directories = { "examples" },
+  copy_directories = { "docs", "examples" },
 }

@@ -1,0 +1,40 @@
+#!/bin/bash
+# usage: install.sh rock|git      (from the top of the checkout)
+# Installs mwlua by LuaRocks into an empty tree, from the packed rock or from the last commit, and
+# runs the installed demo with no path into the checkout.
+set -eu
+
+unset "${!LUA_@}"
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+version=$(lua5.4 -e 'print((dofile "lua/mw/version.lua"))')
+
+case ${1-} in
+  rock)
+    make rock
+    source=mwlua-$version-1.src.rock
+    cp "rocks/$source" "$work/"
+    ;;
+  git)
+    git init -q "$work/mwlua"
+    git archive HEAD | tar -x -C "$work/mwlua"
+    git -C "$work/mwlua" add --all
+    git -C "$work/mwlua" -c user.name=test -c user.email=test@example.invalid commit -q -m Snapshot
+    source=mwlua-scm-1.rockspec
+    sed "s|\"git+file://.\"|\"git+file://$work/mwlua\"|" "$work/mwlua/$source" >"$work/$source"
+    ;;
+  *) echo "usage: install.sh rock|git" >&2 && exit 2 ;;
+esac
+
+cd "$work"
+echo 'rocks_servers = {}' >config.lua # so that nothing is fetched
+rocks() { LUAROCKS_CONFIG=$work/config.lua luarocks --lua-version 5.4 --tree "$work/tree" "$@"; }
+rocks install "$source"
+rm -rf mwlua
+
+# With no default paths, a copy installed elsewhere cannot stand in for a missing file.
+export LUA_PATH="$work/tree/share/lua/5.4/?.lua;$work/tree/share/lua/5.4/?/init.lua"
+export LUA_CPATH="$work/tree/lib/lua/5.4/?.so"
+[[ $(ls tree/share/lua/5.4) == mw ]] || { echo "More than mw/ was installed." >&2 && exit 1; }
+lua5.4 -e "assert(require 'mw.version' == '$version', 'another version was installed')"
+lua5.4 tree/lib/luarocks/rocks-5.4/mwlua/*/examples/puzzle/demo.lua

@@ -1,0 +1,308 @@
+---@meta mw.core
+-- The private C module, for the type checker; csrc/bind/ defines it. This file is not installed.
+-- The public classes that it makes, mw.Future and mw.Share, are described in lua/mw/.
+
+---@class (private) mw.Core
+---@field mw? table The public module, once it has loaded.
+---@field hooks table<string, function> What C calls, by name.
+---@field known table<any, any> What the codec has learnt of a value. Weak keys.
+---@field watched table<any, any> A named value's module, if it may have changed. Weak keys.
+---@field reduced table<table, true> Metatables whose instances go to the `reduce` hook. Weak keys.
+---@field standard table<any, any> The globals that every Lua state has.
+---@field resident table<any, any> The globals that belong to this worker. Weak values.
+---@field Engine table The metatables, which hold the methods too.
+---@field Future table
+---@field Runner table
+---@field Share table
+---@field Stream table
+---@field Terms table
+local core = {}
+
+-- The system
+
+---Monotonic time, in seconds.
+---@return number
+function core.clock() end
+
+---@param seconds number
+function core.sleep(seconds) end
+
+---The CPUs that affinity and cgroup allow.
+---@return integer
+function core.cpu_count() end
+
+---@return string host
+---@return integer pid
+function core.identity() end
+
+---The path of this program, where the system tells.
+---@return string?
+function core.executable() end
+
+---Writes a line to standard error, after "mw: ".
+---@param message string
+function core.say(message) end
+
+---Raises an error at the user's line, so it never returns.
+---@param message string
+---@return any
+function core.blame(message) end
+
+---Tells `blame` which chunks are not the user's.
+---@param prefix string what the sources of all our chunks start with
+function core.own_source(prefix) end
+
+-- The codec
+
+---Turns values into bytes for `mw.decode`.
+---@param ... any
+---@return string
+function core.encode(...) end
+
+---The values that `mw.encode` was given.
+---@param bytes string
+---@return any ...
+function core.decode(bytes) end
+
+---As `encode`, with no format mark.
+---@param label string names the values in an error
+---@param limit integer in bytes
+---@param ... any
+---@return string
+function core.pack(label, limit, ...) end
+
+---@param bytes string from `pack`
+---@param refresh? boolean whether it brings the classes in it up to date
+---@return any ...
+function core.unpack(bytes, refresh) end
+
+---Gives a metatable an identity, which it keeps when it travels.
+---@param metatable table
+function core.make_class(metatable) end
+
+---Encodes a value as it is now, behind a handle.
+---@param label string
+---@param limit integer
+---@param in_process boolean whether it stays in this process
+---@param value any
+---@return mw.Share
+function core.seal(label, limit, in_process, value) end
+
+---@param share mw.Share
+---@return integer bytes
+function core.size_of(share) end
+
+---The globals that a function may use, with the number of its _ENV upvalue at [0].
+---Nil unless the function has been encoded.
+---@param fn function
+---@return table?
+function core.globals_of(fn) end
+
+---Makes every pool's context out of date.
+function core.count_registration() end
+
+-- The master
+
+---@class (private) mw.EngineSettings
+---@field inline? boolean
+---@field nested? boolean
+---@field command? string|false The words of a worker's command, each ending in a zero byte.
+---@field enrols? any If true, a new worker waits for `enrol`.
+---@field waits? boolean A silent worker keeps its tasks.
+---@field lost_after? number
+---@field limit? integer
+---@field seed? integer
+---@field init? mw.Share
+---@field benchmark? mw.Share
+
+---A pool's half in C.
+---@class (private) mw.Engine
+local Engine = {}
+
+---@param pool mw.Pool
+---@param settings mw.EngineSettings
+---@return mw.Engine
+function core.open(pool, settings) end
+
+---@return integer cancelled
+function Engine:close() end
+
+---@return boolean
+function Engine:is_closed() end
+
+---@param path string
+---@param cpath string
+---@param context mw.Share
+---@param first_path string for a worker to start with
+---@param first_cpath string
+function Engine:set_context(path, cpath, context, first_path, first_cpath) end
+
+---Whether the workers have the present search paths and registered classes.
+---@return boolean
+function Engine:has_context() end
+
+---@param least integer
+---@param most integer
+function Engine:resize(least, most) end
+
+function Engine:reload() end
+
+---Does what is due, without blocking.
+function Engine:turn() end
+
+---@return integer
+function Engine:fd() end
+
+---Takes the next piece of news, if there is any.
+---@return "settled"|"enrol"|"dial"|nil kind
+---@return integer subject a watched future's, a worker's id, or a session
+function Engine:news() end
+
+---All but `reused` and `pattern`.
+---@return mw.Stats
+function Engine:stats() end
+
+---@return integer[] ids
+function Engine:workers() end
+
+---Returns nothing for a worker that has gone.
+---@param id integer
+---@return mw.Share|false|nil benchmark
+---@return integer[] group_ids
+---@return "starting"|"idle"|"busy"|"set aside"|"suspended"|"lost"|"leaving"|nil state
+---@return integer pid
+---@return string host
+function Engine:worker(id) end
+
+---@param id integer
+---@param data? mw.Share
+function Engine:enrol(id, data) end
+
+---@param name mw.Share
+---@param label string for messages
+---@return integer group_id
+function Engine:add_group(name, label) end
+
+---@param id integer
+---@param group_id integer
+---@param value? mw.Share
+---@return boolean joined
+function Engine:join(id, group_id, value) end
+
+---@param id integer
+---@param group_id integer
+---@return boolean present
+function Engine:leave(id, group_id) end
+
+---@param engine mw.Engine
+---@param count integer
+---@param timeout? number
+function core.await_workers(engine, count, timeout) end
+
+---Waits until there has been news, or the future is settled.
+---@param engine mw.Engine
+---@param future mw.Future
+---@param timeout number
+function core.await_news(engine, future, timeout) end
+
+-- Tasks
+
+---Task options in the engine's form, for a view's `_terms`.
+---@param engine mw.Engine
+---@param options mw.TaskOptions
+---@param group_ids string native 32-bit numbers
+---@param after? mw.Future|mw.Future[] a list by now
+---@return userdata
+function core.terms(engine, options, group_ids, after) end
+
+---@param view mw.View
+---@param fn function
+---@param ... any
+---@return mw.Future
+function core.submit(view, fn, ...) end
+
+---Asks for news of the future's settling. Returns nothing if it is settled already.
+---@param future mw.Future
+---@return mw.Pool? pool
+---@return integer subject
+function core.watch(future) end
+
+---@param future mw.Future
+---@return string? name
+---@return string? site where it was submitted
+function core.origin(future) end
+
+---One function's calls on many items, which go in as chunks and come out in bulk.
+---@class (private) mw.Stream
+local Stream = {}
+
+---@param view mw.View
+---@param verb string for messages
+---@param fn function
+---@return mw.Stream
+function core.stream(view, verb, fn) end
+
+---Adds one item with these arguments.
+---@param ... any
+---@return integer bytes
+function Stream:push(...) end
+
+---Adds the list's next items, up to index `last` or that many bytes.
+---@param list any[]
+---@param last integer
+---@param most_bytes integer
+---@return integer last_added
+---@return integer bytes
+function Stream:feed(list, last, most_bytes) end
+
+---Submits the items that have been added.
+function Stream:flush() end
+
+---Stores what has come under its index.
+---@param results table<integer, any>
+---@param marks table<integer, mw.Failure|false> a failure, or false for a nil result
+---@param order? integer[] receives the indices as they came
+---@param waits? boolean until something comes
+---@return integer count
+---@return integer bytes
+---@return integer? failed the first index that did
+function Stream:collect(results, marks, order, waits) end
+
+---Cancels what is left.
+function Stream:close() end
+
+---An empty table with room for that many items.
+---@param length integer
+---@return table
+function core.new_list(length) end
+
+-- The worker
+
+---A worker's connection to its master.
+---@class (private) mw.Runner
+local Runner = {}
+
+---Whether a pool has started this process as its worker.
+---@return boolean
+function core.is_expected() end
+
+---Connects to the pool that started this process.
+---@return mw.Runner
+function core.connect() end
+
+---Connects an inline worker.
+---@param engine mw.Engine
+---@param session integer from the news "dial"
+---@return mw.Runner
+function core.dial(engine, session) end
+
+---Obeys until dismissed or, if inline, out of orders.
+---@param servant mw.Servant
+---@return boolean worked
+function Runner:run(servant) end
+
+---The running task's attempt, from 1.
+---@return integer
+function core.attempt() end
+
+return core
