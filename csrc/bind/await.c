@@ -48,7 +48,7 @@ static bool await(lua_State *L, int index, mw_goal goal, double timeout, bool un
   goal.after_output = isinf(timeout);
   for (bool late = false;;) {
     mw_wake wake = mw_master_wait(engine->master, &goal, fmin(deadline, now + SLICE));
-    if (!wake.met) heed_interrupt(L);
+    heed_interrupt(L);
     bool worked = (wake.news || !wake.met) && attend(L, index);
     if (wake.met || late || (until_news && wake.news)) return wake.met;
     if (engine->is_inline && !worked && !wake.news) mw_poll(NULL, 0, INLINE_PAUSE);

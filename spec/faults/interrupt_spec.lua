@@ -57,3 +57,20 @@ describe("Ctrl-C in a script stops the workers, with a status that is not 0,", f
     end)
   end
 end)
+
+describe("Ctrl-C that comes between two waits of a coroutine", function()
+  it("ends the next one, however short it is", function()
+    local running <close> = scenario.start(SET_UP .. [[
+      coroutine.wrap(function()
+        local finished = pool:submit(math.abs, 1)
+        finished:wait()
+        probe.kill(require("luv").os_getpid(), "sigint")
+        finished:wait()
+        print("went on")
+      end)()
+    ]])
+    local run = running:finish()
+    assert.same({ 1, "" }, { run.status, run.stdout })
+    assert.matches("interrupted!", run.stderr)
+  end)
+end)
