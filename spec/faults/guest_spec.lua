@@ -46,7 +46,7 @@ describe("the module, as a guest in a program,", function()
 
   it("does not reap the program's own children", function()
     scenario.run(function()
-      local pipe = io.popen("echo $$; exit 7")
+      local pipe = probe.shell(io.popen, "echo $$; exit 7")
       probe.await_end(pipe:read("n"))
       local pool = mw.pool { workers = 2 }
       pool:with { max_crashes = 2 }:submit(os.exit, 3):wait()
@@ -73,7 +73,7 @@ describe("the module, as a guest in a program,", function()
       local pool <close> = mw.pool { workers = 1 }
       local future = pool:with { max_crashes = 2 }:submit(os.exit, 3)
       assert.equal("crash", future:wait() and future:error().kind)
-      assert.same({ true, "exit", 0 }, { pool:submit(os.execute, "true"):get() })
+      assert.same({ true, "exit", 0 }, { pool:submit(probe.shell, os.execute, "true"):get() })
     end)
   end)
 

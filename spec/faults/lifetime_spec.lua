@@ -17,7 +17,7 @@ describe("no process, thread, descriptor or folder outlives a pool", function()
         local pool = mw.pool { workers = 2 }
         pool:fd()
         pool:wait_for(2)
-        local busy = pool:submit(os.execute, "sleep 99 & echo $! >> $TMPDIR/mark-job; sleep 99")
+        local busy = pool:submit(probe.sleep_in_shell)
         local job = probe.await_mark("job")
         pool:resize(3)
         load(ending)(pool)
@@ -52,7 +52,7 @@ describe("no process, thread, descriptor or folder outlives a pool", function()
         local pool = mw.pool { workers = 2 }
         pool:wait_for(2)
         for _, worker in ipairs(pool:workers()) do probe.mark("worker", worker.pid) end
-        pool:submit(os.execute, "sleep 99 & echo $! >> $TMPDIR/mark-job; sleep 99")
+        pool:submit(probe.sleep_in_shell)
         probe.await_mark("job")
         load(ending)(pool)
       end)

@@ -213,7 +213,7 @@ describe("a pool carries on, and drops what tasks print,", function()
   end)
 
   for _, closing in ipairs { ">&- 2>/dev/null </dev/null", "<&- >&- 2>&-" } do
-    it("when the master is started with " .. closing, function()
+    it(("when a shell starts the master with %s #plain"):format(closing), function()
       local shell = { "/bin/sh", "-c", 'exec "$0" "$1" ' .. closing, program.LUA }
       scenario.run(PRINT_MUCH, { words = shell })
     end)

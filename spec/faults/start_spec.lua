@@ -4,7 +4,11 @@ local scenario = require "spec.support.scenario"
 
 describe("workers that cannot start", function()
   for _, case in ipairs {
-    { "die at once", "command = 'echo no licence >&2; exit 7'", "status 7.*no licence" },
+    {
+      "die at once",
+      "command = { arg[-1], '-e', 'io.stderr:write[[no licence]] os.exit(7)' }",
+      "status 7.*no licence",
+    },
     { "do not exist", "command = { '/no/such/program' }", "/no/such/program.*No such file" },
     { "raise in init", "init = function() error('no database') end", "'init'.*no database" },
     { "crash in init", "init = function() require('hazard').segfault() end", "signal 11" },

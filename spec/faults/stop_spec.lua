@@ -3,20 +3,18 @@ local mw = require "mw"
 local probe = require "spec.support.probe"
 local scenario = require "spec.support.scenario"
 
+local SHELL = "require('spec.support.probe').sleep_in_shell"
 local ENDLESS = {
-  { "an endless loop", "while true do pcall(function() while true do end end) end", 0 },
-  { "a C call", "require('hazard').spin()", 0 },
-  { "a shell's jobs", "os.execute('sleep 99 & echo $! >> $TMPDIR/mark-job; sleep 99')", 1 },
-  {
-    "jobs in a group and a session of their own",
-    [[os.execute('for own in "timeout 99" setsid; do $own sleep 99 & echo $! >> $TMPDIR/mark-job;'
-      .. ' done; sleep 99')]],
-    2,
-  },
+  { "an endless loop", "while true do pcall(function() while true do end end) end" },
+  { "a C call", "require('hazard').spin()" },
+  { "`sleep 999 & sleep 999`", SHELL .. "()" },
+  { "a shell whose job has a group of its own", SHELL .. "('timeout 999')" },
+  { "a shell whose job has a session of its own", SHELL .. "('setsid')" },
 }
 
 for _, case in ipairs(ENDLESS) do
-  local what, source, jobs = table.unpack(case)
+  local what, source = table.unpack(case)
+  local has_job = source:find("shell") ~= nil
   describe("a task that is stuck in " .. what, function()
     it("stops with all its processes when it is cancelled", function()
       local run = scenario.run(function()
@@ -26,7 +24,7 @@ for _, case in ipairs(ENDLESS) do
           load(source)()
         end)
         local worker = probe.await_mark("worker")
-        for i = 1, jobs do probe.await_mark("job", i) end
+        if has_job then probe.await_mark("job") end
         assert.is_true(future:cancel())
         assert.equal("cancelled", future:error().kind)
         probe.await_end(worker)

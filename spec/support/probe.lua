@@ -103,6 +103,21 @@ function probe.await_mark(name, position, folder)
   return await("the mark " .. name, function() return probe.marks(name, folder)[position or 1] end)
 end
 
+-- Calls os.execute or io.popen. The shell crashes if ThreadSanitizer's runtime is preloaded.
+function probe.shell(run, command)
+  local preloaded = os.getenv("LD_PRELOAD")
+  uv.os_unsetenv("LD_PRELOAD")
+  local results = table.pack(run(command))
+  if preloaded then uv.os_setenv("LD_PRELOAD", preloaded) end
+  return table.unpack(results, 1, results.n)
+end
+
+-- Never returns: a shell starts a job with this prefix, adds its id to the mark "job", and sleeps.
+function probe.sleep_in_shell(prefix)
+  local command = "%s sleep 999 & echo $! >> $TMPDIR/mark-job; sleep 999"
+  probe.shell(os.execute, command:format(prefix or ""))
+end
+
 -- The numbers from 1 to `count`.
 function probe.range(count)
   local list = {}

@@ -81,6 +81,8 @@ function scenario.start(body, options)
   local home, words = folder.new(), { table.unpack(options.words or { program.LUA }) }
   words[#words + 1] = home:write("script.lua", type(body) == "string" and body or source_of(body))
   local env = { TMPDIR = home.path }
+  -- ThreadSanitizer would pause for a second at each worker's exit.
+  env.TSAN_OPTIONS = (os.getenv("TSAN_OPTIONS") or "") .. " atexit_sleep_ms=0"
   for name, value in pairs(options.env or {}) do env[name] = value end
   local child = program.start(words, setmetatable({ env = env }, { __index = options }))
   return setmetatable({ child = child, home = home }, Scenario)
