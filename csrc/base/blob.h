@@ -34,7 +34,7 @@ mw_blob *mw_blob_new(mw_slice bytes, mw_needs needs);
 void mw_blob_release(mw_blob *blob);
 void mw_blob_unpin(mw_blob *blob);
 /* About what a blob of this size costs, with what its holders keep on its account. */
-static inline size_t mw_blob_weight(size_t size) { return size + 256; }
+static inline size_t mw_blob_weight(size_t size) { return size + 1024; }
 /* The weight of all blobs of this process. */
 size_t mw_blob_total(void);
 bool mw_blob_equals(const mw_blob *blob, mw_slice bytes, mw_needs needs);
