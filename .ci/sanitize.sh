@@ -45,15 +45,15 @@ is_foreign() {
   [[ $program != lua* && -z $(find "$build" -type f -name "$program") ]]
 }
 
-reports=0
+reports=()
 for log in "$logs"/report.*; do
   [[ -s $log ]] || continue
   is_foreign "$log" && grep -q 'ERROR: LeakSanitizer' "$log" && continue
-  ((++reports <= 10)) && echo "--- ${log##*/}" && head -n 70 "$log"
+  reports+=("$log")
 done
-if ((reports > 0)); then
-  cat "$logs"/report.* | grep '^SUMMARY' | sort | uniq -c | sort -rn
-  echo "Processes with sanitizer reports: $reports"
-  exit 1
-fi
-exit "$status"
+((${#reports[@]} > 0)) || exit "$status"
+
+head -v -n 70 "${reports[@]:0:10}"
+grep -hE '^SUMMARY|runtime error' "${reports[@]}" | sort | uniq -c | sort -rn
+echo "Processes with sanitizer reports: ${#reports[@]}"
+exit 1
