@@ -5,9 +5,9 @@
 #include "codec/code.h"
 #include "codec/plain.h"
 
-enum { STACK_NEEDED = 24 };
+enum { STACK_NEEDED = 24 + 4 * MW_DEEPEST_NESTED };
 
-typedef enum { TABLE, STALE_CLASS, KEPT_CLASS, FUNCTION } body_kind;
+typedef enum { TABLE, FILLED_CLASS, KEPT_CLASS, FUNCTION } body_kind;
 
 typedef struct {
   uint32_t id;
@@ -29,7 +29,7 @@ typedef struct {
   uint32_t count;  /* of objects */
   uint32_t last;   /* the id of the object that was read last */
   size_t room;     /* table slots that may still be made in advance */
-  int depth;
+  int depth, nesting;
   bool has_environments;
 } decoder;
 
@@ -70,12 +70,39 @@ static int afford(decoder *d, uint64_t slots) {
   return slots < INT_MAX / 2 ? (int)slots : INT_MAX / 2;
 }
 
-static void push_table(decoder *d) {
+/* Returns whether it will be referred to again. */
+static bool push_table(decoder *d) {
   int length = afford(d, mw_get_varint(&d->in));
-  unsigned bits = mw_get_byte(&d->in);
+  unsigned hint = mw_get_byte(&d->in), bits = hint & ~(unsigned)MW_IS_SEEN_AGAIN;
   expect(d, bits <= 32);
   /* Lua rounds up to a power of two, so ask for the fewest that give this one. */
   lua_createtable(d->L, length, afford(d, bits < 2 ? bits : ((uint64_t)1 << (bits - 2)) + 1));
+  return hint & MW_IS_SEEN_AGAIN;
+}
+
+/* Marks the class on top. One that a failed or an enclosing message has left half filled must be
+ * filled by the next that brings it. */
+static void set_unfinished(const decoder *d, bool unfinished) {
+  lua_State *L = d->L;
+  mw_push_table(L, d->codec, MW_UNFINISHED);
+  lua_pushvalue(L, -2);
+  if (unfinished)
+    lua_pushboolean(L, true);
+  else
+    lua_pushnil(L);
+  lua_rawset(L, -3);
+  lua_pop(L, 1);
+}
+
+static bool is_unfinished(const decoder *d) {
+  bool unfinished = mw_look_up(d->L, d->codec, MW_UNFINISHED, -1) != LUA_TNIL;
+  lua_pop(d->L, 1);
+  return unfinished;
+}
+
+static void expect_class(decoder *d, bool filled) {
+  if (filled) set_unfinished(d, true);
+  expect_body(d, filled ? FILLED_CLASS : KEPT_CLASS);
 }
 
 static void push_class(decoder *d) {
@@ -88,7 +115,7 @@ static void push_class(decoder *d) {
   if (lua_rawgeti(L, -1, (lua_Integer)identity) == LUA_TTABLE) {
     lua_replace(L, -3);
     lua_pop(L, 1);
-    expect_body(d, !is_own && d->arrival->refresh ? STALE_CLASS : KEPT_CLASS);
+    expect_class(d, (!is_own && d->arrival->refresh) || is_unfinished(d));
     return;
   }
   lua_copy(L, -3, -1);
@@ -98,7 +125,7 @@ static void push_class(decoder *d) {
   lua_pushinteger(L, (lua_Integer)identity);
   lua_rawset(L, -3);
   lua_pop(L, 2);
-  expect_body(d, TABLE);
+  expect_class(d, true);
 }
 
 static void push_seen(decoder *d) {
@@ -162,10 +189,13 @@ static void push_watched(decoder *d) {
   lua_call(L, 2, 0);
 }
 
+static void push_nested(decoder *d);
+
 static void push_value(decoder *d, unsigned tag) {
   if (mw_push_simple(d->L, &d->in, tag)) return;
   switch (tag) {
   case TAG_SEEN: push_seen(d); break;
+  case TAG_NESTED: push_nested(d); break;
   case TAG_TABLE:
     push_table(d);
     expect_body(d, TABLE);
@@ -224,6 +254,34 @@ static void clear(lua_State *L, int table) {
   }
 }
 
+/* With an `id` of 0, the metatable is passed over. */
+static void fill(decoder *d, int table, uint32_t id) {
+  lua_State *L = d->L;
+  read_array(d, table);
+  read_pairs(d, table, get_tag(d));
+  unsigned tag = get_tag(d);
+  if (tag == TAG_NIL) return;
+  uint32_t next = d->count + 1;
+  push_value(d, tag);
+  expect(d, lua_istable(L, -1));
+  uint32_t metatable = tag == TAG_NESTED ? next : d->last;
+  lua_rawseti(L, d->objects, metatable);
+  if (!id) return;
+  lua_pushvalue(L, table);
+  lua_rawseti(L, d->objects, id);
+  mw_put(&d->walk->extra, &(pairing){id, metatable}, sizeof(pairing));
+}
+
+static void push_nested(decoder *d) {
+  expect(d, d->nesting++ < MW_DEEPEST_NESTED);
+  if (push_table(d))
+    number_object(d);
+  else
+    d->count++;
+  fill(d, lua_gettop(d->L), d->count);
+  d->nesting--;
+}
+
 static void read_table(decoder *d, body it) {
   lua_State *L = d->L;
   if (it.kind == KEPT_CLASS)
@@ -231,15 +289,8 @@ static void read_table(decoder *d, body it) {
   else
     lua_rawgeti(L, d->objects, it.id);
   int table = lua_gettop(L);
-  if (it.kind == STALE_CLASS) clear(L, table);
-  read_array(d, table);
-  read_pairs(d, table, get_tag(d));
-  unsigned tag = get_tag(d);
-  if (tag != TAG_NIL) {
-    push_value(d, tag);
-    expect(d, lua_istable(L, -1));
-    if (it.kind != KEPT_CLASS) mw_put(&d->walk->extra, &(pairing){it.id, d->last}, sizeof(pairing));
-  }
+  if (it.kind == FILLED_CLASS) clear(L, table);
+  fill(d, table, it.kind == KEPT_CLASS ? 0 : it.id);
   lua_settop(L, table - 1);
 }
 
@@ -296,6 +347,16 @@ static void read_function(decoder *d, uint32_t id) {
   lua_pop(L, 1);
 }
 
+static void finish_classes(const decoder *d) {
+  const body *bodies = (const body *)(void *)d->walk->objects.data;
+  for (size_t i = 0; i < d->walk->objects.size / sizeof *bodies; i++) {
+    if (bodies[i].kind != FILLED_CLASS) continue;
+    lua_rawgeti(d->L, d->objects, bodies[i].id);
+    set_unfinished(d, false);
+    lua_pop(d->L, 1);
+  }
+}
+
 static void read_bodies(decoder *d) {
   const mw_buf *bodies = &d->walk->objects, *pairings = &d->walk->extra;
   for (size_t i = 0; i < bodies->size / sizeof(body); i++) {
@@ -328,6 +389,7 @@ static void read_objects(decoder *d, unsigned tag, int count) {
   push_value(d, tag);
   while (--count > 0) push_value(d, get_tag(d));
   read_bodies(d);
+  finish_classes(d);
   lua_rotate(L, d->objects - 1, -2);
   mw_parcel_pop_anchors(L, d->has_environments ? UINT32_MAX : d->count);
   mw_parcel_return(L, d->codec, -1);

@@ -18,7 +18,8 @@ typedef struct {
   uint32_t parent;    /* whose body is being written, or 0 */
   int root;           /* which of the values the present one was reached from */
   uint32_t environments;
-  int depth; /* of REBUILT messages around this one */
+  int depth;   /* of REBUILT messages around this one */
+  int nesting; /* of tables whose bodies are being written in place */
   bool surveyed;
   bool stale; /* something that was written by value has since proved to be named, or a class */
 } mw_encoder;
@@ -43,7 +44,5 @@ void mw_encode_function(mw_encoder *e, int function, uint32_t id);
 bool mw_survey(mw_encoder *e);
 /* Writes a value that is named, or that a hook must take apart. */
 void mw_encode_rebuilt(mw_encoder *e, int index);
-/* Gives the table an identity unless it is known. Returns whether it did. */
-bool mw_make_class(mw_encoder *e, int index);
 
 #endif

@@ -36,6 +36,7 @@ local pool = {}
 ---@field _handles table<integer, mw.Worker>
 ---@field _group_ids table<mw.Group, integer>
 ---@field _group_names mw.Group[]
+---@field _group_values table<integer, table<mw.Group, any>> by worker
 local Pool = {}
 for name, member in pairs(view.View) do Pool[name] = member end
 Pool.__index, Pool.__name = Pool, "mw.pool"
@@ -167,6 +168,7 @@ local function open(settings, nested)
     _handles = setmetatable({}, { __mode = "v" }),
     _group_ids = {},
     _group_names = {},
+    _group_values = {},
   }, Pool)
   self._engine = core.open(self, {
     inline = inline,
@@ -192,13 +194,16 @@ end
 function pool.new(given)
   local settings = options.for_pool(given == nil and {} or given)
   if core.is_expected() and settings.transport ~= "inline" then
-    core.blame("this program was started as a worker, and must call mw.serve() before it makes a pool")
+    core.blame("this program was started as a worker, and must call mw.serve() before it makes"
+      .. " a pool")
   end
   return open(settings)
 end
 
 ---A pool that runs a task's own tasks in place.
 ---@return mw.Pool
-function pool.new_nested() return open(options.for_pool { transport = "inline", workers = 1 }, true) end
+function pool.new_nested()
+  return open(options.for_pool { transport = "inline", workers = 1 }, true)
+end
 
 return pool
