@@ -29,9 +29,19 @@ static mw_blob *blob_setting(lua_State *L, const char *name) {
   return flag(L, name) ? mw_opt_blob(L, -1) : NULL;
 }
 
+static mw_journal *open_journal(lua_State *L, const char *path) {
+  mw_store_kind kind = flag(L, "driven") ? MW_STORE_DRIVER : MW_STORE_POOL;
+  const char *problem;
+  mw_fill_standard_descriptors();
+  mw_journal *journal = mw_journal_open(path, kind, flag(L, "fresh"), &problem);
+  if (!journal) mw_blame(L, "cannot open checkpoint '%s': %s", path, problem);
+  return journal;
+}
+
 /* (pool, settings) */
 static int open_engine(lua_State *L) {
   if (mw_state_of(L)->finalized) mw_blame(L, "cannot start a pool while Lua is closing");
+  luaL_checkstack(L, 2 * LUA_MINSTACK, NULL);
   mw_settings settings = {.keeper = mw_state_of(L)};
   settings.is_inline = flag(L, "inline");
   settings.enrols = flag(L, "enrols");
@@ -46,10 +56,15 @@ static int open_engine(lua_State *L) {
   initial.seeded = flag(L, "seed");
   initial.seed = mw_mix((uint64_t)lua_tointeger(L, -1));
   mw_engine *engine = lua_newuserdatauv(L, sizeof *engine, MW_ENGINE_CPATH);
+  int index = lua_gettop(L);
   *engine = initial;
   luaL_setmetatable(L, MW_ENGINE);
   lua_pushvalue(L, 1);
   lua_setiuservalue(L, -2, MW_ENGINE_POOL);
+  if (flag(L, "checkpoint")) settings.journal = open_journal(L, lua_tostring(L, -1));
+  lua_settop(L, index);
+  engine->keyed = settings.journal != NULL;
+  engine->stored = settings.journal ? &settings.journal->contents : NULL;
   engine->master = mw_master_open(&settings);
   return engine->master ? 1 : mw_blame(L, "cannot start a pool: %s", strerror(errno));
 }
@@ -109,7 +124,14 @@ static int resize(lua_State *L) {
   return 0;
 }
 
+static int hold(lua_State *L) {
+  mw_master_hold(check_master(L));
+  return 0;
+}
+
+/* Modules may have changed, and with them the digests of functions. */
 static int reload(lua_State *L) {
+  memset(mw_check_engine(L, 1)->callees, 0, MW_KNOWN_CALLEES * sizeof(mw_known_callee));
   mw_master_reload(check_master(L));
   return 0;
 }
@@ -127,16 +149,25 @@ static int descriptor(lua_State *L) {
 }
 
 static int news(lua_State *L) {
-  static const char *const types[] = {"settled", "enrol", "dial"};
+  static const char *const types[] = {"settled", "enrol", "lost", "unwritten", "dial"};
   mw_news item;
   if (!mw_master_news(check_master(L), &item)) return 0;
   lua_pushstring(L, types[item.type]);
   lua_pushinteger(L, (lua_Integer)item.subject);
-  return 2;
+  if (item.type == MW_NEWS_UNWRITTEN)
+    lua_pushstring(L, strerror((int)item.subject));
+  else
+    lua_pushinteger(L, (lua_Integer)item.detail);
+  return 3;
 }
 
 static void set_count(lua_State *L, const char *name, uint64_t count) {
   lua_pushinteger(L, (lua_Integer)count);
+  lua_setfield(L, -2, name);
+}
+
+static void set_ratio(lua_State *L, const char *name, double amount, double whole) {
+  lua_pushnumber(L, whole > 0 ? amount / whole : 0);
   lua_setfield(L, -2, name);
 }
 
@@ -151,6 +182,15 @@ static int stats(lua_State *L) {
   set_count(L, "requeued", now.counts.requeued);
   set_count(L, "retried", now.counts.retried);
   set_count(L, "recalled", now.counts.recalled);
+  set_count(L, "reused", now.counts.reused);
+  set_count(L, "running", now.busy);
+  double available = fmax(now.times.up - now.times.suspended, now.times.working);
+  set_ratio(L, "seconds", now.times.wall, 1);
+  set_ratio(L, "work_seconds", now.times.working, 1);
+  set_ratio(L, "weighted_seconds", now.times.weighted, 1);
+  set_ratio(L, "parallel_performance", now.times.working, available);
+  set_ratio(L, "workers_present", now.times.up, now.times.wall);
+  set_ratio(L, "workers_active", now.times.working, now.times.wall);
   set_count(L, "workers", now.workers);
   set_count(L, "workers_lost", now.counts.workers_lost);
   set_count(L, "bytes_sent", now.bytes_sent);
@@ -232,6 +272,7 @@ void mw_open_engine(lua_State *L) {
                                      {"set_context", set_context},
                                      {"has_context", has_context},
                                      {"resize", resize},
+                                     {"hold", hold},
                                      {"reload", reload},
                                      {"turn", turn},
                                      {"fd", descriptor},

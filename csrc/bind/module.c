@@ -122,6 +122,8 @@ int luaopen_mw_core(lua_State *L) {
   mw_open_future(L);
   mw_open_stream(L);
   mw_open_runner(L);
+  mw_open_bound(L);
+  mw_open_checkpoint(L);
   lua_pushvalue(L, MODULE);
   lua_setfield(L, LUA_REGISTRYINDEX, REGISTRY_KEY);
   return 1;

@@ -4,12 +4,10 @@
 #include <errno.h>
 #include <stdio.h>
 
-#define RUNNER "mw.runner"
-
 static mw_runner *push_runner(lua_State *L) {
   mw_runner *runner = lua_newuserdatauv(L, sizeof *runner, 1);
   *runner = (mw_runner){.limit = SIZE_MAX};
-  luaL_setmetatable(L, RUNNER);
+  luaL_setmetatable(L, MW_RUNNER);
   lua_newtable(L);
   lua_setiuservalue(L, -2, 1);
   return runner;
@@ -45,7 +43,7 @@ static int dial(lua_State *L) {
 }
 
 static int release(lua_State *L) {
-  mw_runner *runner = luaL_checkudata(L, 1, RUNNER);
+  mw_runner *runner = luaL_checkudata(L, 1, MW_RUNNER);
   mw_agent_free(runner->agent);
   runner->agent = NULL;
   return 0;
@@ -136,7 +134,7 @@ static int obey_orders(lua_State *L) {
  * any. The caller's task and random stream are left as they were. */
 static int run(lua_State *L) {
   mw_state *state = mw_state_of(L);
-  const mw_runner *runner = luaL_checkudata(L, MW_AT_RUNNER, RUNNER);
+  const mw_runner *runner = luaL_checkudata(L, MW_AT_RUNNER, MW_RUNNER);
   mw_task task = {.outer = state->task, .agent = runner->agent, .attempt = 1}, *outer = state->task;
   mw_generator saved = mw_save_generator(state);
   lua_settop(L, MW_AT_WORKER);
@@ -165,6 +163,6 @@ void mw_open_runner(lua_State *L) {
                                        {"dial", dial},
                                        {"attempt", attempt},
                                        {NULL, NULL}};
-  mw_define_type(L, RUNNER, "Runner", methods);
+  mw_define_type(L, MW_RUNNER, "Runner", methods);
   mw_define_functions(L, functions);
 }

@@ -4,6 +4,8 @@
 
 #include "bind/state.h"
 
+#define MW_RUNNER "mw.runner"
+
 typedef struct {
   mw_agent *agent;
   size_t limit;

@@ -40,7 +40,7 @@ typedef struct {
 
 typedef struct {
   mw_codec codec;
-  mw_type future_type, terms_type;
+  mw_type future_type, terms_type, bound_type;
   mw_buf plain_arguments;
   const void *steady_callee; /* only a hint: the function may be gone */
   mw_last_site last_site;
@@ -64,6 +64,13 @@ static inline void *mw_test_type(lua_State *L, int index, mw_type type) {
   return matches ? lua_touserdata(L, index) : NULL;
 }
 
+typedef struct {
+  uint64_t blob;
+  mw_key digest;
+} mw_known_callee;
+
+enum { MW_KNOWN_CALLEES = 16 };
+
 /* A pool's half in C. */
 typedef struct {
   mw_master *master;
@@ -71,7 +78,10 @@ typedef struct {
   uint64_t seed, calls;
   uint64_t registrations; /* as of the last context */
   const void *paths[2];   /* likewise */
+  mw_contents *stored;    /* what its checkpoint held, until Lua has read that */
+  mw_known_callee callees[MW_KNOWN_CALLEES];
   bool seeded, is_inline, closed;
+  bool keyed;  /* it has a checkpoint */
   bool nested; /* it runs a task's own tasks, each at once */
 } mw_engine;
 
@@ -130,6 +140,8 @@ mw_blob *mw_push_callee(lua_State *L, mw_state *state, const mw_engine *engine, 
 typedef struct {
   mw_engine *engine;
   mw_options *options;
+  mw_key digest; /* of all that goes into a key but the function and its arguments */
+  mw_key last_function, last_call;
   size_t after_count;
   mw_dependency after[];
 } mw_terms_box;
@@ -150,6 +162,16 @@ int mw_copy_without_futures(lua_State *L, int first, int count);
 /* The parcel's `extra` holds the dependencies. */
 mw_input mw_input_of(const mw_parcel *parcel);
 void mw_open_submit(lua_State *L);
+
+/* keys.c. A blank key means that results cannot be stored. `engine` is an index. */
+mw_key mw_to_key(lua_State *L, int index);
+mw_key mw_key_of_call(const mw_terms_box *terms, mw_key function);
+/* The same, for the function at that index, which has been encoded as `callee`. */
+mw_key mw_key_of_callee(lua_State *L, mw_terms_box *terms, int engine, int function,
+                        const mw_blob *callee);
+/* The arguments have nil for each future, and `encoded` is their message. */
+mw_key mw_key_of_task(lua_State *L, int engine, mw_key call, uint64_t random, int first, int count,
+                      mw_slice encoded);
 
 /* future.c */
 mw_future *mw_future_new(lua_State *L, const mw_state *state, int engine);
@@ -176,6 +198,8 @@ void mw_open_value(lua_State *L);
 mw_engine *mw_check_engine(lua_State *L, int index);
 void mw_open_engine(lua_State *L);
 
+void mw_open_bound(lua_State *L);
+void mw_open_checkpoint(lua_State *L);
 void mw_open_stream(lua_State *L);
 void mw_open_runner(lua_State *L);
 

@@ -14,6 +14,9 @@ typedef struct {
   unsigned gathered; /* how many those are */
   lua_Integer added; /* items in all */
   uint32_t site;
+  uint64_t random;
+  mw_key call;
+  mw_buf keys; /* of the gathered items, if there is a checkpoint */
 
   mw_buf reports;
   mw_reader unread;
@@ -31,12 +34,15 @@ static stream *check_stream(lua_State *L) {
 static int open_stream(lua_State *L) {
   const char *verb = luaL_checkstring(L, 2);
   lua_settop(L, 3);
-  const mw_terms_box *terms = mw_push_terms(L, 1, verb);
+  mw_terms_box *terms = mw_push_terms(L, 1, verb);
   mw_parcel *parcel = mw_parcel_take(L, &mw_state_of(L)->codec);
   mw_plan plan = mw_push_plan(L, terms, 3, verb);
+  mw_key call =
+      terms->engine->keyed ? mw_key_of_callee(L, terms, 5, 3, plan.callee) : (mw_key){{0}};
   lua_replace(L, 3);
   stream *s = lua_newuserdatauv(L, sizeof *s, STREAM_PARCEL);
-  *s = (stream){.terms = terms, .parcel = parcel, .site = plan.site};
+  *s = (stream){
+      .terms = terms, .parcel = parcel, .site = plan.site, .random = plan.random, .call = call};
   luaL_setmetatable(L, STREAM);
   lua_insert(L, 4);
   for (int value = STREAM_PARCEL; value >= STREAM_TERMS; value--) lua_setiuservalue(L, 4, value);
@@ -50,18 +56,21 @@ static int close_stream(lua_State *L) {
   if (s->stream) mw_stream_close(s->stream);
   s->stream = NULL;
   mw_buf_free(&s->reports);
+  mw_buf_free(&s->keys);
   return 0;
 }
 
 /* The parcel has the chunk's dependencies. */
 static void send_chunk(lua_State *L, stream *s) {
   mw_input input = mw_input_of(s->parcel);
+  input.keys = (const mw_key *)(void *)s->keys.data;
   uint64_t first = (uint64_t)s->added - s->gathered + 1;
   if (!s->stream || !mw_stream_add(s->stream, first, s->gathered, &input)) {
     if (s->terms->engine->closed) mw_blame(L, "the pool is closed");
     mw_out_of_memory(L);
   }
   s->gathered = 0;
+  s->keys.size = 0;
   mw_parcel_empty(s->parcel);
 }
 
@@ -69,6 +78,25 @@ static void flush_items(lua_State *L, stream *s) {
   if (s->gathered == 0) return;
   mw_gather_dependencies(L, s->terms, 0, 0, &s->parcel->extra);
   send_chunk(L, s);
+}
+
+static void add_key(lua_State *L, stream *s, int first, int count, size_t size) {
+  const mw_buf *bytes = &s->parcel->bytes;
+  lua_getiuservalue(L, 1, STREAM_ENGINE);
+  mw_key key =
+      mw_key_of_task(L, lua_gettop(L), s->call, s->random ? s->random + (uint64_t)s->added + 1 : 0,
+                     first, count, (mw_slice){bytes->data + bytes->size - size, size});
+  lua_pop(L, 1);
+  mw_put(&s->keys, &key, sizeof key);
+  if (s->keys.failed) mw_out_of_memory(L);
+}
+
+/* Counts the item that has just been encoded, as the last `size` bytes. */
+static inline size_t count_item(lua_State *L, stream *s, int first, int count, size_t size) {
+  if (s->terms->engine->keyed) add_key(L, s, first, count, size);
+  s->added++;
+  s->gathered++;
+  return size;
 }
 
 /* Appends the arguments as a slice, whose size nearly always fits the one byte kept for it. */
@@ -90,9 +118,7 @@ static size_t put_item(lua_State *L, stream *s, int first, int count) {
   mw_put_varint(out, size);
   out->size += size;
   if (out->failed) mw_out_of_memory(L);
-  s->added++;
-  s->gathered++;
-  return size;
+  return count_item(L, s, first, count, size);
 }
 
 static bool has_future(lua_State *L, int first, int count) {
@@ -110,9 +136,8 @@ static inline size_t put_small_item(lua_State *L, stream *s, int first, int coun
     out->size = start;
     return 0;
   }
-  s->added++;
-  s->gathered++;
-  return out->data[start] = (uint8_t)(out->size - start - 1);
+  out->data[start] = (uint8_t)(out->size - start - 1);
+  return count_item(L, s, first, count, out->data[start]);
 }
 
 /* An item that waits for a future is a chunk of its own. Returns its size. */

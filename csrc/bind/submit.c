@@ -21,13 +21,14 @@ static void check_same_pool(lua_State *L, const mw_engine *engine, const mw_call
     mw_blame(L, "a task cannot depend on a future of another pool; pass what its :get() returns");
 }
 
-/* (engine, options, groups' ids packed as native 32-bit numbers, futures to wait for) */
+/* (engine, options, groups' ids packed as native 32-bit numbers, futures to wait for, digest) */
 static int new_terms(lua_State *L) {
   mw_engine *engine = mw_check_engine(L, 1);
   mw_slice groups = mw_check_slice(L, 3);
+  mw_key digest = mw_to_key(L, 5);
   size_t after = lua_rawlen(L, 4);
   mw_terms_box *box = lua_newuserdatauv(L, sizeof *box + after * sizeof box->after[0], TERMS_AFTER);
-  *box = (mw_terms_box){.engine = engine, .after_count = after};
+  *box = (mw_terms_box){.engine = engine, .digest = digest, .after_count = after};
   luaL_setmetatable(L, MW_TERMS);
   lua_pushvalue(L, 1);
   lua_setiuservalue(L, -2, TERMS_ENGINE);
@@ -107,7 +108,12 @@ mw_manner mw_manner_of(const mw_engine *engine, const char *label, lua_Integer n
                      .in_process = engine->is_inline};
 }
 
-/* A call's number gives its stream. The top bits leave room for items, and make it non-zero. */
+/* The top bits leave room for items, and make it non-zero. */
+static uint64_t stream_of(uint64_t parent, uint64_t identity) {
+  return mw_mix(parent + identity) >> 2 | (uint64_t)1 << 62;
+}
+
+/* A call's number is its identity. */
 static uint64_t next_stream(const mw_state *state, mw_engine *engine) {
   uint64_t parent = engine->seed, *calls = &engine->calls;
   if (engine->nested && state->task && state->task->random) {
@@ -116,13 +122,15 @@ static uint64_t next_stream(const mw_state *state, mw_engine *engine) {
   } else if (!engine->seeded) {
     return 0;
   }
-  return mw_mix(parent + ++*calls) >> 2 | (uint64_t)1 << 62;
+  return stream_of(parent, ++*calls);
 }
 
 mw_plan mw_push_plan(lua_State *L, const mw_terms_box *terms, int index, const char *verb) {
   mw_state *state = mw_state_of(L);
   mw_blob *callee = mw_push_callee(L, state, terms->engine, index, verb);
-  return (mw_plan){terms->options, callee, next_stream(state, terms->engine), mw_site(L, state)};
+  return (mw_plan){
+      terms->options, callee, next_stream(state, terms->engine), mw_site(L, state), false,
+      false,          0};
 }
 
 bool mw_gather_dependencies(lua_State *L, const mw_terms_box *terms, int first, int count,
@@ -154,50 +162,105 @@ int mw_copy_without_futures(lua_State *L, int first, int count) {
 mw_input mw_input_of(const mw_parcel *parcel) {
   return (mw_input){mw_buf_slice(&parcel->bytes), mw_needs_in(&parcel->needs),
                     (const mw_dependency *)(void *)parcel->extra.data,
-                    parcel->extra.size / sizeof(mw_dependency)};
+                    parcel->extra.size / sizeof(mw_dependency), NULL};
 }
 
-static mw_call *submit_any(lua_State *L, const mw_terms_box *terms, const mw_plan *plan, int first,
-                           int count) {
+/* What is the same for any task of a call. */
+typedef struct {
+  const mw_terms_box *terms;
+  int engine; /* on the stack */
+  mw_plan plan;
+  mw_key key;
+} intent;
+
+static mw_call *submit_any(lua_State *L, const intent *to, int first, int count) {
   mw_codec *codec = &mw_state_of(L)->codec;
   mw_parcel *parcel = mw_parcel_take(L, codec);
   int parcel_index = lua_gettop(L);
-  if (mw_gather_dependencies(L, terms, first, count, &parcel->extra))
+  if (mw_gather_dependencies(L, to->terms, first, count, &parcel->extra))
     first = mw_copy_without_futures(L, first, count);
-  mw_manner manner = mw_manner_of(terms->engine, "argument #%d", 1);
+  mw_manner manner =
+      mw_manner_of(to->terms->engine, to->plan.watched ? "the task" : "argument #%d", 1);
   mw_encode(L, codec, parcel, first, count, &manner);
   mw_input input = mw_input_of(parcel);
-  mw_call *call = mw_call_submit(plan, &input);
+  mw_key key = mw_key_of_task(L, to->engine, to->key, to->plan.random, first, count, input.bytes);
+  if (to->terms->engine->keyed) input.keys = &key;
+  mw_call *call = mw_call_submit(&to->plan, &input);
   lua_settop(L, parcel_index);
   mw_parcel_return(L, codec, parcel_index);
   return call;
 }
 
-/* (view, function, ...) */
-static int submit(lua_State *L) {
-  enum { FUNCTION = 2, ARGUMENTS, FEW_BYTES = 4096 };
+/* Pushes the future. No Lua can run while a few plain arguments are encoded and hashed, so one
+ * buffer serves all calls. */
+static inline mw_call *push_submitted(lua_State *L, const intent *to, int first, int count) {
+  enum { FEW_BYTES = 4096 };
   mw_state *state = mw_state_of(L);
-  int count = lua_gettop(L) - FUNCTION;
-  if (count < 0) lua_settop(L, FUNCTION);
-  const mw_terms_box *terms = mw_push_terms(L, 1, "submit");
-  int engine = lua_gettop(L);
-  mw_plan plan = mw_push_plan(L, terms, FUNCTION, "submit");
-  mw_future *future = mw_future_new(L, state, engine);
-  /* No Lua can run while a few plain arguments are encoded, so one buffer serves all calls. */
+  const mw_engine *engine = to->terms->engine;
+  mw_future *future = mw_future_new(L, state, to->engine);
   mw_buf *plain = &state->plain_arguments;
   mw_buf_reset(plain);
-  size_t limit = terms->engine->limit < FEW_BYTES ? terms->engine->limit : FEW_BYTES;
-  if (mw_encode_plain(L, plain, ARGUMENTS, count, limit)) {
-    mw_input input = {mw_buf_slice(plain), MW_NO_NEEDS, terms->after, terms->after_count};
-    future->call = mw_call_submit(&plan, &input);
+  if (mw_encode_plain(L, plain, first, count,
+                      engine->limit < FEW_BYTES ? engine->limit : FEW_BYTES)) {
+    mw_key key;
+    mw_input input = {mw_buf_slice(plain), MW_NO_NEEDS, to->terms->after, to->terms->after_count,
+                      engine->keyed ? &key : NULL};
+    if (engine->keyed)
+      key = mw_key_of_task(L, to->engine, to->key, to->plan.random, first, count, input.bytes);
+    future->call = mw_call_submit(&to->plan, &input);
   } else {
-    future->call = submit_any(L, terms, &plan, ARGUMENTS, count);
+    future->call = submit_any(L, to, first, count);
   }
-  if (!future->call && terms->engine->closed) mw_blame(L, "the pool is closed");
+  if (!future->call && engine->closed) mw_blame(L, "the pool is closed");
   if (!future->call) mw_out_of_memory(L);
   mw_weigh(L, state);
-  if (terms->engine->nested) mw_await(L, engine, (mw_goal){.call = future->call}, INFINITY);
+  return future->call;
+}
+
+/* (view, function, ...) */
+static int submit(lua_State *L) {
+  enum { FUNCTION = 2, ARGUMENTS };
+  int count = lua_gettop(L) - FUNCTION;
+  if (count < 0) lua_settop(L, FUNCTION);
+  mw_terms_box *terms = mw_push_terms(L, 1, "submit");
+  intent to = {.terms = terms, .engine = lua_gettop(L)};
+  to.plan = mw_push_plan(L, terms, FUNCTION, "submit");
+  if (terms->engine->keyed)
+    to.key = mw_key_of_callee(L, terms, to.engine, FUNCTION, to.plan.callee);
+  mw_call *call = push_submitted(L, &to, ARGUMENTS, count);
+  if (terms->engine->nested) mw_await(L, to.engine, (mw_goal){.call = call}, INFINITY);
   return 1;
+}
+
+/* (view, sealed function, its digest, identity, rank or nil, task): a driver's task. Returns its
+ * future, and the subject of the news of its settling. */
+static int add(lua_State *L) {
+  enum { CALLEE = 2, DIGEST, IDENTITY, RANK, TASK };
+  lua_settop(L, TASK);
+  const mw_terms_box *terms = mw_push_terms(L, 1, "add");
+  const mw_engine *engine = terms->engine;
+  intent to = {
+      .terms = terms, .engine = lua_gettop(L), .key = mw_key_of_call(terms, mw_to_key(L, DIGEST))};
+  uint64_t random =
+      engine->seeded ? stream_of(engine->seed, (uint64_t)lua_tointeger(L, IDENTITY)) : 0;
+  to.plan = (mw_plan){
+      terms->options,      mw_opt_blob(L, CALLEE), random, mw_site(L, mw_state_of(L)), true,
+      !lua_isnil(L, RANK), lua_tonumber(L, RANK)};
+  lua_pushinteger(L, (lua_Integer)(uintptr_t)push_submitted(L, &to, TASK, 1));
+  return 2;
+}
+
+/* (view, future, rank or nil) */
+static int amend(lua_State *L) {
+  lua_settop(L, 3);
+  const mw_terms_box *terms = mw_push_terms(L, 1, "amend");
+  mw_call *call = mw_to_call(L, 2);
+  luaL_argcheck(L, call && mw_call_master(call) == terms->engine->master, 2,
+                "this pool's future expected");
+  mw_plan plan = {
+      .options = terms->options, .is_ranked = !lua_isnil(L, 3), .rank = lua_tonumber(L, 3)};
+  if (!mw_call_amend(call, &plan)) mw_out_of_memory(L);
+  return 0;
 }
 
 static int refer_to_text(lua_State *L, const char *text) {
@@ -207,7 +270,8 @@ static int refer_to_text(lua_State *L, const char *text) {
 
 void mw_open_submit(lua_State *L) {
   static const luaL_Reg methods[] = {{"__gc", release_terms}, {NULL, NULL}};
-  static const luaL_Reg functions[] = {{"terms", new_terms}, {"submit", submit}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {
+      {"terms", new_terms}, {"submit", submit}, {"add", add}, {"amend", amend}, {NULL, NULL}};
   mw_define_type(L, MW_TERMS, "Terms", methods);
   mw_define_functions(L, functions);
   mw_state *state = lua_touserdata(L, 1);

@@ -69,13 +69,14 @@ static int decode(lua_State *L) {
   return mw_decode(L, &mw_state_of(L)->codec, mw_get(&in, mw_left(&in)), &(mw_arrival){0});
 }
 
-/* (label, limit, in_process, value): a handle. */
+/* (label, limit, in_process, value, watchful): a handle. */
 static int seal(lua_State *L) {
   mw_codec *codec = &mw_state_of(L)->codec;
   mw_manner manner = {.label = luaL_checkstring(L, 1),
                       .limit = (size_t)luaL_checkinteger(L, 2),
                       .linked = true,
                       .by_user = true,
+                      .watchful = lua_toboolean(L, 5),
                       .in_process = lua_toboolean(L, 3)};
   lua_settop(L, 4);
   mw_parcel *parcel = mw_parcel_take(L, codec);
@@ -121,6 +122,13 @@ static int get(lua_State *L) {
   return 1;
 }
 
+/* (handle): a fresh copy of its value, which it does not keep. */
+static int unseal(lua_State *L) {
+  const mw_blob *blob = check_handle(L, 1, "get")->blob;
+  return mw_decode(L, &mw_state_of(L)->codec, mw_blob_bytes(blob),
+                   &(mw_arrival){.needs = mw_blob_needs(blob)});
+}
+
 static int size_of(lua_State *L) {
   lua_pushinteger(L, (lua_Integer)check_handle(L, 1, "size")->blob->size);
   return 1;
@@ -146,6 +154,7 @@ void mw_open_value(lua_State *L) {
                                        {"pack", pack},
                                        {"unpack", unpack},
                                        {"seal", seal},
+                                       {"unseal", unseal},
                                        {"make_class", make_class},
                                        {"size_of", size_of},
                                        {"globals_of", globals_of},

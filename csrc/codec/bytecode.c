@@ -3,7 +3,14 @@
 
 #include <lua.h>
 
-enum { OP_LOADK = 3, OP_LOADKX = 4, OP_GETUPVAL = 9, OP_GETTABUP = 11, OP_SETTABUP = 15 };
+enum {
+  OP_MOVE = 0,
+  OP_LOADK = 3,
+  OP_LOADKX = 4,
+  OP_GETUPVAL = 9,
+  OP_GETTABUP = 11,
+  OP_SETTABUP = 15
+};
 enum { INTEGER = 3, FLOAT = 19, SHORT_STRING = 4, LONG_STRING = 20 };
 enum { NO_ENVIRONMENT = 256, INSTRUCTION_BYTES = 4 };
 enum { HEADER_BYTES = 15 + sizeof(lua_Integer) + sizeof(lua_Number) };
@@ -76,38 +83,93 @@ static unsigned read_upvalues(mw_reader *in, unsigned outer) {
   return found;
 }
 
-static void skip_debug(mw_reader *in) {
+static bool is_require(mw_slice name) {
+  return name.size == 7 && memcmp(name.data, "require", 7) == 0;
+}
+
+/* A function's variables that are called `require`. */
+typedef struct {
+  bool is_local;
+  size_t upvalue;
+} alias;
+
+static alias read_debug(mw_reader *in) {
+  alias found = {false, SIZE_MAX};
   mw_get(in, get_size(in));
   for (size_t lines = 2 * get_size(in); lines > 0 && !in->failed; lines--) get_size(in);
   for (size_t locals = get_size(in); locals > 0 && !in->failed; locals--) {
-    get_string(in);
+    found.is_local |= is_require(get_string(in));
     get_size(in);
     get_size(in);
   }
-  for (size_t upvalues = get_size(in); upvalues > 0 && !in->failed; upvalues--) get_string(in);
+  for (size_t i = 0, count = get_size(in); i < count && !in->failed; i++)
+    if (is_require(get_string(in))) found.upvalue = i;
+  return found;
 }
 
+static mw_slice constant(const mw_buf *constants, size_t k) {
+  return k < constants->size / sizeof(mw_slice) ? ((const mw_slice *)(void *)constants->data)[k]
+                                                : (mw_slice){NULL, 0};
+}
+
+/* In `require "m"` and `pcall(require, "m")` alike, the name is loaded just after the function.
+ * Past the 255th constant, the function is fetched in three steps. */
+static void find_required(mw_slice code, const mw_buf *constants, alias require, mw_buf *required) {
+  for (size_t at = 0; at < code.size / INSTRUCTION_BYTES; at++) {
+    uint32_t word = instruction(code, at);
+    unsigned op = word & 0x7f;
+    bool is_far = op == OP_LOADK && is_require(constant(constants, word >> 15));
+    bool fetches = is_far || (op == OP_GETTABUP && is_require(constant(constants, word >> 24))) ||
+                   (op == OP_GETUPVAL && (word >> 16 & 0xff) == require.upvalue) ||
+                   (op == OP_MOVE && require.is_local);
+    uint32_t next = instruction(code, at + (is_far ? 2 : 1));
+    mw_slice name = constant(constants, (next & 0x7f) == OP_LOADK ? next >> 15 : SIZE_MAX);
+    if (fetches && name.data) mw_put_slice(required, name);
+  }
+  required->failed |= constants->failed;
+}
+
+/* Either the first is wanted, or the other two. */
+typedef struct {
+  mw_buf *globals, *essence, *required;
+} findings;
+
 /* Recurses as deep as functions nest, which Lua's compiler limits to 200. */
-static void read_function(mw_reader *in, unsigned environment, bool is_inner, mw_buf *names) {
+static void read_function(mw_reader *in, unsigned environment, bool is_inner, const findings *to) {
   get_string(in);
   get_size(in);
   get_size(in);
+  const uint8_t *start = in->at;
   mw_get(in, 3);
   mw_slice code = mw_get(in, get_size(in) * INSTRUCTION_BYTES);
   mw_buf constants = {0};
   read_constants(in, &constants);
+  if (to->essence) mw_put(to->essence, start, (size_t)(in->at - start));
+  start = in->at;
   unsigned inherited = read_upvalues(in, environment);
   if (is_inner) environment = inherited;
-  find_names(code, &constants, environment, names);
+  /* The outermost function's upvalues lie wherever the code around it has put them. */
+  if (!is_inner) start = in->at;
+  size_t inner = get_size(in);
+  if (to->globals) find_names(code, &constants, environment, to->globals);
+  if (to->essence) mw_put(to->essence, start, (size_t)(in->at - start));
+  for (; inner > 0 && !in->failed; inner--) read_function(in, environment, true, to);
+  alias require = read_debug(in);
+  if (to->required) find_required(code, &constants, require, to->required);
   mw_buf_free(&constants);
-  for (size_t count = get_size(in); count > 0 && !in->failed; count--)
-    read_function(in, environment, true, names);
-  skip_debug(in);
+}
+
+static bool read_chunk(mw_slice bytecode, unsigned environment, const findings *to) {
+  mw_reader in = mw_read(bytecode);
+  mw_get(&in, HEADER_BYTES + 1);
+  read_function(&in, environment, false, to);
+  return !in.failed && mw_left(&in) == 0;
 }
 
 bool mw_bytecode_globals(mw_slice bytecode, unsigned environment, mw_buf *names) {
-  mw_reader in = mw_read(bytecode);
-  mw_get(&in, HEADER_BYTES + 1);
-  read_function(&in, environment, false, names);
-  return !in.failed && mw_left(&in) == 0;
+  return read_chunk(bytecode, environment, &(findings){.globals = names});
+}
+
+bool mw_bytecode_essence(mw_slice bytecode, mw_buf *essence, mw_buf *required) {
+  return read_chunk(bytecode, NO_ENVIRONMENT, &(findings){NULL, essence, required});
 }

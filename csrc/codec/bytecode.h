@@ -8,5 +8,8 @@
  * number `environment`, counted from 0. A name may come more than once. False if the bytecode is
  * not understood. */
 bool mw_bytecode_globals(mw_slice bytecode, unsigned environment, mw_buf *names);
+/* Appends to `essence` all that affects what the code does, which is no line number and no local's
+ * name; and to `required`, as slices, each string that it seems to pass to `require`. */
+bool mw_bytecode_essence(mw_slice bytecode, mw_buf *essence, mw_buf *required);
 
 #endif

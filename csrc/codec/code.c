@@ -136,3 +136,41 @@ void mw_code_push(lua_State *L, mw_codec *codec, int index) {
   lua_remove(L, key);
   mw_parcel_return(L, codec, -2);
 }
+
+/* Where the list of names keeps them. */
+enum { DIGEST = -1, REQUIRED = -2, DIGEST_BYTES = 16 };
+
+static void find_essence(lua_State *L, mw_codec *codec, const mw_blob *code, int names) {
+  mw_parcel *parcel = mw_parcel_take(L, codec);
+  if (!mw_bytecode_essence(bytecode_of(mw_blob_bytes(code)), &parcel->bytes, &parcel->extra))
+    luaL_error(L, "this Lua's bytecode is not that of Lua 5.4");
+  if (parcel->bytes.failed || parcel->extra.failed) mw_out_of_memory(L);
+  lua_newtable(L);
+  for (mw_reader in = mw_read(mw_buf_slice(&parcel->extra)); mw_left(&in) > 0;) {
+    mw_slice name = mw_get_slice(&in);
+    lua_pushlstring(L, (const char *)name.data, name.size);
+    lua_rawseti(L, -2, (lua_Integer)lua_rawlen(L, -2) + 1);
+  }
+  lua_rawseti(L, names, REQUIRED);
+  uint8_t digest[DIGEST_BYTES];
+  crypto_generichash(digest, sizeof digest, parcel->bytes.data, parcel->bytes.size, NULL, 0);
+  lua_pushlstring(L, (const char *)digest, sizeof digest);
+  lua_rawseti(L, names, DIGEST);
+  mw_parcel_return(L, codec, -1);
+}
+
+void mw_code_push_essence(lua_State *L, mw_codec *codec, int index) {
+  index = lua_absindex(L, index);
+  if (mw_look_up(L, codec, MW_KNOWN, index) != LUA_TUSERDATA) {
+    lua_pop(L, 1);
+    mw_code_push(L, codec, index);
+  }
+  const mw_handle *code = lua_touserdata(L, -1);
+  lua_getiuservalue(L, -1, MW_CODE_GLOBALS);
+  int names = lua_gettop(L);
+  if (lua_rawgeti(L, names, DIGEST) == LUA_TNIL) find_essence(L, codec, code->blob, names);
+  lua_settop(L, names);
+  lua_rawgeti(L, names, DIGEST);
+  lua_rawgeti(L, names, REQUIRED);
+  lua_remove(L, names - 1);
+}

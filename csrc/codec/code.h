@@ -10,6 +10,9 @@ enum { MW_CODE_GLOBALS = 1, MW_CODE_STRING };
 
 /* Pushes the code of the Lua function at `index`, and notes it in MW_KNOWN. */
 void mw_code_push(lua_State *L, mw_codec *codec, int index);
+/* Pushes, for the same, its list of names, the digest of its code with no line numbers, and the
+ * list of the modules that it may require. */
+void mw_code_push_essence(lua_State *L, mw_codec *codec, int index);
 /* Lua does not verify bytecode, and damaged bytecode can crash it. */
 bool mw_code_is_intact(mw_slice code);
 /* Pushes a closure of it with fresh upvalues. */

@@ -48,6 +48,8 @@ int mw_look_up(lua_State *L, const mw_codec *codec, mw_table table, int index);
 void mw_push_hook(lua_State *L, const mw_codec *codec, const char *name);
 void mw_push_weak_table(lua_State *L, const char *mode);
 _Noreturn void mw_out_of_memory(lua_State *L);
+/* Has the loaded modules surveyed if they have changed. Returns whether it did. */
+bool mw_survey_modules(lua_State *L, mw_codec *codec);
 /* Gives the table at this absolute index an identity unless it is known. Returns whether it did. */
 bool mw_make_class(lua_State *L, mw_codec *codec, int index);
 

@@ -1,9 +1,10 @@
 /* Encoding: the contents of tables and the upvalues of functions. */
 #include "codec/code.h"
 #include "codec/encoder.h"
+#include "codec/globals.h"
 
 /* A shorter array gains nothing from runs. */
-enum { SHORTEST_PACKED = 4, LONGEST_RUN = 255, LONGEST_CHAIN = 100 };
+enum { SHORTEST_PACKED = 4, LONGEST_RUN = 255 };
 
 /* The run of numbers that the output ends with. */
 typedef struct {
@@ -96,51 +97,6 @@ size_t mw_encode_table(mw_encoder *e, int table) {
   return keys;
 }
 
-static bool is_globals(lua_State *L, int index) {
-  lua_pushglobaltable(L);
-  bool same = lua_rawequal(L, index, -1);
-  lua_pop(L, 1);
-  return same;
-}
-
-/* _G, or a table that falls back on something. Any other _ENV is data, and travels whole. */
-static bool is_environment(lua_State *L, int index) {
-  if (is_globals(L, index)) return true;
-  if (!lua_istable(L, index) || luaL_getmetafield(L, index, "__index") == LUA_TNIL) return false;
-  lua_pop(L, 1);
-  return true;
-}
-
-/* Pushes the global whose name is on top. Reading _G is raw, and an __index function that raises
- * gives nil, since strict modes raise for a name that the task may well set before it reads. */
-static void push_global(lua_State *L, int environment) {
-  int name = lua_gettop(L), holder = name + 1;
-  lua_pushvalue(L, environment);
-  for (int step = 0; step < LONGEST_CHAIN && lua_istable(L, holder); step++) {
-    lua_pushvalue(L, name);
-    if (lua_rawget(L, holder) != LUA_TNIL || is_globals(L, holder)) break;
-    int fallback = luaL_getmetafield(L, holder, "__index");
-    if (fallback == LUA_TFUNCTION) {
-      lua_pushvalue(L, holder);
-      lua_pushvalue(L, name);
-      if (lua_pcall(L, 2, 1, 0) != LUA_OK) lua_pushnil(L);
-    }
-    if (fallback != LUA_TFUNCTION && fallback != LUA_TTABLE) lua_pushnil(L);
-    if (fallback != LUA_TTABLE) break;
-    lua_replace(L, holder);
-    lua_settop(L, holder);
-  }
-  lua_copy(L, -1, holder);
-  lua_settop(L, holder);
-}
-
-static bool is_listed(const mw_encoder *e, mw_table table, int name) {
-  mw_look_up(e->L, e->codec, table, name);
-  bool listed = lua_rawequal(e->L, -1, name + 1);
-  lua_pop(e->L, 1);
-  return listed;
-}
-
 static mw_slot *slot_for(mw_encoder *e, const void *address) {
   mw_slot *slot = mw_map_add(&e->walk->upvalues, (uintptr_t)address);
   if (!slot) mw_out_of_memory(e->L);
@@ -151,16 +107,14 @@ static void put_globals(mw_encoder *e, int environment, int names) {
   lua_State *L = e->L;
   mw_slot *slot = slot_for(e, lua_topointer(L, environment));
   if (!slot->number) slot->number = ++e->environments;
-  e->parcel->has_unread_parts |= !is_globals(L, environment);
+  e->parcel->has_unread_parts |= !mw_is_globals(L, environment);
   mw_put_byte(e->out, TAG_GLOBALS);
   mw_put_varint(e->out, slot->number);
   int name = lua_gettop(L) + 1;
   for (lua_Integer i = 1; lua_rawgeti(L, names, i) != LUA_TNIL; i++) {
-    push_global(L, environment);
+    bool travels = mw_push_global(L, e->codec, environment, e->manner->in_process);
     mw_note_reading(e, environment, name, name + 1);
-    bool stays = lua_isnil(L, -1) || is_listed(e, MW_STANDARD, name) ||
-                 (e->manner->in_process && is_listed(e, MW_RESIDENT, name));
-    if (!stays) {
+    if (travels) {
       mw_encode_key(e, name);
       mw_encode_value(e, name + 1);
     }
@@ -197,7 +151,7 @@ void mw_encode_function(mw_encoder *e, int function, uint32_t id) {
     lua_pushinteger(L, number);
     mw_note_reading(e, function, lua_gettop(L), lua_gettop(L) - 1);
     lua_pop(L, 1);
-    if (number == environment && is_environment(L, lua_gettop(L)))
+    if (number == environment && mw_is_environment(L, lua_gettop(L)))
       put_globals(e, lua_gettop(L), names);
     else
       put_upvalue(e, function, id, number);

@@ -14,14 +14,19 @@ static uint64_t fingerprint_modules(lua_State *L) {
   return sum;
 }
 
+bool mw_survey_modules(lua_State *L, mw_codec *codec) {
+  uint64_t modules = fingerprint_modules(L);
+  if (modules == codec->modules) return false;
+  mw_push_hook(L, codec, "survey");
+  lua_call(L, 0, 0);
+  codec->modules = modules;
+  return true;
+}
+
 bool mw_survey(mw_encoder *e) {
   if (e->surveyed) return false;
   e->surveyed = true;
-  uint64_t modules = fingerprint_modules(e->L);
-  if (modules == e->codec->modules) return false;
-  mw_push_hook(e->L, e->codec, "survey");
-  lua_call(e->L, 0, 0);
-  e->codec->modules = modules;
+  if (!mw_survey_modules(e->L, e->codec)) return false;
   e->stale |= e->count > 0;
   return true;
 }

@@ -28,19 +28,22 @@ mw_options *mw_options_new(mw_master *m, const mw_terms *terms) {
   return options;
 }
 
-mw_options *mw_options_ranked(mw_options *options, double rank) {
+/* Adds a user to the plan's options, or for a rank makes a copy of them. Needs the lock. */
+static mw_options *take_options(const mw_plan *plan) {
+  mw_options *options = plan->options;
+  if (!plan->is_ranked) {
+    options->users++;
+    return options;
+  }
   size_t size = sizeof *options + strlen(options->name) + 1;
   mw_options *ranked = malloc(size);
   if (!ranked) return NULL;
-  mw_master *m = options->master;
-  mw_duty_lock(&m->duty);
   memcpy(ranked, options, size);
-  mw_sched_keep_queue(options->rules.queue);
-  m->users++;
-  mw_duty_unlock(&m->duty);
   ranked->users = 1;
-  ranked->rules.rank = rank;
+  ranked->rules.rank = plan->rank;
   ranked->is_ranked = true;
+  mw_sched_keep_queue(options->rules.queue);
+  options->master->users++;
   return ranked;
 }
 
@@ -119,18 +122,23 @@ static bool prepare(mw_call *call, const mw_plan *plan, unsigned count, const mw
   call->callee = mw_blob_retain(plan->callee);
   call->random = plan->random;
   call->site = plan->site;
+  call->watched = plan->watched;
   call->is_keyed = input->keys != NULL;
   if (input->keys) memcpy(keys_of(call), input->keys, count * sizeof(mw_key));
   return true;
 }
 
 /* The first submits after a wait go out at once, since each may find a worker idle. */
-static bool enter(mw_master *m, mw_call *call) {
-  options_of(call)->users++;
+static bool enter(mw_master *m, mw_call *call, const mw_plan *plan) {
+  mw_options *options = take_options(plan);
+  if (options)
+    call->job.rules = &options->rules;
+  else
+    plan->options->users++;
   call->users++;
   for (uint32_t i = 0; i < call->job.edge_count; i++) call_of(call->job.edges[i].from)->users++;
   bool is_chunk = call->is_chunk;
-  if (m->closed || !mw_sched_submit(m->sched, &call->job)) {
+  if (!options || m->closed || !mw_sched_submit(m->sched, &call->job)) {
     if (is_chunk) mw_list_remove(&chunk_of(call)->link);
     mw_call_strip(call);
     call->users = 1;
@@ -152,7 +160,7 @@ mw_call *mw_call_submit(const mw_plan *plan, const mw_input *input) {
   if (!call || !prepare(call, plan, 1, input)) return NULL;
   mw_master *m = plan->options->master;
   mw_duty_lock(&m->duty);
-  bool entered = enter(m, call);
+  bool entered = enter(m, call, plan);
   mw_duty_hand_over(&m->duty);
   return entered ? call : NULL;
 }
@@ -179,16 +187,17 @@ bool mw_call_cancel(mw_call *call) {
   return open;
 }
 
-void mw_call_amend(mw_call *call, mw_options *options) {
-  mw_master *m = options->master;
+bool mw_call_amend(mw_call *call, const mw_plan *plan) {
+  mw_master *m = plan->options->master;
   mw_duty_lock(&m->duty);
-  if (call->job.open > 0) {
-    mw_options *old = options_of(call);
-    options->users++;
+  bool open = call->job.open > 0;
+  mw_options *old = options_of(call), *options = open ? take_options(plan) : NULL;
+  if (options) {
     mw_sched_amend(m->sched, &call->job, &options->rules);
     drop_options(old);
   }
   mw_master_unlock(m);
+  return options || !open;
 }
 
 bool mw_call_watch(mw_call *call) {
@@ -240,7 +249,7 @@ bool mw_stream_add(mw_stream *stream, uint64_t index, unsigned count, const mw_i
   mw_master *m = stream->plan.options->master;
   mw_duty_lock(&m->duty);
   mw_list_add(&stream->chunks, &chunk->link);
-  bool entered = enter(m, &chunk->call);
+  bool entered = enter(m, &chunk->call, &stream->plan);
   mw_duty_hand_over(&m->duty);
   return entered;
 }

@@ -25,8 +25,6 @@ typedef struct {
 
 /* NULL when memory runs out, as with the other constructors here. */
 mw_options *mw_options_new(mw_master *m, const mw_terms *terms);
-/* The same, with a rank. When a task with one ends, the owner has a moment to add better ones. */
-mw_options *mw_options_ranked(mw_options *options, double rank);
 void mw_options_release(mw_options *options);
 const char *mw_options_name(const mw_options *options);
 
@@ -40,6 +38,11 @@ typedef struct {
   mw_blob *callee;
   uint64_t random; /* the first task's random stream, each next one's being 1 more; or 0 */
   uint32_t site;   /* for the record */
+  bool watched;    /* there is to be news of its settling */
+  /* When a ranked call ends, the owner has a moment to add better ones before the next is chosen.
+   */
+  bool is_ranked;
+  double rank;
 } mw_plan;
 
 typedef struct {
@@ -55,8 +58,8 @@ mw_call *mw_call_submit(const mw_plan *plan, const mw_input *input);
 void mw_call_release(mw_call *call);
 /* False if it was already settled. */
 bool mw_call_cancel(mw_call *call);
-/* Puts it under other options, unless it is settled. */
-void mw_call_amend(mw_call *call, mw_options *options);
+/* Gives it the plan's options and rank, unless it is settled. False without memory. */
+bool mw_call_amend(mw_call *call, const mw_plan *plan);
 /* Asks for news of its settling. False if it is already settled. */
 bool mw_call_watch(mw_call *call);
 mw_master *mw_call_master(const mw_call *call);
