@@ -2,7 +2,7 @@
 # usage: install.sh rock|git      (from the top of the checkout)
 # Installs mwlua by LuaRocks into an empty tree, from the packed rock or from the last commit, and
 # runs the installed demo with no path into the checkout.
-set -eu
+set -euo pipefail
 
 unset "${!LUA_@}"
 work=$(mktemp -d)

@@ -9,10 +9,11 @@ shift 2
 logs=$(mktemp -d) # no space in its path, unlike the checkout's, so LD_PRELOAD can name a file in it
 trap 'rm -rf "$logs"' EXIT
 
-# A spec's deliberate crash must stay a plain signal. A report must not pass for a clean exit, and a
-# leak in some other program that a spec starts must not change its status.
+# A leak in some other program that a spec starts must not change its status, yet an error must not
+# pass for a clean exit. Segfaults are reported, since a pool would hide them; the specs' deliberate
+# ones stay plain signals because spec/fixtures/hazard.c first removes the handler.
 common="log_path=$logs/report:log_exe_name=1:exitcode=0:abort_on_error=1"
-common+=":handle_segv=0:handle_sigbus=0:handle_sigfpe=0:handle_abort=0:allocator_may_return_null=1"
+common+=":allocator_may_return_null=1"
 
 case $kind in
   address)
