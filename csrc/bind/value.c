@@ -37,6 +37,12 @@ static int encode(lua_State *L) {
   return encode_from(L, 1, &manner, true);
 }
 
+/* (label, ...): the same as `encode`. */
+static int encode_as(lua_State *L) {
+  mw_manner manner = {.label = luaL_checkstring(L, 1), .limit = SIZE_MAX, .by_user = true};
+  return encode_from(L, 2, &manner, true);
+}
+
 /* (label, limit, ...): a bare message. */
 static int pack(lua_State *L) {
   mw_manner manner = {.label = luaL_checkstring(L, 1), .limit = (size_t)luaL_checkinteger(L, 2)};
@@ -150,7 +156,7 @@ static int count_registration(lua_State *L) {
 void mw_open_value(lua_State *L) {
   static const luaL_Reg methods[] = {{"get", get}, {NULL, NULL}};
   static const luaL_Reg functions[] = {{"encode", encode},
-                                       {"decode", decode},
+                                       {"encode_as", encode_as}, {"decode", decode},
                                        {"pack", pack},
                                        {"unpack", unpack},
                                        {"seal", seal},

@@ -11,14 +11,15 @@ local attend = {}
 ---@field callbacks fun(future: mw.Future)[] the user's, which take turns
 
 ---@class (private) mw.Agenda
----@field watches table<integer, mw.Watch>
+---@field watches table<integer, mw.Watch|mw.DriverTask>
 ---@field due { [1]: function, [2]: mw.Future }[]
----@field newcomers integer[] workers that await `on_worker`
+---@field changes fun()[] for workers that have come or gone, in order
+---@field unwritten? string why the checkpoint takes no more, until that has been raised
 ---@field servants mw.Servant[]
 ---@field calling boolean?
 
 ---@return mw.Agenda
-function attend.new_agenda() return { watches = {}, due = {}, newcomers = {}, servants = {} } end
+function attend.new_agenda() return { watches = {}, due = {}, changes = {}, servants = {} } end
 
 ---The watch on an unfinished future, and its pool. Nil if it has finished.
 ---@param future mw.Future
@@ -40,6 +41,7 @@ function readers.settled(pool, subject)
   local watch = agenda.watches[subject]
   agenda.watches[subject] = nil
   if not watch then return end
+  if watch._notify then return watch:_notify() end
   for _, listener in ipairs(watch.listeners) do listener() end
   for _, callback in ipairs(watch.callbacks) do
     table.insert(agenda.due, { callback, watch.future })
@@ -47,7 +49,27 @@ function readers.settled(pool, subject)
 end
 
 ---@param pool mw.Pool
-function readers.enrol(pool, id) table.insert(pool._agenda.newcomers, id) end
+function readers.enrol(pool, id)
+  table.insert(pool._agenda.changes, function()
+    local newcomer = handle.of(pool, id)
+    if newcomer.state == "gone" then return end
+    local data = pool._settings.on_worker(newcomer)
+    pool._engine:enrol(id, pool:_seal("what on_worker returned", data))
+  end)
+end
+
+---@param pool mw.Pool
+function readers.lost(pool, id, pid)
+  local lost = handle.lose(pool, id, pid)
+  if not pool._on_lost then return end
+  table.insert(pool._agenda.changes, function()
+    local _ <close> = handle.show_lost(lost)
+    pool._on_lost(lost.worker)
+  end)
+end
+
+---@param pool mw.Pool
+function readers.unwritten(pool, _, why) pool._agenda.unwritten = why end
 
 ---@param pool mw.Pool
 function readers.dial(pool, session)
@@ -56,20 +78,15 @@ function readers.dial(pool, session)
 end
 
 ---If `on_worker` raises, the worker keeps its place, and the next wait tries again.
----@param pool mw.Pool
-local function enrol_newcomers(pool)
-  local newcomers = pool._agenda.newcomers
-  while #newcomers > 0 do
-    local id, enrolled = table.remove(newcomers, 1), false
+---@param changes fun()[]
+local function follow(changes)
+  while #changes > 0 do
+    local change, followed = table.remove(changes, 1), false
     local _ <close> = setmetatable({}, {
-      __close = function() return enrolled or table.insert(newcomers, 1, id) end,
+      __close = function() return followed or table.insert(changes, 1, change) end,
     })
-    local newcomer = handle.of(pool, id)
-    if newcomer.state ~= "gone" then
-      local data = pool._settings.on_worker(newcomer)
-      pool._engine:enrol(id, pool:_seal("what on_worker returned", data))
-    end
-    enrolled = true
+    change()
+    followed = true
   end
 end
 
@@ -99,10 +116,13 @@ end
 ---@return boolean worked whether an inline worker did anything
 function attend.to(pool)
   local engine, agenda = pool._engine, pool._agenda
-  for kind, subject in engine.news, engine do readers[kind](pool, subject) end
+  for kind, subject, detail in engine.news, engine do readers[kind](pool, subject, detail) end
   if #agenda.due > 0 and not agenda.calling then call_due(agenda) end
+  local why = agenda.unwritten
+  agenda.unwritten = nil
+  if why then core.blame(("cannot write checkpoint '%s': %s"):format(pool._settings.checkpoint, why)) end
   if engine:is_closed() then return false end
-  enrol_newcomers(pool)
+  follow(agenda.changes)
   return #agenda.servants > 0 and worker.run_inline(agenda.servants)
 end
 

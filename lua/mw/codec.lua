@@ -2,6 +2,7 @@
 local core = require "mw.core"
 local explain = require "mw.explain"
 local modules = require "mw.modules"
+local lazy = require "mw.lazy"
 local registry = require "mw.registry"
 local survey = require "mw.survey"
 
@@ -16,6 +17,16 @@ local reasons = {}
 function codec.forbid(metatable, why)
   reasons[metatable], core.reduced[metatable] = why, true
 end
+
+---@type table<table, { kind: string, reduce: function }>
+local reducers = {}
+
+---Makes the instances of one of this library's classes travel as what `reduce` returns, for the
+---builder of that kind.
+---@param metatable table
+---@param kind string
+---@param reduce function
+function codec.define(metatable, kind, reduce) reducers[metatable] = { kind = kind, reduce = reduce } end
 
 ---@param value any
 ---@return string
@@ -39,13 +50,21 @@ end
 function core.hooks.reduce(value)
   local reference = modules.reference(value)
   if reference then return reference end
-  if debug.getmetatable(value) == core.Share then return true, "share", value:get() end
+  local own = reducers[debug.getmetatable(value)]
+  if own then return true, own.kind, own.reduce(value) end
   local entry = registry.of(value)
   if not (entry and entry.codec) then return nil, why_not(value) end
   return after_encode(entry.name, pcall(entry.codec.encode, value))
 end
 
+---By kind, what makes a value of the parts that it travelled as.
+---@type table<string, function>
 local builders = { module = modules.resolve }
+codec.builders = builders
+
+codec.define(core.Share, "share", core.Share.get)
+
+function builders.bound(id) return lazy.require("mw.bound").rebuild(id) end
 
 function builders.share(value) return core.seal("a shared value", math.maxinteger, false, value) end
 

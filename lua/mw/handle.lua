@@ -1,6 +1,7 @@
 -- The master's handle on a worker. Its fields are read from the engine each time.
 local check = require "mw.check"
 local codec = require "mw.codec"
+local core = require "mw.core"
 local groups = require "mw.groups"
 local options = require "mw.options"
 
@@ -26,7 +27,9 @@ local function facts_of(worker)
   local pool, facts = private[worker].pool, private[worker].facts
   local benchmark, ids, state, pid, host = pool._engine:worker(facts.id)
   facts.state = state or "gone"
-  if state and state ~= "lost" then facts.groups = groups.of_worker(pool, facts.id, ids) end
+  if state and state ~= "lost" and pool._mourned ~= facts.id then
+    facts.groups = groups.of_worker(pool, facts.id, ids)
+  end
   if state then
     facts.pid, facts.host = pid, host
     if benchmark and facts.benchmark == nil then facts.benchmark = benchmark:get() end
@@ -91,6 +94,35 @@ function handle.of(pool, id)
   pool._handles[id] = worker
   facts_of(worker)
   return worker
+end
+
+---@class (private) mw.Loss
+---@field worker mw.Worker
+---@field groups table<mw.Group, any> that it had
+
+---Takes in the news that a worker has lost its groups. It may be back by now, and have new ones.
+---@param pool mw.Pool
+---@param id integer
+---@param pid integer
+---@return mw.Loss
+function handle.lose(pool, id, pid)
+  local worker = handle.of(pool, id)
+  local facts, had = facts_of(worker), pool._group_values[id] or {}
+  local is_back = facts.state ~= "gone" and facts.state ~= "lost"
+  pool._group_values[id] = is_back and facts.groups or nil
+  facts.pid, facts.host = facts.pid or pid, facts.host or core.identity()
+  if not is_back then facts.groups = had end
+  return { worker = worker, groups = had }
+end
+
+---Until the result is closed, the worker shows the groups that it had, and is not among its pool's.
+---@param loss mw.Loss
+---@return table
+function handle.show_lost(loss)
+  local pool, facts = private[loss.worker].pool, private[loss.worker].facts
+  local outer = pool._mourned
+  pool._mourned, facts.groups = facts.id, loss.groups
+  return setmetatable({}, { __close = function() pool._mourned = outer end })
 end
 
 return handle

@@ -6,6 +6,7 @@ if core.mw then return core.mw end
 
 local future = require "mw.future"
 local grid = require "mw.grid"
+local lazy = require "mw.lazy"
 local pool = require "mw.pool"
 local registry = require "mw.registry"
 local worker = require "mw.worker"
@@ -64,5 +65,13 @@ function mw.with(options) return default_pool():with(options) end
 ---@return mw.Share
 function mw.share(value) return default_pool():share(value) end
 
+---Runs a computation whose results may add tasks, to its end.
+---@param options mw.DriverOptions
+---@return any state
+---@return mw.DriverStats stats
+---@return mw.Bound? bound
+function mw.drive(options) return lazy.require("mw.driver").drive(options) end
+
+lazy.note_loaded()
 core.mw = mw
 return mw

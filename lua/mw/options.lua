@@ -29,6 +29,8 @@ local options = {}
 ---@field lost_after? number Seconds of silence after which a worker is lost. Default 30.
 ---@field on_suspend? "reassign"|"wait" What becomes of a silent worker's tasks.
 ---@field command? string[]|string The worker's command line, for hosts that embed Lua.
+---@field checkpoint? string A path. A rerun reuses the results that are stored there.
+---@field resume? "fresh"|"force" Start over; or accept a driver's changed `work`.
 ---@field max_value_size? integer Bytes in one encoded value. Default 1 GiB.
 
 ---@class (private) mw.Rule
@@ -140,28 +142,33 @@ local POOL = {
   end, 30),
   on_suspend = one_of("reassign", "wait"),
   command = rule("command line or list of words", is_command),
+  checkpoint = rule("path", function(value) return is_word(value) and value ~= "" end),
+  resume = rule('"fresh" or "force"', one_of("fresh", "force").accepts),
   max_value_size = rule("bytes from 1024 to 2^31", function(value)
     return check.whole(value, 1024, 1 << 31)
   end, 1 << 30),
 }
+
+options.rule, options.TASK, options.POOL = rule, TASK, POOL
 
 ---@param name any
 ---@param rules table<string, mw.Rule>
 ---@return string
 local function advice(name, rules)
   if type(name) ~= "string" then return "options are given by name" end
-  local nearest = ("did you mean '%s'?"):format(check.nearest(name, rules))
   if TASK[name] then return "it is a task option, for pool:with" end
-  return POOL[name] and "it is a pool option, for mw.pool" or nearest
+  if POOL[name] then return "it is a pool option, for mw.pool" end
+  return ("did you mean '%s'?"):format(check.nearest(name, rules))
 end
 
+---A checked copy of `given`, filled in from `base` or else from the defaults.
 ---@param rules table<string, mw.Rule>
----@param verb string
+---@param call { verb: string, position: integer? }
 ---@param given any
 ---@param base? table
 ---@return table
-local function merge(rules, verb, given, base)
-  check.argument(type(given) == "table", 1, verb, "table of options", given)
+function options.merge(rules, call, given, base)
+  check.argument(type(given) == "table", call.position or 1, call.verb, "table of options", given)
   local merged = {}
   for name, each in pairs(rules) do
     if base then merged[name] = base[name] else merged[name] = each.default end
@@ -169,23 +176,22 @@ local function merge(rules, verb, given, base)
   for name, value in pairs(given) do
     local each = rules[name]
     if not each then
-      core.blame(("bad argument #1 to '%s' (unknown option '%s'; %s)")
-        :format(verb, tostring(name), advice(name, rules)))
+      core.blame(("bad argument #%d to '%s' (unknown option '%s'; %s)")
+        :format(call.position or 1, call.verb, tostring(name), advice(name, rules)))
     elseif not each.accepts(value) then
       core.blame(("bad option '%s' to '%s' (%s expected, got %s)")
-        :format(name, verb, each.expected, check.show(value)))
+        :format(name, call.verb, each.expected, check.show(value)))
     end
     merged[name] = value
   end
   return merged
 end
 
----A checked copy of `given`, filled in from `base` or else from the defaults.
 ---@param given any
 ---@param base? mw.TaskOptions
 ---@return mw.TaskOptions
 function options.for_task(given, base)
-  local merged = merge(TASK, "with", given, base)
+  local merged = options.merge(TASK, { verb = "with" }, given, base)
   for _, name in ipairs { "groups", "after" } do
     local value = merged[name]
     merged[name] = type(value) == "table" and table.move(value, 1, #value, 1, {}) or { value }
@@ -195,6 +201,6 @@ end
 
 ---@param given any
 ---@return mw.PoolOptions
-function options.for_pool(given) return merge(POOL, "pool", given) end
+function options.for_pool(given) return options.merge(POOL, { verb = "pool" }, given) end
 
 return options

@@ -5,6 +5,7 @@ local codec = require "mw.codec"
 local command = require "mw.command"
 local core = require "mw.core"
 local handle = require "mw.handle"
+local lazy = require "mw.lazy"
 local options = require "mw.options"
 local registry = require "mw.registry"
 local view = require "mw.view"
@@ -20,11 +21,18 @@ local pool = {}
 ---@field requeued integer Tasks that a lost or restarted worker held.
 ---@field retried integer Reruns after an error or a timeout.
 ---@field recalled integer Tasks that were sent ahead and taken back.
----@field reused integer
+---@field reused integer Results that came from the checkpoint; they count as done.
+---@field running integer
 ---@field workers integer Those that are ready.
 ---@field workers_lost integer
 ---@field bytes_sent integer
 ---@field bytes_received integer
+---@field seconds number Since the pool began.
+---@field work_seconds number That workers have spent on tasks.
+---@field weighted_seconds number The same, each worker's multiplied by its benchmark.
+---@field parallel_performance number Time working, over time up and not suspended.
+---@field workers_present number On average.
+---@field workers_active number On average.
 ---@field pattern string
 
 ---@class mw.Pool: mw.View
@@ -33,6 +41,12 @@ local pool = {}
 ---@field _agenda mw.Agenda
 ---@field _nested boolean?
 ---@field _most integer
+---@field _bounds mw.Bound[]
+---@field _stored? mw.Contents what its checkpoint held, if it has one
+---@field _digest? string
+---@field _has_warned_of_keys? boolean
+---@field _on_lost? fun(worker: mw.Worker)
+---@field _mourned? integer the worker that `_on_lost` is being called for
 ---@field _handles table<integer, mw.Worker>
 ---@field _group_ids table<mw.Group, integer>
 ---@field _group_names mw.Group[]
@@ -62,11 +76,12 @@ local function check_self(self, verb) check.self(getmetatable(self) == Pool, ver
 
 ---@param label string
 ---@param value any
+---@param watchful? boolean whether workers compare the plain fields of the modules in it
 ---@return mw.Share
-function Pool:_seal(label, value)
+function Pool:_seal(label, value, watchful)
   local inline = self._settings.transport == "inline"
   if self._engine and not inline and not self._engine:has_context() then update_context(self) end
-  return core.seal(label, self._settings.max_value_size, inline, value)
+  return core.seal(label, self._settings.max_value_size, inline, value, watchful and not inline)
 end
 
 ---Handles on the workers, oldest first.
@@ -74,7 +89,11 @@ end
 function Pool:workers()
   check_self(self, "workers")
   local list = {}
-  for i, id in ipairs(self._engine:workers()) do list[i] = handle.of(self, id) end
+  for _, id in ipairs(self._engine:workers()) do
+    local worker = handle.of(self, id)
+    local is_hidden = self._mourned and (id == self._mourned or worker.state == "lost")
+    if not is_hidden then list[#list + 1] = worker end
+  end
   return list
 end
 
@@ -106,6 +125,7 @@ function Pool:reload()
   view.check(self, "reload")
   if self._settings.transport == "inline" then return end
   update_context(self)
+  if self._stored then lazy.require("mw.checkpoint.sources").forget() end
   self._engine:reload()
 end
 
@@ -128,7 +148,7 @@ end
 function Pool:stats()
   check_self(self, "stats")
   local stats = self._engine:stats()
-  stats.reused, stats.pattern = 0, "load-balancing"
+  stats.pattern = "load-balancing"
   return stats
 end
 
@@ -157,15 +177,21 @@ function Pool:__tostring()
 end
 
 ---@param settings mw.PoolOptions
----@param nested? boolean
----@return mw.Pool
-local function open(settings, nested)
-  local inline = settings.transport == "inline"
+---@param role { nested: boolean?, driven: boolean?, on_worker: function? }
+---@return mw.Pool pool with no workers yet
+local function open(settings, role)
+  local inline, nested = settings.transport == "inline", role.nested
+  if core.is_expected() and not inline then
+    core.blame("this program was started as a worker, and must call mw.serve() before it makes"
+      .. " a pool")
+  end
   local self = setmetatable({
     _settings = settings,
     _nested = nested,
     _agenda = attend.new_agenda(),
     _handles = setmetatable({}, { __mode = "v" }),
+    _most = 0,
+    _bounds = {},
     _group_ids = {},
     _group_names = {},
     _group_values = {},
@@ -179,12 +205,21 @@ local function open(settings, nested)
     lost_after = settings.lost_after,
     limit = settings.max_value_size,
     seed = settings.seed,
+    checkpoint = settings.checkpoint,
+    fresh = settings.resume == "fresh",
+    driven = role.driven,
     init = settings.init and self:_seal("the 'init' function", settings.init),
     benchmark = settings.benchmark and self:_seal("the 'benchmark' function", settings.benchmark),
   })
+  local opened = false
+  local _ <close> = setmetatable({}, { __close = function() return opened or self._engine:close() end })
+  if settings.checkpoint then
+    self._stored = core.stored(self._engine)
+    self._digest = lazy.require("mw.checkpoint.keys").of_pool(self, role.on_worker)
+  end
   view.attach(self, self, options.for_task {})
   if not inline then update_context(self) end
-  self:resize(settings.workers or core.cpu_count())
+  opened = true
   return self
 end
 
@@ -193,17 +228,28 @@ end
 ---@return mw.Pool
 function pool.new(given)
   local settings = options.for_pool(given == nil and {} or given)
-  if core.is_expected() and settings.transport ~= "inline" then
-    core.blame("this program was started as a worker, and must call mw.serve() before it makes"
-      .. " a pool")
-  end
-  return open(settings)
+  local self = open(settings, { on_worker = settings.on_worker })
+  self:resize(settings.workers or core.cpu_count())
+  return self
 end
 
 ---A pool that runs a task's own tasks in place.
 ---@return mw.Pool
 function pool.new_nested()
-  return open(options.for_pool { transport = "inline", workers = 1 }, true)
+  local self = open(options.for_pool { transport = "inline" }, { nested = true })
+  self:resize(1)
+  return self
+end
+
+---A driver's pool, with no workers yet.
+---@param settings mw.PoolOptions checked
+---@param on_worker? function the user's own, which the one in `settings` calls
+---@param on_lost fun(worker: mw.Worker)
+---@return mw.Pool
+function pool.new_driven(settings, on_worker, on_lost)
+  local self = open(settings, { driven = true, on_worker = on_worker })
+  self._on_lost = on_lost
+  return self
 end
 
 return pool

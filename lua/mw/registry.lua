@@ -83,6 +83,14 @@ function registry.register_own(name, metatable)
   enter { name = name, metatable = metatable, is_own = true }
 end
 
+---The name of one of mw's own classes; nil for any other table.
+---@param class table
+---@return string?
+function registry.own_name(class)
+  local entry = by_class[class]
+  return entry and entry.is_own and entry.name or nil
+end
+
 ---@param name string
 ---@return mw.Registration
 function registry.find(name)

@@ -81,6 +81,21 @@ local function claim(value, module, path)
   if watched[place.module] then core.watched[value] = place.module end
 end
 
+---Sorted, so that every process finds the same names.
+---@param holder table
+---@return string[]
+local function fields_of(holder)
+  local names, left = {}, MOST_ENTRIES
+  for name, part in next, holder do
+    local kind = type(part)
+    if type(name) == "string" and (kind == "table" or kind == "function") then names[#names + 1] = name end
+    left = left - 1
+    if left == 0 then break end
+  end
+  table.sort(names)
+  return names
+end
+
 ---Calls `visit` with each step that leads from a value to a table or function.
 local function each_part(value, visit)
   if type(value) == "function" then
@@ -90,8 +105,8 @@ local function each_part(value, visit)
     end
     return
   end
-  for key, part in next, value do
-    if type(key) == "string" and not visit(key, part) then return end
+  for _, name in ipairs(fields_of(value)) do
+    if not visit(name, rawget(value, name)) then return end
   end
   visit({}, debug.getmetatable(value))
 end
@@ -136,12 +151,13 @@ end
 
 ---A host's functions are globals, or lie in global tables.
 local function explore_globals(modules)
-  for name, value in next, _G do
-    local is_new = type(name) == "string" and not modules[value] and not places[value]
+  for _, name in ipairs(fields_of(_G)) do
+    local value = rawget(_G, name)
+    local is_new = not modules[value] and not places[value]
     if is_new and holds_unnamed_c_function(value) then
       claim(value, "_G", { name })
       explore("_G", value, { name }, modules, 3)
-    elseif type(name) == "string" and type(value) == "function" and places[value] then
+    elseif type(value) == "function" and places[value] then
       claim(value, "_G", { name }) -- the name found first may be an alias that workers lack
     end
   end

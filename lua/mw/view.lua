@@ -3,6 +3,7 @@ local check = require "mw.check"
 local codec = require "mw.codec"
 local core = require "mw.core"
 local groups = require "mw.groups"
+local lazy = require "mw.lazy"
 local map = require "mw.map"
 local options = require "mw.options"
 
@@ -37,7 +38,8 @@ function view.attach(self, pool, task_options)
   -- A nested task runs where its parent does, whatever its groups.
   local ids = groups.pack(pool, pool._nested and {} or task_options.groups --[[@as mw.Group[] ]])
   self._pool, self._options = pool, task_options
-  self._terms = core.terms(pool._engine, task_options, ids, task_options.after)
+  local digest = pool._stored and lazy.require("mw.checkpoint.keys").of_terms(pool, task_options)
+  self._terms = core.terms(pool._engine, task_options, ids, task_options.after, digest)
 end
 
 ---Calls `fn` on each item, and returns the first results in order.
@@ -72,6 +74,16 @@ end
 function View:share(value)
   view.check(self, "share")
   return self._pool:_seal("the shared value", value)
+end
+
+---A live best value, which the master and running tasks can read and improve.
+---@param limits { min: number?, max: number? } Which way is better, and the value to start from.
+---@return mw.Bound
+function View:bound(limits)
+  view.check(self, "bound")
+  local bound = lazy.require "mw.bound"
+  check.argument(bound.is_limits(limits), 1, "bound", bound.LIMITS, limits)
+  return bound.new(self._pool, limits)
 end
 
 function View:__tostring() return "view of " .. tostring(self._pool) end

@@ -1,4 +1,5 @@
 -- A worker's Lua side: its set-up, its groups, and what a task can learn of it.
+local codec = require "mw.codec"
 local core = require "mw.core"
 local failure = require "mw.failure"
 local registry = require "mw.registry"
@@ -13,6 +14,7 @@ local worker = {}
 ---@field attempt integer From 1.
 ---@field data any What `on_worker` or `init` returned.
 ---@field groups table<mw.Group, any> Each of the worker's groups, to its value or to true.
+---@field bound? mw.Bound In a driver's task, the driver's.
 
 ---@class (private) mw.Servant
 ---@field runner mw.Runner
@@ -22,6 +24,7 @@ local worker = {}
 ---@field groups table<mw.Group, any>
 ---@field problems table<mw.Group, string> why a group's value could not be decoded
 ---@field nested boolean? It runs another worker's subtasks, under that one's name.
+---@field bound? mw.Bound
 ---@field busy boolean?
 local Servant = {}
 Servant.__index = Servant
@@ -75,7 +78,9 @@ local function replying(option, step)
 end
 
 controls.benchmark = replying("benchmark", function(self, benchmark)
-  return core.pack("its result", self.limit, (benchmark:get()()))
+  local result = benchmark:get()()
+  local is_weight = type(result) == "number" and result >= 0 and result < math.huge
+  return string.pack("<d", is_weight and result or 1) .. core.pack("its result", self.limit, result)
 end)
 
 controls.init = replying("init", function(self, init, data)
@@ -145,12 +150,38 @@ end
 ---@return integer
 function worker.depth() return #running end
 
+---The worker whose task is running, passing over those that run its subtasks.
+---@return mw.Servant?
+local function innermost()
+  local depth = #running
+  while depth > 1 and running[depth].nested do depth = depth - 1 end
+  return running[depth]
+end
+
+---This worker's copy of a bound.
+---@param id integer
+---@return mw.Bound?
+function worker.find_bound(id)
+  local self = innermost()
+  return self and core.find_bound(self.runner, id)
+end
+
+---Begins a driver's task, and returns the worker's data.
+---@param bound? mw.Bound
+---@return any
+function worker.enter_driven(bound)
+  local self = running[#running]
+  self.bound = bound
+  return self.data
+end
+
+core.known[worker.enter_driven] = core.pack("", math.maxinteger, "enter_driven")
+function codec.builders.enter_driven() return worker.enter_driven end
+
 ---In a task, `init` or `benchmark`: the worker that runs it. Otherwise nil.
 ---@return mw.Current?
 function worker.current()
-  local depth = #running
-  while depth > 1 and running[depth].nested do depth = depth - 1 end
-  local self = running[depth]
+  local self = innermost()
   if not self then return nil end
   local host, pid = core.identity()
   return {
@@ -161,6 +192,7 @@ function worker.current()
     attempt = core.attempt(),
     data = self.data,
     groups = self.groups,
+    bound = self.bound,
   }
 end
 

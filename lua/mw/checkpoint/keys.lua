@@ -1,0 +1,105 @@
+-- What goes into the keys of stored results. A change here makes every stored result useless.
+local core = require "mw.core"
+local registry = require "mw.registry"
+local sources = require "mw.checkpoint.sources"
+local survey = require "mw.survey"
+
+local keys = {}
+
+---The bounds that the digest being made has met, and that have no lineage yet.
+---@type { settle: fun(lineage: string) }[]
+local unsettled = {}
+
+---How instances of this library's own classes count. Without an entry, by their class alone.
+---@type table<table, fun(value: any): string>
+keys.identifiers = {}
+
+---@param bound { settle: fun(lineage: string) }
+function keys.note_unsettled(bound) unsettled[#unsettled + 1] = bound end
+
+---@param place mw.Place
+---@return string
+local function name_of(place)
+  local words = { place.module, sources.digest(place.module) }
+  for _, step in ipairs(place.paths[1]) do
+    words[#words + 1] = type(step) == "string" and "." .. step or "^" .. (step.upvalue or "")
+  end
+  return table.concat(words, "\0")
+end
+
+local share_digests = setmetatable({}, { __mode = "k" })
+local unordered = { [{}] = true, [{}] = true }
+
+---Callbacks on the master may capture things that cannot travel, so nothing is refused here.
+function core.hooks.identify(value)
+  local metatable = debug.getmetatable(value)
+  if type(value) == "function" and not survey.places[value] then survey.update() end
+  if survey.places[value] then return name_of(survey.places[value]) end
+  if keys.identifiers[metatable] then return keys.identifiers[metatable](value) end
+  if metatable == core.Share then
+    local digest = share_digests[value] or keys.digest_of(false, core.unseal(value))
+    share_digests[value] = digest
+    return digest or unordered
+  end
+  local entry = registry.of(value)
+  if entry and entry.codec then
+    return { entry.name, entry.codec, table.pack(pcall(entry.codec.encode, value)) }
+  end
+  if type(value) == "table" and not core.reduced[metatable] then return registry.own_name(value) end
+  return ("%s %s"):format(type(value), metatable and rawget(metatable, "__name") or "")
+end
+
+core.hooks.identify_module = sources.digest
+
+---A bound takes its lineage from the first digest that meets it, and then counts as that.
+---@param in_process boolean
+---@param ... any
+---@return string? digest nil if there is none that another process would find again
+function keys.digest_of(in_process, ...)
+  local outer = unsettled
+  unsettled = {}
+  local _ <close> = setmetatable({}, { __close = function() unsettled = outer end })
+  local digest = core.digest(in_process, ...)
+  if #unsettled == 0 then return digest end
+  for _, bound in ipairs(unsettled) do bound.settle(digest or "") end
+  return (core.digest(in_process, ...))
+end
+
+---As `digest_of`, with a warning if there is none.
+---@param pool mw.Pool
+---@param ... any
+---@return string?
+function keys.digest(pool, ...)
+  local digest = keys.digest_of(pool._settings.transport == "inline", ...)
+  if not digest and not pool._has_warned_of_keys then
+    pool._has_warned_of_keys = true
+    core.say(("checkpoint '%s' cannot store some results, which will be computed again after a"
+      .. " resume: their tasks hold a table whose keys cannot be ordered, being tables or functions")
+      :format(pool._settings.checkpoint))
+  end
+  return digest
+end
+
+core.hooks.digest = keys.digest
+
+---What a view's tasks have in common.
+---@param pool mw.Pool
+---@param options mw.TaskOptions
+---@return string?
+function keys.of_terms(pool, options)
+  if not pool._digest then return nil end
+  local groups = {}
+  for _, group in ipairs(options.groups --[[@as mw.Group[] ]]) do groups[group] = true end
+  return (core.digest(false, pool._digest, options.version, groups))
+end
+
+---What a pool's tasks have in common.
+---@param pool mw.Pool
+---@param on_worker? function the user's own
+---@return string?
+function keys.of_pool(pool, on_worker)
+  sources.forget()
+  return keys.digest(pool, pool._settings.init, on_worker)
+end
+
+return keys
