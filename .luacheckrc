@@ -2,7 +2,7 @@ std = "lua54"
 max_line_length = 100
 codes = true
 
-include_files = { "**/*.lua", "*.rockspec", ".busted", ".luacheckrc" }
+include_files = { "**/*.lua", "lua/bin/mw", "*.rockspec", ".busted", ".luacheckrc" }
 exclude_files = { "build/**" }
 
 files["spec"] = { std = "+busted" }

@@ -24,6 +24,7 @@ LUA_CFLAGS ?= $(shell for name in lua5.4 lua-5.4 lua54 lua; do \
 PREFIX ?= /usr/local
 INST_LUADIR ?= $(PREFIX)/share/lua/5.4
 INST_LIBDIR ?= $(PREFIX)/lib/lua/5.4
+INST_BINDIR ?= $(PREFIX)/bin
 
 # Make cannot name a file with a space, so a folder in the checkout goes by its relative path.
 override BUILD := $(subst |,,$(subst |$(CURDIR)/,,|$(BUILD)))
@@ -53,8 +54,8 @@ MAKEFLAGS += --no-print-directory
 all: $(MODULE) $(BUILD)/env.sh
 
 # What each goal needs of the system, as purposes that rocks/needs.sh knows.
-NEEDS_demo = build demo
-NEEDS_test = build demo peers test
+NEEDS_demo = build demo command
+NEEDS_test = build demo command peers test
 NEEDS_bench = build demo peers bench
 NEEDS_setup = $(NEEDS_test) bench luarocks zip git luacheck clang-format clang-tidy
 WANTED = $(sort $(foreach goal,$(MAKECMDGOALS),$(NEEDS_$(goal))))
@@ -109,6 +110,8 @@ install: $(MODULE)
 	    install -d "$$to/$${file%/*}" && install -m 644 "lua/$$file" "$$to/$$file" || exit; done
 	@to=$(call quote,$(DESTDIR)$(INST_LIBDIR)/mw); echo "install $$to/core.so"; \
 	  install -d "$$to" && install -m 755 $(MODULE) "$$to/core.so"
+	@to=$(call quote,$(DESTDIR)$(INST_BINDIR)); [ -z $(call quote,$(INST_BINDIR)) ] || { \
+	  echo "install $$to/mw"; install -d "$$to" && install -m 755 lua/bin/mw "$$to/mw"; }
 
 rock:
 	@$(NEEDS) check demo luarocks zip

@@ -16,7 +16,7 @@ freezes, its tasks run again elsewhere, and each result is accepted exactly once
 
 supported_platforms = { "unix" }
 
-dependencies = { "lua >= 5.4, < 5.5" }
+dependencies = { "lua >= 5.4, < 5.5", "argparse" }
 
 external_dependencies = {
   NANOMSG = { header = "nanomsg/nn.h", library = "nanomsg" },
@@ -38,6 +38,8 @@ build = {
     DESTDIR = "",
     INST_LUADIR = "$(LUADIR)",
     INST_LIBDIR = "$(LIBDIR)",
+    INST_BINDIR = "", -- LuaRocks installs the command itself, in a wrapper that sets the paths
   },
+  install = { bin = { mw = "lua/bin/mw" } },
   copy_directories = { "docs", "examples" },
 }

@@ -27,10 +27,13 @@ case ${1-} in
 esac
 
 cd "$work"
-echo 'rocks_servers = {}' >config.lua # so that nothing is fetched
+# So that nothing is fetched.
+echo 'rocks_servers = {} rocks_provided = { argparse = "0.7.1-1" }' >config.lua
 rocks() { LUAROCKS_CONFIG=$work/config.lua luarocks --lua-version 5.4 --tree "$work/tree" "$@"; }
 rocks install "$source"
 rm -rf mwlua
+
+[[ $(tree/bin/mw --version) == "mw $version" ]] || { echo "The command fails." >&2 && exit 1; }
 
 # With no default paths, a copy installed elsewhere cannot stand in for a missing file.
 export LUA_PATH="$work/tree/share/lua/5.4/?.lua;$work/tree/share/lua/5.4/?/init.lua"

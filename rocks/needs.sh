@@ -42,6 +42,7 @@ for purpose; do
         runs "require 'busted.core' assert(loadfile(os.getenv 'MW_BUSTED'))"
       need_module lua-filesystem lfs
       ;;
+    command) need_module lua-argparse argparse ;;
     peers)
       need_module lua-luv luv
       need_module lua-cjson cjson

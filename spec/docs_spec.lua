@@ -1,5 +1,5 @@
 local program = require "spec.support.program"
-local uv = require "luv"
+local uv = require "spec.support.uv"
 
 local pages = { "README.md" }
 for name in uv.fs_scandir_next, (uv.fs_scandir("docs")) do pages[#pages + 1] = "docs/" .. name end
@@ -16,7 +16,9 @@ describe("the manual", function()
         for line in source:gmatch("\n%-%-> ([^\n]*)") do expected = expected .. line .. "\n" end
         assert.not_equal("", expected)
         local run = program.run_lua(source)
-        assert.same({ 0, expected, "" }, { run.status, run.stdout, run.stderr })
+        local message = source:match("\n%-%-! ([^\n]*\n)") or ""
+        assert.same({ 0, expected, message },
+          { run.status, run.stdout, (run.stderr:gsub("%b''", "'...'")) })
       end)
     end
   end

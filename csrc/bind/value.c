@@ -156,7 +156,8 @@ static int count_registration(lua_State *L) {
 void mw_open_value(lua_State *L) {
   static const luaL_Reg methods[] = {{"get", get}, {NULL, NULL}};
   static const luaL_Reg functions[] = {{"encode", encode},
-                                       {"encode_as", encode_as}, {"decode", decode},
+                                       {"encode_as", encode_as},
+                                       {"decode", decode},
                                        {"pack", pack},
                                        {"unpack", unpack},
                                        {"seal", seal},

@@ -1,7 +1,7 @@
 /* The checkpoint file, as bytes. docs/checkpoints.md describes it for users; a change here needs a
  * new version, and every older one must still open.
  *
- *   file   = magic:8 version:u16 kind:u8 0:u8 record*
+ *   file   = magic:8 version:u16 kind:u16 record*
  *   record = 0xC7 0x4D type:u8 size:u32 head_check:u8 payload checksum:u64
  */
 #ifndef MW_STORE_RECORD_H

@@ -120,7 +120,9 @@ function attend.to(pool)
   if #agenda.due > 0 and not agenda.calling then call_due(agenda) end
   local why = agenda.unwritten
   agenda.unwritten = nil
-  if why then core.blame(("cannot write checkpoint '%s': %s"):format(pool._settings.checkpoint, why)) end
+  if why then
+    core.blame(("cannot write checkpoint '%s': %s"):format(pool._settings.checkpoint, why))
+  end
   if engine:is_closed() then return false end
   follow(agenda.changes)
   return #agenda.servants > 0 and worker.run_inline(agenda.servants)

@@ -33,12 +33,15 @@ local function is_number(value) return type(value) == "number" and value == valu
 ---@return string
 local function state_of(value, witness)
   local is_integer = math.type(value) == "integer"
-  return string.pack(is_integer and "<Bi8" or "<Bd", is_integer and 1 or 0, value) .. (witness or "")
+  local number = is_integer and string.pack("<Bi8", 1, value) or string.pack("<Bd", 0, value)
+  return number .. (witness or "")
 end
 
 ---@param state string
 ---@return number
-function bound.value_in(state) return (string.unpack(state:byte() == 1 and "<i8" or "<d", state, 2)) end
+function bound.value_in(state)
+  return (string.unpack(state:byte() == 1 and "<i8" or "<d", state, 2))
+end
 
 ---@param state string
 ---@return boolean
@@ -84,7 +87,8 @@ function Bound:offer(value, witness)
 end
 
 function Bound:__tostring()
-  return ("mw.bound (%s %s)"):format(select(2, core.describe_bound(self)) and "max" or "min", self:get())
+  local _, maximizes = core.describe_bound(self)
+  return ("mw.bound (%s %s)"):format(maximizes and "max" or "min", self:get())
 end
 
 codec.define(Bound, "bound", function(self) return (core.describe_bound(self)) end)

@@ -26,7 +26,9 @@ local reducers = {}
 ---@param metatable table
 ---@param kind string
 ---@param reduce function
-function codec.define(metatable, kind, reduce) reducers[metatable] = { kind = kind, reduce = reduce } end
+function codec.define(metatable, kind, reduce)
+  reducers[metatable] = { kind = kind, reduce = reduce }
+end
 
 ---@param value any
 ---@return string

@@ -78,7 +78,8 @@ function future.as_completed(futures)
   return function()
     while yielded == #ready and yielded < total do await_any(pending, finished) end
     yielded = math.min(yielded + 1, total + 1)
-    return table.unpack(ready[yielded] or {})
+    local next_one = ready[yielded] or {}
+    return next_one[1], next_one[2]
   end
 end
 

@@ -170,10 +170,13 @@ function map.lazily(view, fn, input, state, control, closing)
   local source = check.is_callable(input) and iterator_source(input, state, control)
     or list_source(input)
   read = reader(view, stream, source)
-  local keep_going = view._options.keep_going
+  local keep_going, is_reading = view._options.keep_going, false
   local function iterate()
     if not open then return nil end
+    if is_reading then core.blame("this 'imap' was broken off by an error, and cannot go on") end
+    is_reading = true
     local index, value, failure = read()
+    is_reading = false
     if index and (keep_going or not failure) then return index, value, failure end
     close()
     return failure and error(failure)

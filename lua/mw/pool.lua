@@ -115,7 +115,9 @@ function Pool:resize(workers)
   view.check(self, "resize")
   local least, most = options.worker_range(workers)
   check.argument(least, 1, "resize", options.WORKERS, workers)
-  self._most = most --[[@as integer]]
+  ---@cast least integer
+  ---@cast most integer
+  self._most = most
   self._engine:resize(self._settings.transport == "inline" and most or least, most)
 end
 
@@ -212,7 +214,9 @@ local function open(settings, role)
     benchmark = settings.benchmark and self:_seal("the 'benchmark' function", settings.benchmark),
   })
   local opened = false
-  local _ <close> = setmetatable({}, { __close = function() return opened or self._engine:close() end })
+  local _ <close> = setmetatable({}, {
+    __close = function() return opened or self._engine:close() end,
+  })
   if settings.checkpoint then
     self._stored = core.stored(self._engine)
     self._digest = lazy.require("mw.checkpoint.keys").of_pool(self, role.on_worker)

@@ -87,8 +87,8 @@ end
 local function fields_of(holder)
   local names, left = {}, MOST_ENTRIES
   for name, part in next, holder do
-    local kind = type(part)
-    if type(name) == "string" and (kind == "table" or kind == "function") then names[#names + 1] = name end
+    local leads_on = type(part) == "table" or type(part) == "function"
+    if leads_on and type(name) == "string" then names[#names + 1] = name end
     left = left - 1
     if left == 0 then break end
   end

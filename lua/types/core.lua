@@ -10,6 +10,7 @@
 ---@field reduced table<table, true> Metatables whose instances go to the `reduce` hook. Weak keys.
 ---@field standard table<any, any> The globals that every Lua state has.
 ---@field resident table<any, any> The globals that belong to this worker. Weak values.
+---@field Bound table
 ---@field Engine table The metatables, which hold the methods too.
 ---@field Future table
 ---@field Runner table
@@ -59,6 +60,11 @@ function core.own_source(prefix) end
 ---@return string
 function core.encode(...) end
 
+---@param label string names the values in an error
+---@param ... any
+---@return string
+function core.encode_as(label, ...) end
+
 ---The values that `mw.encode` was given.
 ---@param bytes string
 ---@return any ...
@@ -85,8 +91,14 @@ function core.make_class(metatable) end
 ---@param limit integer
 ---@param in_process boolean whether it stays in this process
 ---@param value any
+---@param watchful? boolean whether the plain fields of modules go along
 ---@return mw.Share
-function core.seal(label, limit, in_process, value) end
+function core.seal(label, limit, in_process, value, watchful) end
+
+---A fresh copy of the value.
+---@param share mw.Share
+---@return any
+function core.unseal(share) end
 
 ---@param share mw.Share
 ---@return integer bytes
@@ -112,6 +124,9 @@ function core.count_registration() end
 ---@field lost_after? number
 ---@field limit? integer
 ---@field seed? integer
+---@field checkpoint? string
+---@field fresh? boolean
+---@field driven? boolean
 ---@field init? mw.Share
 ---@field benchmark? mw.Share
 
@@ -147,6 +162,9 @@ function Engine:resize(least, most) end
 
 function Engine:reload() end
 
+---Hands out no work until the next wait.
+function Engine:hold() end
+
 ---Does what is due, without blocking.
 function Engine:turn() end
 
@@ -154,11 +172,12 @@ function Engine:turn() end
 function Engine:fd() end
 
 ---Takes the next piece of news, if there is any.
----@return "settled"|"enrol"|"dial"|nil kind
+---@return "settled"|"enrol"|"lost"|"unwritten"|"dial"|nil kind
 ---@return integer subject a watched future's, a worker's id, or a session
+---@return any detail a lost worker's pid, or why the checkpoint is unwritten
 function Engine:news() end
 
----All but `reused` and `pattern`.
+---All but `pattern`.
 ---@return mw.Stats
 function Engine:stats() end
 
@@ -212,8 +231,26 @@ function core.await_news(engine, future, timeout) end
 ---@param options mw.TaskOptions
 ---@param group_ids string native 32-bit numbers
 ---@param after? mw.Future|mw.Future[] a list by now
+---@param digest? string for the keys of its tasks
 ---@return userdata
-function core.terms(engine, options, group_ids, after) end
+function core.terms(engine, options, group_ids, after, digest) end
+
+---Submits a driver's task, and asks for news of its settling.
+---@param view mw.View
+---@param work mw.Share
+---@param digest? string of the work
+---@param identity integer
+---@param rank? number
+---@param task any
+---@return mw.Future future
+---@return integer subject
+function core.add(view, work, digest, identity, rank, task) end
+
+---Puts an open task under the view's options and this rank.
+---@param view mw.View
+---@param future mw.Future
+---@param rank? number
+function core.amend(view, future, rank) end
 
 ---@param view mw.View
 ---@param fn function
@@ -275,6 +312,87 @@ function Stream:close() end
 ---@param length integer
 ---@return table
 function core.new_list(length) end
+
+-- Checkpoints
+
+---@class (private) mw.Contents
+---@field kind "pool"|"driver"|"empty"
+---@field format integer
+---@field bytes integer
+---@field results integer
+---@field result_bytes integer
+---@field discarded integer
+---@field damaged_bytes integer
+---@field torn_bytes integer
+---@field bounds { name: string, state: string }[] the last of each name, oldest first
+---@field snapshot? string
+
+---Nil if some table's keys cannot be ordered.
+---@param in_process boolean
+---@param ... any
+---@return string?
+function core.digest(in_process, ...) end
+
+---@param fn function
+---@return string digest of its code alone
+---@return string[] required the modules that it may require
+function core.essence(fn) end
+
+---@param a integer
+---@param b integer
+---@return integer
+function core.mix(a, b) end
+
+---@param path string
+---@return mw.Contents?
+---@return string? problem
+function core.inspect(path) end
+
+---Only once, before the pool has any work.
+---@param engine mw.Engine
+---@return mw.Contents
+function core.stored(engine) end
+
+---@param engine mw.Engine
+---@param bytes string
+---@param futures mw.Future[] whose results it has not absorbed
+---@param is_last boolean
+---@return string? problem
+function core.snapshot(engine, bytes, futures, is_last) end
+
+-- Bounds
+
+---It must be reset before it is used.
+---@param engine mw.Engine
+---@param maximizes boolean
+---@return mw.Bound
+function core.new_bound(engine, maximizes) end
+
+---@param runner mw.Runner
+---@param id integer
+---@return mw.Bound?
+function core.find_bound(runner, id) end
+
+---@param bound mw.Bound
+---@param name string in the checkpoint
+---@param state string
+function core.reset_bound(bound, name, state) end
+
+---@param bound mw.Bound
+---@return number value
+---@return string? witness for `unpack`
+function core.read_bound(bound) end
+
+---@param bound mw.Bound
+---@param value number
+---@param witness any
+---@return boolean improved
+function core.offer(bound, value, witness) end
+
+---@param bound mw.Bound
+---@return integer id
+---@return boolean maximizes
+function core.describe_bound(bound) end
 
 -- The worker
 

@@ -2,7 +2,7 @@ local await = require "spec.support.await"
 local kit = require "spec.api.kit"
 local mw = require "mw"
 local signals = require "spec.api.signals"
-local uv = require "luv"
+local uv = require "spec.support.uv"
 
 local function echo(...) return ... end
 

@@ -104,7 +104,7 @@ describe("a caller's mistake", function()
   describe("of asking for an option that does not work yet", function()
     for call, names in pairs {
       ["pool:with"] = "deadline cores memory progress",
-      ["mw.pool"] = "checkpoint resume listen key_file name announce launch"
+      ["mw.pool"] = "listen key_file name announce launch"
         .. " pattern objective log history",
     } do
       for name in names:gmatch("%S+") do

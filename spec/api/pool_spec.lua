@@ -3,7 +3,7 @@ local kit = require "spec.api.kit"
 local mw = require "mw"
 local program = require "spec.support.program"
 local signals = require "spec.api.signals"
-local uv = require "luv"
+local uv = require "spec.support.uv"
 
 local function echo(...) return ... end
 

@@ -125,7 +125,10 @@ describe("no healthy worker is dropped", function()
       local pool <close> = mw.pool { workers = 2 }
       pool:with { timeout = 600 }:map(mw.sleep, { 0.05, 0.05, 0.05, 0.05 })
       assert.same({ 0, 0 }, { pool:stats().workers_lost, pool:stats().requeued })
-    end, { env = { LD_PRELOAD = scenario.fixture("leaping_clock.so") } })
+    end, { env = { -- LD_PRELOAD cannot hold a path with a space
+      LD_PRELOAD = "leaping_clock.so",
+      LD_LIBRARY_PATH = scenario.fixture("leaping_clock.so"):match("^(.*)/"),
+    } })
     assert.equal("", run.stderr)
   end)
 end)

@@ -74,8 +74,8 @@ function keys.digest(pool, ...)
   if not digest and not pool._has_warned_of_keys then
     pool._has_warned_of_keys = true
     core.say(("checkpoint '%s' cannot store some results, which will be computed again after a"
-      .. " resume: their tasks hold a table whose keys cannot be ordered, being tables or functions")
-      :format(pool._settings.checkpoint))
+      .. " resume: their tasks hold a table whose keys cannot be ordered, being tables or"
+      .. " functions"):format(pool._settings.checkpoint))
   end
   return digest
 end

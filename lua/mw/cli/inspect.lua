@@ -69,7 +69,8 @@ function inspect.run(arguments)
   local understood, rows = false, problem
   if contents then understood, rows = pcall(rows_for, contents) end
   if not understood then
-    io.stderr:write(("mw: cannot read checkpoint '%s': %s\n"):format(printable(arguments.checkpoint), rows))
+    io.stderr:write(("mw: cannot read checkpoint '%s': %s\n")
+      :format(printable(arguments.checkpoint), rows))
     return 2
   end
   for _, row in ipairs(rows --[[@as string[][] ]]) do print(("%-9s %s"):format(row[1], row[2])) end

@@ -60,7 +60,8 @@ end
 function Driver:reorder(order)
   local run = run_of(self, "reorder")
   check.argument(driver_options.is_order(order), 1, "reorder", driver_options.ORDER, order)
-  run.queue:reorder(type(order) == "table" and { lowest = order.lowest, highest = order.highest } or order)
+  if type(order) == "table" then order = { lowest = order.lowest, highest = order.highest } end
+  run.queue:reorder(order)
 end
 
 ---The best key among the tasks that are queued or running, or nil if there is none.

@@ -21,7 +21,7 @@ local driver = {}
 ---@field queue mw.Queue
 ---@field saver? mw.Saver
 ---@field orphans mw.Orphans
----@field counts table<"added"|"done"|"failed"|"pruned"|"cycles"|"arrivals", integer> over all resumes
+---@field counts table<"added"|"done"|"failed"|"pruned"|"cycles"|"arrivals", integer> in all runs
 ---@field absorbed_before integer results that the saved state had taken in
 ---@field parent integer the identity of what the present callback is for
 ---@field children integer tasks that it has added

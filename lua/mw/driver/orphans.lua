@@ -11,7 +11,9 @@ Orphans.__index = Orphans
 
 ---@param pool mw.Pool
 ---@return mw.Orphans
-function orphans.new(pool) return setmetatable({ pool = pool, values = {}, enrolled = {} }, Orphans) end
+function orphans.new(pool)
+  return setmetatable({ pool = pool, values = {}, enrolled = {} }, Orphans)
+end
 
 ---@param worker mw.Worker
 function Orphans:note_enrolled(worker) self.enrolled[worker.id] = true end

@@ -69,7 +69,9 @@ end
 
 ---@param task mw.DriverTask
 ---@return mw.View
-function Queue:view_for(task) return task._options and self.view:with(task._options) or self.view end
+function Queue:view_for(task)
+  return task._options and self.view:with(task._options) or self.view
+end
 
 ---@param value any
 ---@param identity integer
@@ -152,8 +154,8 @@ function Queue:extreme(side, verb)
   if type(order) == "string" then
     core.blame(("'%s' needs an order by key, and the order is \"%s\""):format(verb, order))
   end
-  local lowest_first = (order.lowest ~= nil) == (side == "best")
-  self.heaps[side] = self.heaps[side] or heap.new(lowest_first and is_lower or is_higher, self:list())
+  local before = (order.lowest ~= nil) == (side == "best") and is_lower or is_higher
+  self.heaps[side] = self.heaps[side] or heap.new(before, self:list())
   return self.heaps[side]:top()
 end
 

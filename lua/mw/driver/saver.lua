@@ -108,7 +108,8 @@ end
 
 function Saver:save_if_due()
   local counts = self.run.counts
-  if counts.done + counts.failed >= self.due_after or core.clock() >= self.due_at then self:save() end
+  local is_due = counts.done + counts.failed >= self.due_after or core.clock() >= self.due_at
+  if is_due then self:save() end
 end
 
 ---@param head mw.SnapshotHead
@@ -123,8 +124,9 @@ function Saver:admits(head)
   end
   if head.work ~= self.work then
     core.blame(("cannot resume from checkpoint '%s': 'work' has changed since it was saved (or what"
-      .. " it captures or requires, or 'init', 'seed' or 'version'); pass resume = \"fresh\" to start"
-      .. ' over, or resume = "force" to go on from the saved state'):format(path))
+      .. " it captures or requires, or 'init', 'seed' or 'version'); "
+      .. 'pass resume = "fresh" to start over, or resume = "force" to go on from the saved state')
+      :format(path))
   end
   if head.on_worker ~= self.on_worker then
     core.say(("'on_worker' has changed since checkpoint '%s' was saved, and the saved state stands;"
