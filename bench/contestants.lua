@@ -10,6 +10,7 @@ local TIME_LIMIT = 120 -- seconds, so that a hang becomes a failure
 ---@field version? string nil if it is not installed
 ---@field package? string what to install
 ---@field command string the interpreter, quoted for the shell
+---@field is_base? boolean
 ---@field script string its file in sides/ and start/
 
 ---@return string path of the interpreter that runs this script
@@ -35,6 +36,7 @@ function contestants.find()
 
   return {
     mwlua = { command = lua, script = "mwlua.lua", version = _VERSION },
+    base = { command = lua, script = "mwlua.lua", version = _VERSION, is_base = true },
     luv = { package = "lua-luv", script = "threads.lua",
       command = lua,
       version = ask_lua('"luv on libuv " .. require("luv").version_string()') },
@@ -82,8 +84,9 @@ function contestants.measure(contestant, row, folder)
     return contestant.command .. " " .. shell.quote { folder .. kind .. "/" .. contestant.script }
   end
   if row.name == "start" then return time_start(program("start"), row.size) end
+  local work = contestant.is_base and row.base or row
   local output, message =
-    run_limited(("exec %s %s"):format(program("sides"), shell.quote { row.name, row.size }))
+    run_limited(("exec %s %s"):format(program("sides"), shell.quote { work.name, work.size }))
   if not output then return nil, message end
   local figure = tonumber(output)
   if not figure then return nil, "expected a number, got: " .. output end

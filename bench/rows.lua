@@ -11,6 +11,7 @@
 ---@field unit string
 ---@field size integer passed to every side, so that all do the same work
 ---@field peers string[]
+---@field base? { name: string, size: integer } another measurement of mwlua, as the peer "base"
 ---@field target? Target
 ---@field once? boolean slow, and little moved by a noisy machine, so one round is enough
 
@@ -42,6 +43,18 @@ return {
   { name = "start", about = "start, one result, exit",
     unit = "ms", size = 5, peers = { "Pool", "luv" },
     target = { at_most = 0.3, peer = "Pool" } },
+  { name = "checkpoint", about = "no-op submit with a checkpoint; the base has none",
+    unit = "k/s", size = 100000, peers = { "base" }, base = { name = "submit", size = 100000 },
+    target = { at_least = 0.25, peer = "base" } },
+  { name = "reopen", about = "a map of a million stored results, from opening; the base wrote them",
+    unit = "ms", size = 1000000, peers = { "base" }, base = { name = "store", size = 1000000 },
+    target = { at_most = 2, peer = "base" } },
+  { name = "queue", about = "time a task with 10^6 queued; the base has 10^4",
+    unit = "us", size = 1000000, peers = { "base" }, base = { name = "queue", size = 10000 },
+    target = { at_most = 2, peer = "base" } },
+  { name = "groups", about = "time a task with 10^5 queued in 10^4 groups; the base has 10 groups",
+    unit = "us", size = 10000, peers = { "base" }, base = { name = "groups", size = 10 },
+    target = { at_most = 2, peer = "base" } },
   { name = "memory", about = "master's resident memory a queued task, with its future",
     unit = "B", size = 100000, peers = { "Pool", "luv" },
     target = { at_most = 300 }, once = true },

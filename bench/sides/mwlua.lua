@@ -10,11 +10,17 @@ local measurements = {}
 
 local function identity(value) return value end
 
+---@param checkpoint? string
 ---@return table pool
-local function ready_pool()
-  local pool = mw.pool { workers = 2 }
+local function ready_pool(checkpoint)
+  local pool = mw.pool { workers = 2, checkpoint = checkpoint }
   assert(pool:wait_for(2, 30), "the workers did not start")
   return pool
+end
+
+---@return { path: string } file which is removed when this is closed
+local function temporary_file()
+  return setmetatable({ path = os.tmpname() }, { __close = function(it) os.remove(it.path) end })
 end
 
 ---@param pool table
@@ -94,6 +100,73 @@ function measurements.codec(size)
   return measure.seconds(os.clock, records, work) * 1e3
 end
 
+function measurements.checkpoint(size)
+  local file <close> = temporary_file()
+  local pool <close>, inputs = ready_pool(file.path), workload.integers(size)
+  local function work() return submit_all(pool, identity, inputs) end
+  local seconds = measure.seconds(mw.clock, inputs, work)
+  measure.check(pool:stats().reused, 0)
+  return size / seconds / 1e3
+end
+
+---@param path string
+---@param inputs integer[]
+---@param reused integer
+---@return number milliseconds from opening the checkpoint to closing it
+local function map_with_checkpoint(path, inputs, reused)
+  local start = mw.clock()
+  local pool = mw.pool { workers = 2, checkpoint = path }
+  local results = pool:map(identity, inputs)
+  pool:close()
+  local seconds = mw.clock() - start
+  measure.check(results, inputs)
+  measure.check(pool:stats().reused, reused)
+  return seconds * 1e3
+end
+
+function measurements.store(size)
+  local file <close> = temporary_file()
+  return map_with_checkpoint(file.path, workload.integers(size), 0)
+end
+
+function measurements.reopen(size)
+  local file <close>, inputs = temporary_file(), workload.integers(size)
+  map_with_checkpoint(file.path, inputs, 0)
+  return map_with_checkpoint(file.path, inputs, size)
+end
+
+---Queues all the tasks before any runs, through the views in turn.
+---@param pool table
+---@param views table[]
+---@param count integer
+---@return number microseconds a task
+local function queued_cost(pool, views, count)
+  local function work()
+    local futures, results = {}, {}
+    pool._engine:hold()
+    for i = 1, count do futures[i] = views[i % #views + 1]:submit(identity, i) end
+    measure.check(futures[1]:state(), "waiting")
+    for i = 1, count do results[i] = futures[i]:get() end
+    return results
+  end
+  return measure.seconds(mw.clock, workload.integers(count), work) / count * 1e6
+end
+
+function measurements.queue(size)
+  local pool <close> = ready_pool()
+  return queued_cost(pool, { pool }, size)
+end
+
+function measurements.groups(size)
+  local pool <close>, views = ready_pool(), {}
+  local workers = pool:workers()
+  for group = 1, size do
+    workers[group % 2 + 1]:join(group)
+    views[group] = pool:with { groups = group }
+  end
+  return queued_cost(pool, views, 100000)
+end
+
 function measurements.memory(size)
   local pool <close> = mw.pool { workers = 0 }
   -- The list that holds the futures is the caller's, so it has its full size beforehand.
@@ -146,8 +219,8 @@ end
 ---@param pool table
 ---@return number seconds
 local function recovery_seconds(pool)
-  local note = os.tmpname()
-  local _ <close> = setmetatable({}, { __close = function() os.remove(note) end })
+  local file_of_note <close> = temporary_file()
+  local note = file_of_note.path
   local future = pool:submit(function()
     if mw.current().attempt > 1 then return mw.clock() end
     assert(assert(io.open(note, "w")):write(mw.current().pid)):close()
