@@ -1,5 +1,7 @@
 /* Waiting on the user's thread. */
+#include <ctype.h>
 #include <math.h>
+#include <stdio.h>
 
 #include "bind/state.h"
 #include "os/system.h"
@@ -28,7 +30,16 @@ static void heed_interrupt(lua_State *L) {
 bool mw_is_interruption(lua_State *L) {
   size_t size = 0, tail = strlen(INTERRUPTED);
   const char *text = lua_type(L, -1) == LUA_TSTRING ? lua_tolstring(L, -1, &size) : "";
-  return size >= tail && strcmp(text + size - tail, INTERRUPTED) == 0;
+  if (size < tail || strcmp(text + size - tail, INTERRUPTED) != 0) return false;
+  size_t head = size - tail; /* nothing, or "file:line: " */
+  return head == 0 || (head > 3 && text[head - 1] == ' ' && text[head - 2] == ':' &&
+                       isdigit((unsigned char)text[head - 3]));
+}
+
+static int is_interruption(lua_State *L) {
+  lua_settop(L, 1);
+  lua_pushboolean(L, mw_is_interruption(L));
+  return 1;
 }
 
 /* Returns whether an inline worker did anything. */
@@ -41,10 +52,15 @@ static bool attend(lua_State *L, int engine) {
   return worked;
 }
 
-static bool await(lua_State *L, int index, mw_goal goal, double timeout, bool until_news) {
+static bool await(lua_State *L, int index, mw_goal goal, double timeout, bool until_news,
+                  bool gives_up) {
   const mw_engine *engine = lua_touserdata(L, index);
   double now = mw_clock(), deadline = now + timeout;
-  goal.patience = isinf(timeout) ? now : now + PATIENCE;
+  fflush(stdout); /* what the script has written comes before what its tasks print */
+  goal.patience = INFINITY;
+  if (engine->is_enrolling && isinf(timeout) && !mw_master_wait(engine->master, &goal, 0).met)
+    mw_blame(L, "on_worker cannot wait for its own pool, whose workers may all be waiting for it");
+  goal.patience = isinf(timeout) || gives_up ? now : now + PATIENCE;
   goal.after_output = isinf(timeout);
   for (bool late = false;;) {
     mw_wake wake = mw_master_wait(engine->master, &goal, fmin(deadline, now + SLICE));
@@ -58,7 +74,7 @@ static bool await(lua_State *L, int index, mw_goal goal, double timeout, bool un
 }
 
 bool mw_await(lua_State *L, int engine, mw_goal goal, double timeout) {
-  return await(L, engine, goal, timeout, false);
+  return await(L, engine, goal, timeout, false, false);
 }
 
 double mw_check_timeout(lua_State *L, int index, int position, const char *function) {
@@ -91,15 +107,17 @@ static int await_workers(lua_State *L) {
   return 0;
 }
 
-/* (engine, future, timeout): until there has been news, or the future is settled. */
+/* (engine, future, timeout, gives_up): until there has been news, or the future is settled. */
 static int await_news(lua_State *L) {
   mw_check_engine(L, 1);
-  await(L, 1, (mw_goal){.call = mw_to_call(L, 2)}, luaL_checknumber(L, 3), true);
+  await(L, 1, (mw_goal){.call = mw_to_call(L, 2)}, luaL_checknumber(L, 3), true,
+        lua_toboolean(L, 4));
   return 0;
 }
 
 void mw_open_await(lua_State *L) {
   static const luaL_Reg functions[] = {{"sleep", sleep_for},
+                                       {"is_interruption", is_interruption},
                                        {"await_workers", await_workers},
                                        {"await_news", await_news},
                                        {NULL, NULL}};

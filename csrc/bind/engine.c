@@ -240,6 +240,15 @@ static int worker(lua_State *L) {
   return 5;
 }
 
+/* (engine, whether `on_worker` is running): whether it was. */
+static int set_enrolling(lua_State *L) {
+  mw_engine *engine = to_engine(L, 1);
+  bool was = engine->is_enrolling;
+  engine->is_enrolling = lua_toboolean(L, 2);
+  lua_pushboolean(L, was);
+  return 1;
+}
+
 static int enrol(lua_State *L) {
   mw_master_enrol(check_master(L), (mw_worker_id)luaL_checkinteger(L, 2), mw_opt_blob(L, 3));
   return 0;
@@ -280,6 +289,7 @@ void mw_open_engine(lua_State *L) {
                                      {"stats", stats},
                                      {"workers", workers},
                                      {"worker", worker},
+                                     {"set_enrolling", set_enrolling},
                                      {"enrol", enrol},
                                      {"add_group", add_group},
                                      {"join", join},

@@ -114,6 +114,8 @@ static int obey_orders(lua_State *L) {
   mw_codec *codec = &mw_state_of(L)->codec;
   lua_getiuservalue(L, MW_AT_RUNNER, 1);
   mw_parcel_take(L, codec);
+  lua_pushvalue(L, lua_upvalueindex(1));
+  lua_pushcclosure(L, mw_note_error, 1);
   bool worked = false;
   for (mw_order order; runner->agent && mw_agent_take(runner->agent, &order); worked = true) {
     switch (order.type) {

@@ -15,12 +15,14 @@ typedef struct {
 
 /* Where these are on the stack while orders are obeyed. The blobs are handles by the master's id,
  * and the worker is the Lua object that obeys controls. */
-enum { MW_AT_RUNNER = 1, MW_AT_WORKER, MW_AT_BLOBS, MW_AT_PARCEL };
+enum { MW_AT_RUNNER = 1, MW_AT_WORKER, MW_AT_BLOBS, MW_AT_PARCEL, MW_AT_HANDLER };
 
 /* Pushes the handle of a blob that the master has sent. */
 mw_handle *mw_push_stocked(lua_State *L, uint64_t id);
 /* Reads a count and that many ids, and makes those blobs the parcel's needs. */
 void mw_read_needs(lua_State *L, mw_reader *in, mw_parcel *parcel);
+/* The message handler for tasks. */
+int mw_note_error(lua_State *L);
 /* Runs the span's tasks, and reports on each. */
 void mw_run_span(lua_State *L, mw_runner *runner, mw_order *order);
 

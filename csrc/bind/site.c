@@ -39,25 +39,33 @@ static uint32_t number_site(lua_State *L, mw_state *state, const lua_Debug *fram
   return site;
 }
 
-/* Calls mostly come from the same line as the last, and that is quick to confirm. */
+static const void *function_at(lua_State *L, int level, lua_Debug *frame) {
+  if (!lua_getstack(L, level, frame)) return NULL;
+  lua_getinfo(L, "lf", frame);
+  const void *function = lua_topointer(L, -1);
+  lua_pop(L, 1);
+  return function;
+}
+
+/* Calls mostly come from the same line as the last, directly or through one function of ours, and
+ * that is quick to confirm. */
 uint32_t mw_site(lua_State *L, mw_state *state) {
   mw_last_site *last = &state->last_site;
   lua_Debug frame;
-  if (last->level > 0 && lua_getstack(L, last->level, &frame)) {
-    lua_getinfo(L, "lf", &frame);
-    bool same = lua_topointer(L, -1) == last->function && frame.currentline == last->line;
-    lua_pop(L, 1);
-    if (same) return last->number;
-  }
+  if (last->level > 0 && (last->level == 1 || function_at(L, 1, &frame) == last->through) &&
+      function_at(L, last->level, &frame) == last->function && frame.currentline == last->line)
+    return last->number;
   int level = find_site(L, state, &frame);
   if (level == 0) return 0;
   uint32_t number = number_site(L, state, &frame);
+  if (level > 2) return number;
   lua_rawgeti(L, LUA_REGISTRYINDEX, state->site_names);
   lua_getinfo(L, "f", &frame);
   const void *function = lua_topointer(L, -1);
   lua_rawseti(L, -2, -1);
   lua_pop(L, 1);
-  *last = (mw_last_site){function, level, frame.currentline, number};
+  *last = (mw_last_site){function, NULL, level, frame.currentline, number};
+  last->through = function_at(L, 1, &frame);
   return number;
 }
 

@@ -34,6 +34,7 @@ typedef struct {
 
 typedef struct {
   const void *function; /* kept alive by the table of site names */
+  const void *through;
   int level, line;
   uint32_t number;
 } mw_last_site;
@@ -81,8 +82,9 @@ typedef struct {
   mw_contents *stored;    /* what its checkpoint held, until Lua has read that */
   mw_known_callee callees[MW_KNOWN_CALLEES];
   bool seeded, is_inline, closed;
-  bool keyed;  /* it has a checkpoint */
-  bool nested; /* it runs a task's own tasks, each at once */
+  bool is_enrolling; /* `on_worker` is running */
+  bool keyed;        /* it has a checkpoint */
+  bool nested;       /* it runs a task's own tasks, each at once */
 } mw_engine;
 
 /* Its user values. */

@@ -12,6 +12,7 @@ typedef struct {
   const mw_terms_box *terms;
   mw_parcel *parcel; /* the items of the next chunk */
   unsigned gathered; /* how many those are */
+  size_t whole;      /* their bytes, without those of one that an error has cut short */
   lua_Integer added; /* items in all */
   uint32_t site;
   uint64_t random;
@@ -70,11 +71,12 @@ static void send_chunk(lua_State *L, stream *s) {
     mw_out_of_memory(L);
   }
   s->gathered = 0;
-  s->keys.size = 0;
+  s->whole = s->keys.size = 0;
   mw_parcel_empty(s->parcel);
 }
 
 static void flush_items(lua_State *L, stream *s) {
+  s->parcel->bytes.size = s->whole;
   if (s->gathered == 0) return;
   mw_gather_dependencies(L, s->terms, 0, 0, &s->parcel->extra);
   send_chunk(L, s);
@@ -96,6 +98,7 @@ static inline size_t count_item(lua_State *L, stream *s, int first, int count, s
   if (s->terms->engine->keyed) add_key(L, s, first, count, size);
   s->added++;
   s->gathered++;
+  s->whole = s->parcel->bytes.size;
   return size;
 }
 
@@ -149,9 +152,9 @@ static inline size_t add_item(lua_State *L, stream *s, int first, int count) {
     return size;
   }
   flush_items(L, s);
+  mw_gather_dependencies(L, s->terms, first, count, &s->parcel->extra);
   size = put_item(L, s, mw_copy_without_futures(L, first, count), count);
   lua_pop(L, count);
-  mw_gather_dependencies(L, s->terms, first, count, &s->parcel->extra);
   send_chunk(L, s);
   return size;
 }
@@ -181,9 +184,12 @@ static int feed(lua_State *L) {
   return 2;
 }
 
+/* Returns how many items there are in all. */
 static int flush(lua_State *L) {
-  flush_items(L, check_stream(L));
-  return 0;
+  stream *s = check_stream(L);
+  flush_items(L, s);
+  lua_pushinteger(L, s->added);
+  return 1;
 }
 
 /* Where `collect` and its helper have their arguments. */

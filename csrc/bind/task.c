@@ -121,8 +121,8 @@ static int run_tasks(lua_State *L) {
   return 0;
 }
 
-/* A message handler. The stack may be nearly full, so it only notes what unwinding would lose. */
-static int note_error(lua_State *L) {
+/* The stack may be nearly full, so it only notes what unwinding would lose. */
+int mw_note_error(lua_State *L) {
   lua_createtable(L, 0, 3);
   lua_pushvalue(L, 1);
   lua_setfield(L, -2, "value");
@@ -134,7 +134,7 @@ static int note_error(lua_State *L) {
     bool is_ours = lua_tocfunction(L, -1) == run_tasks;
     lua_pop(L, 1);
     if (is_ours) break;
-    if (frame.currentline <= 0) continue;
+    if (frame.currentline <= 0 || mw_is_own_frame(L, mw_state_of(L), &frame)) continue;
     lua_pushfstring(L, "%s:%d", frame.short_src, frame.currentline);
     lua_setfield(L, -2, "where");
     break;
@@ -142,23 +142,38 @@ static int note_error(lua_State *L) {
   return 1;
 }
 
-/* The error is on top: a note, or a bare message if no handler could run. Ctrl-C in an inline task
- * fails that task, and the rest of its span, and then goes on to the caller. */
-static void report_error(lua_State *L, span *s) {
+/* The task may have used up the stack, or spoiled a global that describing it needs. Its failure
+ * must be reported all the same. The bytes last until the parcel is next used. */
+static mw_slice describe(lua_State *L, const span *s, int note) {
   static const char *const stages[] = {"arriving", "running", "leaving"};
-  mw_agent *agent = s->runner->agent;
-  int note = lua_gettop(L);
-  watch_timeout(L, s, false);
-  bool overdue = s->hooked && mw_agent_overdue(agent);
   lua_getfield(L, MW_AT_WORKER, "describe");
   lua_pushvalue(L, MW_AT_WORKER);
   lua_pushvalue(L, note);
   lua_pushstring(L, stages[s->stage]);
-  lua_call(L, 3, 1);
-  mw_slice detail = overdue ? mw_text("") : mw_check_slice(L, -1);
+  if (lua_pcall(L, 3, 1, 0) == LUA_OK) return mw_string_at(L, -1);
+  lua_pushvalue(L, note);
+  if (lua_istable(L, note)) lua_getfield(L, note, "value");
+  if (lua_type(L, -1) != LUA_TSTRING)
+    lua_pushliteral(L, "an error that the worker could not describe");
+  lua_pushvalue(L, -1);
+  mw_parcel *parcel = lua_touserdata(L, MW_AT_PARCEL);
+  mw_buf_reset(&parcel->bytes);
+  mw_encode_plain(L, &parcel->bytes, lua_gettop(L) - 1, 2, s->runner->limit);
+  return mw_buf_slice(&parcel->bytes);
+}
+
+/* The error is on top: a note, or a bare message if no handler could run. Ctrl-C in an inline task
+ * fails that task, and the rest of its span, and then goes on to the caller. */
+static void report_error(lua_State *L, span *s) {
+  mw_agent *agent = s->runner->agent;
+  int note = lua_gettop(L);
+  watch_timeout(L, s, false);
+  bool overdue = s->hooked && mw_agent_overdue(agent);
+  mw_slice detail = overdue ? mw_text("") : describe(L, s, note);
   mw_fault fault = overdue               ? MW_FAULT_TIMEOUT
                    : s->stage == RUNNING ? MW_FAULT_ERROR
                                          : MW_FAULT_FINAL;
+  lua_pushvalue(L, note);
   if (lua_istable(L, note)) lua_getfield(L, note, "value");
   bool interrupted = s->runner->is_inline && mw_is_interruption(L);
   do s->more = mw_agent_fail(agent, fault, detail);
@@ -196,13 +211,11 @@ void mw_run_span(lua_State *L, mw_runner *runner, mw_order *order) {
     lua_pushvalue(L, lua_upvalueindex(1));
     lua_rawsetp(L, LUA_REGISTRYINDEX, (void *)stop_overdue);
   }
-  lua_pushcfunction(L, note_error);
   while (s.more) {
     lua_pushcfunction(L, run_tasks);
     lua_pushlightuserdata(L, &s);
     for (int i = MW_AT_WORKER; i <= MW_AT_PARCEL; i++) lua_pushvalue(L, i);
-    if (lua_pcall(L, MW_AT_PARCEL, 0, MW_AT_PARCEL + 1) != LUA_OK) report_error(L, &s);
+    if (lua_pcall(L, MW_AT_PARCEL, 0, MW_AT_HANDLER) != LUA_OK) report_error(L, &s);
   }
-  lua_pop(L, 1);
   mw_parcel_empty(lua_touserdata(L, MW_AT_PARCEL));
 }

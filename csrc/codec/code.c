@@ -127,7 +127,8 @@ void mw_code_push(lua_State *L, mw_codec *codec, int index) {
   if (parcel->bytes.failed) mw_out_of_memory(L);
   lua_pushlstring(L, (const char *)parcel->bytes.data, parcel->bytes.size);
   int key = lua_gettop(L);
-  if (mw_look_up(L, codec, MW_CODES, key) == LUA_TNIL) {
+  mw_look_up(L, codec, MW_CODES, key);
+  if (!mw_is_live_handle(L)) {
     lua_pop(L, 1);
     push_new_code(L, codec, function, key, parcel);
     store(L, codec, MW_CODES, key);
@@ -161,7 +162,8 @@ static void find_essence(lua_State *L, mw_codec *codec, const mw_blob *code, int
 
 void mw_code_push_essence(lua_State *L, mw_codec *codec, int index) {
   index = lua_absindex(L, index);
-  if (mw_look_up(L, codec, MW_KNOWN, index) != LUA_TUSERDATA) {
+  mw_look_up(L, codec, MW_KNOWN, index);
+  if (!mw_is_live_handle(L)) {
     lua_pop(L, 1);
     mw_code_push(L, codec, index);
   }

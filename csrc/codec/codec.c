@@ -61,7 +61,7 @@ mw_handle *mw_handle_for(lua_State *L, const mw_codec *codec, mw_blob *blob) {
   lua_rawgeti(L, -1, (lua_Integer)blob->id);
   lua_replace(L, -2);
   mw_handle *handle = lua_touserdata(L, -1);
-  if (handle) return handle;
+  if (handle && handle->blob) return handle;
   lua_pop(L, 1);
   handle = mw_handle_new(L);
   handle->blob = mw_blob_retain(blob);

@@ -63,6 +63,13 @@ typedef struct {
   bool has_foreign_class;
 } mw_handle;
 
+/* Whether the value on top is a handle with a blob. A finalizer can bring a function back whose
+ * code's handle has already let go of it. */
+static inline bool mw_is_live_handle(lua_State *L) {
+  const mw_handle *handle = lua_type(L, -1) == LUA_TUSERDATA ? lua_touserdata(L, -1) : NULL;
+  return handle && handle->blob;
+}
+
 /* Pushes a handle with no blob. */
 mw_handle *mw_handle_new(lua_State *L);
 /* Pushes the handle for this blob, which is the same one for as long as anybody holds it. */

@@ -172,7 +172,7 @@ static int put_function(mw_encoder *e, int index) {
     mw_encode_rebuilt(e, index);
     return LUA_TNONE;
   }
-  if (known == LUA_TNIL) {
+  if (!mw_is_live_handle(L)) {
     lua_pop(L, 1);
     mw_code_push(L, e->codec, index);
   }

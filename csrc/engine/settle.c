@@ -1,4 +1,6 @@
 /* Storing what became of a task, for its future or its stream. */
+#include <stdio.h>
+
 #include "engine/inside.h"
 
 /* After a ranked task, the owner gets this long to act on its result before the next is chosen. */
@@ -25,7 +27,10 @@ static mw_slice record(mw_master *m, mw_tasks tasks, mw_verdict verdict) {
   mw_put_varint(out, call->site);
   mw_put_slice(out, mw_text(options_of(call)->name));
   mw_put_slice(out, mw_text(p ? p->host : ""));
-  mw_put_slice(out, mw_text(m->reason ? m->reason : ""));
+  char reason[64] = "";
+  if (verdict.outcome == MW_TIMEOUT)
+    snprintf(reason, sizeof reason, "it ran past its timeout of %g s", options_of(call)->timeout);
+  mw_put_slice(out, mw_text(m->reason ? m->reason : reason));
   mw_put(out, m->thrown.data, m->thrown.size);
   return out->failed ? mw_text("") : mw_buf_slice(out);
 }

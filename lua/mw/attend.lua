@@ -30,7 +30,7 @@ function attend.watch(future)
   if not pool then return nil end
   local watches = pool._agenda.watches
   watches[subject] = watches[subject] or { future = future, listeners = {}, callbacks = {} }
-  return watches[subject], pool
+  return watches[subject] --[[@as mw.Watch]], pool
 end
 
 local readers = {}
@@ -53,8 +53,11 @@ function readers.enrol(pool, id)
   table.insert(pool._agenda.changes, function()
     local newcomer = handle.of(pool, id)
     if newcomer.state == "gone" then return end
+    local engine = pool._engine
+    local outer = engine:set_enrolling(true)
+    local _ <close> = setmetatable({}, { __close = function() engine:set_enrolling(outer) end })
     local data = pool._settings.on_worker(newcomer)
-    pool._engine:enrol(id, pool:_seal("what on_worker returned", data))
+    engine:enrol(id, pool:_seal("what on_worker returned", data))
   end)
 end
 
@@ -75,6 +78,13 @@ function readers.unwritten(pool, _, why) pool._agenda.unwritten = why end
 function readers.dial(pool, session)
   if pool._engine:is_closed() then return end
   table.insert(pool._agenda.servants, worker.new(core.dial(pool._engine, session), pool._nested))
+end
+
+---For a coroutine of its own, where Ctrl-C cannot come between taking an item and acting on it.
+---@param pool mw.Pool
+local function read_news(pool)
+  local engine = pool._engine
+  for kind, subject, detail in engine.news, engine do readers[kind](pool, subject, detail) end
 end
 
 ---If `on_worker` raises, the worker keeps its place, and the next wait tries again.
@@ -116,7 +126,7 @@ end
 ---@return boolean worked whether an inline worker did anything
 function attend.to(pool)
   local engine, agenda = pool._engine, pool._agenda
-  for kind, subject, detail in engine.news, engine do readers[kind](pool, subject, detail) end
+  coroutine.wrap(read_news)(pool)
   if #agenda.due > 0 and not agenda.calling then call_due(agenda) end
   local why = agenda.unwritten
   agenda.unwritten = nil

@@ -12,7 +12,30 @@ function check.show(value)
     return (text:gsub("\\\n", "\\n"))
   end
   local kind = type(value)
-  return (kind == "number" or kind == "boolean") and tostring(value) or kind
+  if kind == "number" or kind == "boolean" then return tostring(value) end
+  local name = rawget(debug.getmetatable(value) or {}, "__name")
+  return type(name) == "string" and name or kind
+end
+
+local MOST_FIELDS, MOST_LOOKED_AT = 8, 1000
+
+---As `show`, with the first few fields of a table. Its size is bounded whatever the table's.
+---@param value any
+---@param show_field? fun(field: any, key: any): string
+---@return string
+function check.sketch(value, show_field)
+  if type(value) ~= "table" or check.show(value) ~= "table" then return check.show(value) end
+  local fields = {}
+  for key, field in next, value do
+    local is_name = type(key) == "string" and #key <= 40 and key:find("^[%a_][%w_]*$")
+    fields[#fields + 1] = ("%s = %s"):format(is_name and key or "[" .. check.show(key) .. "]",
+      show_field and show_field(field, key) or check.show(field))
+    if #fields == MOST_LOOKED_AT then break end
+  end
+  table.sort(fields)
+  if #fields > MOST_FIELDS then fields[MOST_FIELDS + 1] = "..." end
+  local shown = table.concat(fields, ", ", 1, math.min(#fields, MOST_FIELDS + 1))
+  return #fields == 0 and "{}" or ("{ %s }"):format(shown)
 end
 
 ---Raises an error unless `ok`.
@@ -24,7 +47,7 @@ end
 function check.argument(ok, position, verb, expected, value)
   if ok then return end
   core.blame(("bad argument #%d to '%s' (%s expected, got %s)")
-    :format(position, verb, expected, check.show(value)))
+    :format(position, verb, expected, check.sketch(value)))
 end
 
 ---Raises an error unless `ok`, for a method that was called with a dot.

@@ -36,7 +36,7 @@ end
 
 function Failure.__concat(left, right) return tostring(left) .. tostring(right) end
 
-local MOST_FIELDS, LONGEST_MESSAGE = 8, 64 << 10
+local LONGEST_MESSAGE = 64 << 10
 
 ---@param value any
 ---@return string
@@ -45,14 +45,9 @@ local function summarize(value)
     local shown, text = pcall(tostring, value)
     return shown and text or type(value)
   end
-  local fields = {}
-  for key, field in next, value do
-    if #fields == MOST_FIELDS then break end
-    local text = key == "message" and type(field) == "string" and field or check.show(field)
-    fields[#fields + 1] = ("%s = %s"):format(type(key) == "string" and key or check.show(key), text)
-  end
-  table.sort(fields)
-  return ("{ %s }"):format(table.concat(fields, ", "))
+  return check.sketch(value, function(field, key)
+    return key == "message" and type(field) == "string" and field or check.show(field)
+  end)
 end
 
 ---Cuts off the frames that belong to the worker's own loop.
@@ -110,7 +105,6 @@ local function message_for(facts)
     return "the master cannot decode its result: " .. summarize(facts.undecodable)
   end
   if facts.kind == "pending" then return ("not finished after %g s"):format(facts.waited) end
-  if facts.kind == "timeout" then return "it ran past its timeout" end
   if facts.kind == "cancelled" then return facts.reason or "it was cancelled" end
   return facts.reason or "its worker was lost"
 end

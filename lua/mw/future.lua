@@ -16,7 +16,8 @@ local future = {}
 ---@field cancel fun(self: mw.Future): boolean False if it had already finished.
 local Future = core.Future
 
-codec.forbid(Future, "it is a future, and only a whole argument can be a dependency")
+codec.forbid(Future, "it is a future, and only a whole argument can be a dependency;"
+  .. " send what its :get() returns")
 
 ---Calls `callback(future)` once it has finished: inside a later wait or poll, or at once.
 ---@param callback fun(future: mw.Future)
@@ -38,17 +39,23 @@ end
 
 -- One thread cannot sleep on several pools, so it gives each this long in turn.
 local TURN = 0.002
+-- As in a wait with a timeout, since a result from one pool may lead to a worker for another.
+local PATIENCE = 3
 
 ---Waits for news of some future in the lists.
 ---@param pending table<mw.Pool, mw.Future[]>
 ---@param finished table<mw.Future, true>
-local function await_any(pending, finished)
+---@param since number when this wait began
+local function await_any(pending, finished, since)
   for pool, list in pairs(pending) do
     while finished[list[#list]] do list[#list] = nil end
     if #list == 0 then pending[pool] = nil end
   end
   local timeout = next(pending, (next(pending))) and TURN or math.huge
-  for pool, list in pairs(pending) do core.await_news(pool._engine, list[#list], timeout) end
+  local gives_up = core.clock() - since > PATIENCE
+  for pool, list in pairs(pending) do
+    core.await_news(pool._engine, list[#list], timeout, gives_up)
+  end
 end
 
 ---Iterates over futures as they finish.
@@ -76,7 +83,8 @@ function future.as_completed(futures)
     if index ~= "n" or type(each) ~= "number" then follow(index, each) end
   end
   return function()
-    while yielded == #ready and yielded < total do await_any(pending, finished) end
+    local since = core.clock()
+    while yielded == #ready and yielded < total do await_any(pending, finished, since) end
     yielded = math.min(yielded + 1, total + 1)
     local next_one = ready[yielded] or {}
     return next_one[1], next_one[2]

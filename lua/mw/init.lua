@@ -28,9 +28,21 @@ local mw = {
 ---@type table<integer, mw.Pool>
 local defaults = {}
 
+-- Lua allows about 200 nested C calls. To run out inside the engine would lose a message.
+local C_CALLS_NEEDED = 16
+
+---@param calls integer
+---@return boolean
+local function has_room(calls)
+  return calls == 0 or select(2, pcall(has_room, calls - 1)) == true
+end
+
 ---@return mw.Pool
 local function default_pool()
   local depth = worker.depth()
+  if depth > 0 and not has_room(C_CALLS_NEEDED) then
+    core.blame(("tasks are nested too deeply (%d levels)"):format(depth))
+  end
   defaults[depth] = defaults[depth] or (depth == 0 and pool.new or pool.new_nested)()
   if depth > 0 then worker.note_residents() end
   return defaults[depth]
@@ -47,7 +59,7 @@ function mw.submit(fn, ...) return default_pool():submit(fn, ...) end
 ---@param fn fun(item: T): R
 ---@param list T[]
 ---@return R[]
-function mw.map(fn, list) return (default_pool():map(fn, list)) end
+function mw.map(fn, list, ...) return (default_pool():map(fn, list, ...)) end
 
 ---As `mw.map`, lazily, for a `for` loop over `index, value, failure`.
 ---@param fn function

@@ -4,7 +4,8 @@ local core = require "mw.core"
 
 local map = {}
 
--- At most this many items, and this many bytes of them and their results, are under way at once.
+-- At most this many items are under way at once, and fewer if, going by those so far, they and
+-- their results would take more than this many bytes.
 local MOST_ITEMS, MOST_BYTES = 1 << 17, 64 << 20
 local CHUNK_ITEMS, CHUNK_BYTES = 8192, 1 << 20
 -- A slow iterator is read for no longer than this before results are looked at.
@@ -16,6 +17,9 @@ local READING_TIME = 0.01
 local function length_of(list, verb)
   local is_list = type(list) == "table"
     or (type(list) == "userdata" and check.has_metamethod(list, "__len"))
+  if verb == "map" and type(list) == "function" then
+    core.blame("bad argument #2 to 'map' (list expected, got function; 'imap' takes an iterator)")
+  end
   check.argument(is_list, 2, verb, verb == "map" and "list" or "list or iterator", list)
   local length = type(list) == "table" and check.whole(rawget(list, "n"), 0) or #list
   check.argument(check.whole(length, 0), 2, verb, "list with a whole length", length)
@@ -39,11 +43,16 @@ end
 ---@param view mw.View
 ---@param fn function
 ---@param list any[]
+---@param extra any
 ---@return any[] results
 ---@return table<integer, mw.Failure>? failures
-function map.all(view, fn, list)
+function map.all(view, fn, list, extra)
   local stream <close> = core.stream(view, "map", fn)
   local length, keep_going = length_of(list, "map"), view._options.keep_going
+  -- The list may come from a call that returns more, such as another `map` and its failures.
+  if type(extra) == "table" and type(next(extra)) == "string" then
+    core.blame("bad argument #3 to 'map' (it takes two; give options by 'with')")
+  end
   local results, marks = core.new_list(length), {}
   local fed, fed_bytes, received = 0, 0, 0
   while received < length do
@@ -64,18 +73,17 @@ function map.all(view, fn, list)
   return results, marks
 end
 
----A source adds up to `count` items to the stream. It returns how many it added, their size, and
----whether there are no more.
----@alias mw.Source fun(stream: mw.Stream, count: integer): integer, integer, boolean
+---A source adds up to `count` items to the stream. It returns their size, and whether there are no
+---more.
+---@alias mw.Source fun(stream: mw.Stream, count: integer): integer, boolean
 
 ---@return mw.Source
 local function list_source(list)
   local length, fed = length_of(list, "imap"), 0
   return function(stream, count)
-    local before = fed
     local last, bytes = stream:feed(list, math.min(length, fed + count), CHUNK_BYTES)
     fed = last
-    return last - before, bytes, last == length
+    return bytes, last == length
   end
 end
 
@@ -89,12 +97,12 @@ local function iterator_source(iterator, state, control)
     local bytes, start = 0, core.clock()
     for added = 1, count do
       local size = push(stream, iterator(state, control))
-      if not size then return added - 1, bytes, true end
+      if not size then return bytes, true end
       bytes = bytes + size
       local late = added & (added - 1) == 0 and core.clock() - start > READING_TIME
-      if late or bytes >= CHUNK_BYTES then return added, bytes, false end
+      if late or bytes >= CHUNK_BYTES then return bytes, false end
     end
-    return count, bytes, false
+    return bytes, false
   end
 end
 
@@ -107,18 +115,20 @@ end
 local function reader(view, stream, source)
   local results, marks, order = {}, {}, not view._options.ordered and {} or nil
   local fed, fed_bytes, received, received_bytes, yielded = 0, 0, 0, 0, 0
-  local ended, feed_at = false, 0
+  local ended, feed_at, latest_size = false, 0, 0
+  local input_error -- raised in its turn, after the results of the items before it
   local order_at, order_size = 0, 0
 
   local function feed()
     local size = math.min(4 * view._pool._most + 4 + received,
-      window(view, fed_bytes / (fed + 1) + received_bytes / (received + 1)))
+      window(view, fed_bytes / (fed + 1) + math.max(received_bytes / (received + 1), latest_size)))
     local room = size - (fed - yielded)
     if ended or room <= 0 then return false end
-    local count, bytes
-    count, bytes, ended = source(stream, math.min(room, CHUNK_ITEMS))
-    stream:flush()
-    fed, fed_bytes = fed + count, fed_bytes + bytes
+    local succeeded, bytes, is_last = pcall(source, stream, math.min(room, CHUNK_ITEMS))
+    if not succeeded and core.is_interruption(bytes) then error(bytes, 0) end
+    if not succeeded then input_error, bytes = { bytes }, 0 end
+    local count = stream:flush() - fed
+    fed, fed_bytes, ended = fed + count, fed_bytes + bytes, is_last or not succeeded
     feed_at = yielded + math.min(count, size // 2)
     return true
   end
@@ -133,10 +143,11 @@ local function reader(view, stream, source)
     if index and yielded >= feed_at then feed() end
     while not index do
       local has_fed = feed()
-      if ended and yielded == fed then return nil end
+      if ended and yielded == fed then return input_error and error(input_error[1], 0) end
       local count, bytes = stream:collect(results, marks, order, not has_fed)
       received, received_bytes = received + count, received_bytes + bytes
       order_at, order_size = 0, count
+      if count > 0 then latest_size = bytes // count end
       index = next_index()
     end
     local value, mark = results[index], marks[index]

@@ -53,7 +53,8 @@ local function find(name, module, route)
   for i, step in ipairs(paths[1]) do
     words[i + 1] = type(step) == "string" and step or ("(%s)"):format(step.upvalue or "metatable")
   end
-  error(("there is no %s %s on %s; what a program adds to a module or to _G does not travel")
+  error(("there is no %s %s on %s; what a program adds to a module or to _G does not travel,"
+    .. " and a host's functions need the pool option 'command'")
     :format(kind, table.concat(words, "."), (core.identity())), 0)
 end
 

@@ -180,7 +180,7 @@ function options.merge(rules, call, given, base)
         :format(call.position or 1, call.verb, tostring(name), advice(name, rules)))
     elseif not each.accepts(value) then
       core.blame(("bad option '%s' to '%s' (%s expected, got %s)")
-        :format(name, call.verb, each.expected, check.show(value)))
+        :format(name, call.verb, each.expected, check.sketch(value)))
     end
     merged[name] = value
   end

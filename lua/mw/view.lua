@@ -49,7 +49,7 @@ end
 ---@param list T[]
 ---@return R[] results With `n` if one of them is nil.
 ---@return table<integer, mw.Failure>? failures With `keep_going`.
-function View:map(fn, list) return map.all(self, fn, list) end
+function View:map(fn, list, ...) return map.all(self, fn, list, ...) end
 
 ---As `map`, for a `for` loop over `index, value, failure`. It reads a list or an iterator lazily,
 ---and leaving the loop cancels the rest.

@@ -193,6 +193,10 @@ function Engine:workers() end
 ---@return string host
 function Engine:worker(id) end
 
+---@param is_running boolean whether `on_worker` is
+---@return boolean was_running
+function Engine:set_enrolling(is_running) end
+
 ---@param id integer
 ---@param data? mw.Share
 function Engine:enrol(id, data) end
@@ -222,7 +226,13 @@ function core.await_workers(engine, count, timeout) end
 ---@param engine mw.Engine
 ---@param future mw.Future
 ---@param timeout number
-function core.await_news(engine, future, timeout) end
+---@param gives_up? boolean at once on a task that no worker can run, in spite of the timeout
+function core.await_news(engine, future, timeout, gives_up) end
+
+---Whether an error is the interpreter's answer to Ctrl-C.
+---@param problem any
+---@return boolean
+function core.is_interruption(problem) end
 
 -- Tasks
 
@@ -293,6 +303,7 @@ function Stream:push(...) end
 function Stream:feed(list, last, most_bytes) end
 
 ---Submits the items that have been added.
+---@return integer items in all
 function Stream:flush() end
 
 ---Stores what has come under its index.
