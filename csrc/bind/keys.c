@@ -21,12 +21,17 @@ mw_key mw_to_key(lua_State *L, int index) {
   return key;
 }
 
-static mw_key digest_by_hook(lua_State *L, int engine, int first, int count) {
+/* `context` is the rest of the key, which a bound among the values takes into its lineage. */
+static mw_key digest_by_hook(lua_State *L, int engine, mw_key context, int first, int count) {
   luaL_checkstack(L, count + LUA_MINSTACK, "too many arguments");
   mw_push_hook(L, &mw_state_of(L)->codec, "digest");
   lua_getiuservalue(L, engine, MW_ENGINE_POOL);
+  if (is_blank(&context))
+    lua_pushnil(L);
+  else
+    mw_push_slice(L, (mw_slice){context.bytes, sizeof context});
   for (int i = 0; i < count; i++) lua_pushvalue(L, first + i);
-  lua_call(L, count + 1, 1);
+  lua_call(L, count + 2, 1);
   mw_key digest = mw_to_key(L, -1);
   lua_pop(L, 1);
   return digest;
@@ -43,7 +48,7 @@ mw_key mw_key_of_callee(lua_State *L, mw_terms_box *terms, int engine, int funct
                         const mw_blob *callee) {
   mw_known_callee *known = &terms->engine->callees[callee->id % MW_KNOWN_CALLEES];
   if (known->blob != callee->id) {
-    mw_key digest = digest_by_hook(L, engine, function, 1);
+    mw_key digest = digest_by_hook(L, engine, terms->digest, function, 1);
     *known = (mw_known_callee){callee->id, digest};
   }
   if (memcmp(&terms->last_function, &known->digest, sizeof(mw_key)) != 0) {
@@ -66,7 +71,7 @@ mw_key mw_key_of_task(lua_State *L, int engine, mw_key call, uint64_t random, in
                       mw_slice encoded) {
   if (is_blank(&call)) return BLANK;
   bool plain = are_plain(L, first, count);
-  mw_key digest = plain ? call : digest_by_hook(L, engine, first, count), key;
+  mw_key digest = plain ? call : digest_by_hook(L, engine, call, first, count), key;
   if (is_blank(&digest)) return BLANK;
   uint8_t head[sizeof call + 9];
   memcpy(head, &call, sizeof call);

@@ -3,7 +3,10 @@
 #include <inttypes.h>
 #include <sodium.h>
 
+#include "codec/format.h"
 #include "engine/inside.h"
+
+static const mw_key BLANK = {{0}};
 
 static bool is_blank(const mw_key *key) { return sodium_is_zero(key->bytes, sizeof key->bytes); }
 
@@ -15,28 +18,42 @@ static mw_key *key_of(mw_call *call, unsigned task) {
 
 static bool is_recording(const mw_master *m) { return m->settings.journal && !m->journal_failed; }
 
-/* Arguments that come from other tasks are known only now. */
-static void add_dependencies(const mw_job *job, mw_key *key) {
+static bool begins_plainly(mw_slice results) {
+  mw_reader in = mw_read(results);
+  return mw_get_varint(&in) == 0 || mw_get_byte(&in) <= TAG_STRING;
+}
+
+/* Arguments that come from other tasks are known only now. A table or a function may refer to a
+ * module by its name alone, so it counts with the key of its task, which covers that module's code.
+ * If that task has no key, then neither has this one. */
+static bool add_dependencies(const mw_job *job, mw_key *key) {
   for (uint32_t i = 0; i < job->edge_count; i++) {
     if (positions_of(job)[i] == 0) continue;
     uint8_t position[4];
     mw_store_fixed(position, positions_of(job)[i], sizeof position);
-    mw_slice results = mw_data_bytes(&call_of(job->edges[i].from)->data);
+    mw_call *source = call_of(job->edges[i].from);
+    mw_slice results = mw_data_bytes(&source->data);
+    const mw_key *origin = begins_plainly(results) ? &BLANK : key_of(source, 0);
+    if (!origin) {
+      *key = BLANK;
+      return false;
+    }
     crypto_generichash_state hash;
     crypto_generichash_init(&hash, NULL, 0, sizeof key->bytes);
     crypto_generichash_update(&hash, key->bytes, sizeof key->bytes);
     crypto_generichash_update(&hash, position, sizeof position);
+    crypto_generichash_update(&hash, origin->bytes, sizeof origin->bytes);
     crypto_generichash_update(&hash, results.data, results.size);
     crypto_generichash_final(&hash, key->bytes, sizeof key->bytes);
   }
+  return true;
 }
 
 bool mw_on_known(void *owner, mw_job *job, unsigned task) {
   mw_master *m = owner;
   mw_key *key = key_of(call_of(job), task);
-  if (!key) return false;
-  add_dependencies(job, key);
-  return mw_contents_take(&m->settings.journal->contents, key, &m->reused);
+  return key && add_dependencies(job, key) &&
+         mw_contents_take(&m->settings.journal->contents, key, &m->reused);
 }
 
 static void put_result(const mw_master *m, mw_buf *out, const mw_key *key, mw_slice results) {

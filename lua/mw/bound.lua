@@ -1,8 +1,8 @@
 -- Live bounds: the best value so far and its witness, seen by the master and by running tasks.
 --
 -- A stored bound is right only for the problem that gave it. So in a checkpoint it has a lineage,
--- the digest of the first function or value that held it, and the keys of all that hold it include
--- that. Until its lineage is known, a bound shows the value that was stored last.
+-- a digest of the first call that held it, and the keys of all that hold it include that. Until its
+-- lineage is known, a bound shows the value that was stored last.
 local check = require "mw.check"
 local codec = require "mw.codec"
 local core = require "mw.core"

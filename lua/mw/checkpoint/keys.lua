@@ -17,18 +17,39 @@ keys.identifiers = {}
 ---@param bound { settle: fun(lineage: string) }
 function keys.note_unsettled(bound) unsettled[#unsettled + 1] = bound end
 
+---Collects the modules that a digest meets, if that is wanted.
+---@type table<string, string>?
+local modules_met
+
+---@param name string
+---@return string
+local function digest_of_module(name)
+  local digest = sources.digest(name)
+  if modules_met then modules_met[name] = digest end
+  return digest
+end
+
 ---@param place mw.Place
 ---@return string
 local function name_of(place)
-  local words = { place.module, sources.digest(place.module) }
+  local words = { place.module, digest_of_module(place.module) }
   for _, step in ipairs(place.paths[1]) do
     words[#words + 1] = type(step) == "string" and "." .. step or "^" .. (step.upvalue or "")
   end
   return table.concat(words, "\0")
 end
 
-local share_digests = setmetatable({}, { __mode = "k" })
 local unordered = { [{}] = true, [{}] = true }
+
+---A digest that has met a bound with no lineage is not kept, since it is about to change.
+---@param share mw.Share
+---@return string?
+local function digest_of_share(share)
+  local before = #unsettled
+  local digest = sources.of_values[share] or core.digest(false, core.unseal(share))
+  if #unsettled == before then sources.of_values[share] = digest end
+  return digest
+end
 
 ---Callbacks on the master may capture things that cannot travel, so nothing is refused here.
 function core.hooks.identify(value)
@@ -36,11 +57,7 @@ function core.hooks.identify(value)
   if type(value) == "function" and not survey.places[value] then survey.update() end
   if survey.places[value] then return name_of(survey.places[value]) end
   if keys.identifiers[metatable] then return keys.identifiers[metatable](value) end
-  if metatable == core.Share then
-    local digest = share_digests[value] or keys.digest_of(false, core.unseal(value))
-    share_digests[value] = digest
-    return digest or unordered
-  end
+  if metatable == core.Share then return digest_of_share(value) or unordered end
   local entry = registry.of(value)
   if entry and entry.codec then
     return { entry.name, entry.codec, table.pack(pcall(entry.codec.encode, value)) }
@@ -49,28 +66,33 @@ function core.hooks.identify(value)
   return ("%s %s"):format(type(value), metatable and rawget(metatable, "__name") or "")
 end
 
-core.hooks.identify_module = sources.digest
+core.hooks.identify_module = digest_of_module
 
 ---A bound takes its lineage from the first digest that meets it, and then counts as that.
 ---@param in_process boolean
+---@param context? string the rest of the key; nil if that has no digest
 ---@param ... any
 ---@return string? digest nil if there is none that another process would find again
-function keys.digest_of(in_process, ...)
+local function digest_of(in_process, context, ...)
   local outer = unsettled
   unsettled = {}
   local _ <close> = setmetatable({}, { __close = function() unsettled = outer end })
   local digest = core.digest(in_process, ...)
   if #unsettled == 0 then return digest end
-  for _, bound in ipairs(unsettled) do bound.settle(digest or "") end
+  -- With no digest to tell problems apart, no stored bound may be taken for this one's.
+  local lineage = digest and context and core.digest(false, context, digest)
+    or string.pack("<i8d", os.time(), core.clock())
+  for _, bound in ipairs(unsettled) do bound.settle(lineage) end
   return (core.digest(in_process, ...))
 end
 
 ---As `digest_of`, with a warning if there is none.
 ---@param pool mw.Pool
+---@param context? string
 ---@param ... any
 ---@return string?
-function keys.digest(pool, ...)
-  local digest = keys.digest_of(pool._settings.transport == "inline", ...)
+local function digest_in(pool, context, ...)
+  local digest = digest_of(pool._settings.transport == "inline", context, ...)
   if not digest and not pool._has_warned_of_keys then
     pool._has_warned_of_keys = true
     core.say(("checkpoint '%s' cannot store some results, which will be computed again after a"
@@ -80,7 +102,28 @@ function keys.digest(pool, ...)
   return digest
 end
 
-core.hooks.digest = keys.digest
+---@param pool mw.Pool
+---@param ... any
+---@return string?
+function keys.digest(pool, ...) return digest_in(pool, "", ...) end
+
+---The modules in each pool's own digest, with the digests that they had then.
+---@type table<mw.Pool, table<string, string>>
+local founding_modules = setmetatable({}, { __mode = "k" })
+
+---For a task's function or arguments. A pool's digest is made once, so if a reload has changed a
+---module of its `init`, that must count here.
+function core.hooks.digest(pool, context, ...)
+  local digest = digest_in(pool, context, ...)
+  local changed
+  for name, old in pairs(founding_modules[pool]) do
+    if sources.digest(name) ~= old then
+      changed = changed or {}
+      changed[name] = sources.digest(name)
+    end
+  end
+  return digest and changed and core.digest(false, digest, changed) or digest
+end
 
 ---What a view's tasks have in common.
 ---@param pool mw.Pool
@@ -99,6 +142,9 @@ end
 ---@return string?
 function keys.of_pool(pool, on_worker)
   sources.forget()
+  modules_met = {}
+  founding_modules[pool] = modules_met
+  local _ <close> = setmetatable({}, { __close = function() modules_met = nil end })
   return keys.digest(pool, pool._settings.init, on_worker)
 end
 

@@ -8,6 +8,10 @@ local files = {}
 ---@type table<string, string>
 local closures = {}
 
+---Digests of values, which may cover modules and so are forgotten with them.
+---@type table<any, string>
+sources.of_values = setmetatable({}, { __mode = "k" })
+
 ---C modules, standard ones and this library count by their names alone.
 ---@param name string
 local function file_of(name)
@@ -39,6 +43,8 @@ function sources.digest(name)
 end
 
 ---For when files may have changed.
-function sources.forget() files, closures = {}, {} end
+function sources.forget()
+  files, closures, sources.of_values = {}, {}, setmetatable({}, { __mode = "k" })
+end
 
 return sources
