@@ -73,7 +73,9 @@ function inspect.run(arguments)
       :format(printable(arguments.checkpoint), rows))
     return 2
   end
-  for _, row in ipairs(rows --[[@as string[][] ]]) do print(("%-9s %s"):format(row[1], row[2])) end
+  for _, row in ipairs(rows --[[@as string[][] ]]) do
+    io.write(("%-9s %s\n"):format(row[1], row[2]))
+  end
   return 0
 end
 
