@@ -178,7 +178,8 @@ void mw_sched_cancel(mw_sched *s, mw_job *job, mw_outcome outcome);
 void mw_sched_abandon(mw_sched *s, mw_outcome outcome);
 /* Whether a task of the job is the one that some worker is on. */
 bool mw_sched_running(const mw_sched *s, const mw_job *job);
-/* Whether tasks are open, and none can move until a worker arrives or joins a group. */
+/* Whether tasks are open, and none can move until a worker arrives or joins a group. A lost worker
+ * may never return, so it counts as gone. */
 bool mw_sched_stalled(mw_sched *s);
 
 /* Adds a starting worker. Returns 0 when memory runs out. */

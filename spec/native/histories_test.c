@@ -12,6 +12,13 @@ static const char *const CASES[] = {"events checked",
                                     "a span sent ahead",
                                     "a task sent to its group",
                                     "a task sent after its dependencies",
+                                    "a ranked task sent",
+                                    "a task sent under amended rules",
+                                    "a job amended on a worker",
+                                    "a blocked job amended",
+                                    "a known task settled after its dependencies",
+                                    "a known task behind one that must run",
+                                    "a stall despite a lost worker",
                                     "a recall that finds nothing",
                                     "a recall that splits a span",
                                     "a recall of a whole span",
@@ -57,12 +64,26 @@ static sim_worker *any_worker(const sim *s) {
   return chosen;
 }
 
+static double any_rank(void) {
+  static const double ranks[] = {-INFINITY, -2, -0.5, 0, 0.5, 1, 1e18, INFINITY};
+  return PICK(ranks);
+}
+
+static uint64_t any_known(void) {
+  uint64_t known = 0;
+  double share = chance(0.3) ? 1 : between(0, 1);
+  for (unsigned bit = 0; bit < 64; bit++) known |= (uint64_t)chance(share) << bit;
+  return known;
+}
+
 static void choose_rules(sim_job *plan) {
   static const uint16_t retries[] = {0, 0, 1, 2, 3, MW_UNLIMITED};
   static const uint16_t max_crashes[] = {1, 2, 3, 5, MW_UNLIMITED};
   plan->rules.retries = PICK(retries);
   plan->rules.max_crashes = PICK(max_crashes);
   if (chance(0.3)) plan->rules.priority = (double)below(4) - 1;
+  if (chance(0.3)) plan->rules.rank = any_rank();
+  if (chance(0.15)) plan->known = any_known();
   if (chance(0.3)) plan->groups = below(1 << GROUPS);
   if (chance(0.3)) plan->timeout = 2 * plan->seconds + 0.1;
 }
@@ -100,6 +121,15 @@ static void submit_several(sim *s) {
 
 static void cancel(sim *s) {
   if (s->job_count > 0) sim_cancel(s, &s->jobs[below(s->job_count)], MW_CANCELLED);
+}
+
+static void amend(sim *s) {
+  for (sim_job *job = s->jobs; job < s->jobs + s->job_count; job++) {
+    if (job->open == 0 || chance(0.5)) continue;
+    double priority = chance(0.2) ? (double)below(4) - 1 : job->rules.priority;
+    double rank = any_rank();
+    sim_amend(s, job, priority, rank, chance(0.3) ? below(1 << GROUPS) : job->groups);
+  }
 }
 
 static void abandon(sim *s) {
@@ -174,12 +204,12 @@ static const struct {
   unsigned weight;
   void (*to_pool)(sim *s);
   void (*to_worker)(sim *s, sim_worker *w);
-} EVENTS[] = {{10, submit, NULL},     {6, submit_several, NULL}, {3, cancel, NULL},
-              {1, abandon, NULL},     {1, resize, NULL},         {1, pause_master, NULL},
-              {3, NULL, kill_worker}, {3, NULL, freeze},         {3, NULL, cut_off},
-              {3, NULL, join},        {3, NULL, leave},          {1, NULL, drain},
-              {1, NULL, restart},     {1, NULL, evict},          {1, NULL, turn_bad},
-              {6, NULL, sim_repeat},  {4, NULL, cut_off_briefly}};
+} EVENTS[] = {{10, submit, NULL},     {6, submit_several, NULL},  {3, cancel, NULL},
+              {1, abandon, NULL},     {1, resize, NULL},          {1, pause_master, NULL},
+              {3, NULL, kill_worker}, {3, NULL, freeze},          {3, NULL, cut_off},
+              {3, NULL, join},        {3, NULL, leave},           {1, NULL, drain},
+              {1, NULL, restart},     {1, NULL, evict},           {1, NULL, turn_bad},
+              {6, NULL, sim_repeat},  {4, NULL, cut_off_briefly}, {4, amend, NULL}};
 
 /* Each history leaves out some kinds of event, since frequent ones would hide the effects of the
  * rest. It always has the first, which brings work. */

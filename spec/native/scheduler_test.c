@@ -6,6 +6,7 @@ static const double TINY = 1e-5, LONG = 0.5, SETTLING = 0.1;
 
 static void start(sim *s, unsigned workers) {
   s->wanted = workers;
+  s->due = s->now;
   sim_run(s, SETTLING);
 }
 
@@ -37,15 +38,90 @@ static void runs_by_priority_then_in_order_of_submission(sim *s) {
   }
 }
 
-static void lets_urgent_work_overtake_what_was_sent_ahead(sim *s) {
+/* The only worker is left on the job's long task 5, with later ones sent ahead. */
+static sim_job *hold_up(sim *s) {
   start(s, 1);
   sim_job *bulk = submit(s, (sim_job){.count = 100, .seconds = 0.001});
   bulk->tasks[5].seconds = LONG;
   sim_run(s, SETTLING);
   CHECK(sim_find(s, 1)->held > 1);
+  return bulk;
+}
+
+static void lets_urgent_work_overtake_what_was_sent_ahead(sim *s) {
+  sim_job *bulk = hold_up(s);
   sim_job *urgent = submit(s, (sim_job){.seconds = 0.001, .rules.priority = 1});
   finish(s, bulk);
   CHECK(start_of(urgent) < bulk->tasks[6].started_at);
+}
+
+static void runs_by_rank_within_a_priority(sim *s) {
+  for (int i = 0; i < 40; i++) {
+    sim_job *job = submit(s, (sim_job){.seconds = 0.001, .rules.rank = below(5)});
+    if (chance(0.5)) sim_amend(s, job, below(2), job->rules.rank - 2, 0);
+  }
+  start(s, 1);
+  sim_run(s, 1);
+  for (const sim_job *a = s->jobs; a < s->jobs + s->job_count; a++) {
+    for (const sim_job *b = a + 1; b < s->jobs + s->job_count; b++) {
+      double lead = 100 * (a->rules.priority - b->rules.priority) + a->rules.rank - b->rules.rank;
+      CHECK((start_of(a) < start_of(b)) == (lead >= 0));
+    }
+  }
+}
+
+static void lets_a_higher_rank_overtake_what_was_sent_ahead(sim *s) {
+  sim_job *bulk = hold_up(s), *better = submit(s, (sim_job){.seconds = TINY, .rules.rank = 1});
+  finish(s, bulk);
+  CHECK(start_of(better) < bulk->tasks[6].started_at);
+}
+
+static void recalls_a_job_that_is_ranked_down(sim *s) {
+  sim_job *bulk = hold_up(s), *other = submit(s, (sim_job){.seconds = TINY});
+  sim_amend(s, bulk, 0, -1, 0);
+  finish(s, bulk);
+  CHECK(start_of(other) < bulk->tasks[6].started_at && bulk->tasks[5].runs == 1);
+}
+
+static void moves_what_has_not_started_to_the_amended_group(sim *s) {
+  sim_job *bulk = hold_up(s);
+  sim_amend(s, bulk, 0, 0, 1);
+  sim_run(s, 2 * LONG);
+  CHECK(s->counts.done == 6 && mw_sched_stalled(s->sched));
+  start(s, 2);
+  sim_join(s, sim_find(s, 2), 1);
+  finish(s, bulk);
+  for (unsigned i = 0; i < bulk->count; i++) CHECK(bulk->tasks[i].settler == (i < 6 ? 1 : 2));
+}
+
+static void settles_a_chain_of_known_tasks_with_no_worker(sim *s) {
+  sim_job *first = submit(s, (sim_job){.seconds = TINY}), *last = first;
+  for (int i = 0; i < 10; i++)
+    last = submit(s, (sim_job){.sources = {last}, .source_count = 1, .known = 1, .groups = 1});
+  CHECK(last->asked == 0);
+  start(s, 1);
+  finish(s, first);
+  CHECK(last->open == 0 && s->counts.reused == 10 && s->sends == 1);
+}
+
+static void runs_only_the_unknown_tasks_of_a_range(sim *s) {
+  start(s, 2);
+  sim_job *job = submit(s, (sim_job){.count = 640, .seconds = TINY, .known = 0xf0000000000000f5});
+  CHECK(s->counts.reused == 100);
+  finish(s, job);
+  for (unsigned i = 0; i < job->count; i++) CHECK(job->tasks[i].runs == !is_known(job, i));
+}
+
+static void stalls_when_a_group_has_only_a_lost_worker(sim *s) {
+  start(s, 2);
+  sim_join(s, sim_find(s, 1), 1);
+  submit(s, (sim_job){.seconds = LONG, .groups = 1});
+  sim_run(s, SETTLING);
+  agent_freeze(s, sim_find(s, 1), 3 * s->policy.lost_after);
+  sim_run(s, s->policy.lost_after / 2);
+  CHECK(!mw_sched_stalled(s->sched));
+  sim_run(s, s->policy.lost_after);
+  CHECK(mw_sched_stalled(s->sched));
 }
 
 static void sends_tiny_tasks_in_large_batches(sim *s) {
@@ -192,6 +268,13 @@ static void refuses_reports_that_make_no_sense(sim *s) {
 static void run_cases(void) {
   static void (*const cases[])(sim *) = {runs_by_priority_then_in_order_of_submission,
                                          lets_urgent_work_overtake_what_was_sent_ahead,
+                                         runs_by_rank_within_a_priority,
+                                         lets_a_higher_rank_overtake_what_was_sent_ahead,
+                                         recalls_a_job_that_is_ranked_down,
+                                         moves_what_has_not_started_to_the_amended_group,
+                                         settles_a_chain_of_known_tasks_with_no_worker,
+                                         runs_only_the_unknown_tasks_of_a_range,
+                                         stalls_when_a_group_has_only_a_lost_worker,
                                          sends_tiny_tasks_in_large_batches,
                                          sends_long_tasks_singly,
                                          spreads_long_items_of_one_batch_over_idle_workers,

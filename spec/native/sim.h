@@ -48,12 +48,14 @@ typedef struct sim_job {
   unsigned count;
   uint8_t kind;
   double seconds, timeout;
-  mw_rules rules;
+  mw_rules rules, *amended; /* the scheduler has `amended`, if set: a copy of `rules` */
   group_set groups;
   struct sim_job *sources[MOST_SOURCES];
   unsigned source_count;
+  uint64_t known; /* a bit for each task, modulo 64, whose results are stored */
 
   unsigned number, open, largest_batch;
+  unsigned asked; /* tasks of which the scheduler has asked whether they are known */
   bool released;
   mw_job *real;
   sim_task *tasks;
@@ -141,6 +143,7 @@ typedef struct {
 
 static inline sim_job *job_of(const mw_job *real) { return ((const sim_box *)real)->job; }
 static inline uint64_t bit_of(mw_worker_id id) { return (uint64_t)1 << (id % 64); }
+static inline bool is_known(const sim_job *job, unsigned task) { return job->known & bit_of(task); }
 static inline bool admits(const sim_job *job, const sim_worker *w) {
   return job->groups == 0 || (job->groups & w->groups) != 0;
 }
@@ -169,6 +172,8 @@ void sim_close(sim *s);
 void sim_run(sim *s, double seconds);
 sim_worker *sim_find(const sim *s, mw_worker_id id);
 sim_job *sim_submit(sim *s, sim_job plan);
+/* Changes the priority, the rank and the groups of an open job. */
+void sim_amend(sim *s, sim_job *job, double priority, double rank, group_set groups);
 void sim_cancel(sim *s, sim_job *job, mw_outcome outcome);
 void sim_abandon(sim *s, mw_outcome outcome);
 void sim_join(sim *s, sim_worker *w, mw_group_id group);
@@ -184,6 +189,7 @@ bool ledger_is_blocked(const sim_job *job);
 /* Whether the task waits for nothing but a worker. */
 bool ledger_is_queued(const sim_job *job, unsigned task);
 void ledger_expect_job(sim *s, sim_job *job, mw_outcome outcome);
+void ledger_known(sim *s, sim_task *task);
 void ledger_done(sim *s, sim_worker *w, const sim_note *report);
 void ledger_failed(sim *s, sim_worker *w, const sim_note *report);
 void ledger_returned(sim *s, sim_worker *w, const sim_note *report);

@@ -4,8 +4,8 @@
 #include "sim.h"
 
 static bool goes_before(const sim_job *a, const sim_job *b) {
-  double ahead = a->rules.priority - b->rules.priority;
-  return ahead > 0 || (ahead == 0 && a->number <= b->number);
+  if (a->rules.priority != b->rules.priority) return a->rules.priority > b->rules.priority;
+  return a->rules.rank != b->rules.rank ? a->rules.rank > b->rules.rank : a->number <= b->number;
 }
 
 /* A worker may pass over a retry that failed on it. */
@@ -32,6 +32,7 @@ static void hand_over(const sim *s, const sim_worker *w, sim_job *job, unsigned 
                       unsigned attempt) {
   sim_task *task = &job->tasks[number];
   CHECK(ledger_is_queued(job, number));
+  CHECK(job->asked == job->count && !is_known(job, number));
   CHECK(attempt == task->setbacks + 1);
   if (task->failed_on == w->id) {
     SEEN("a retry on the same worker");
@@ -54,6 +55,8 @@ static void on_send(void *owner, mw_worker_id id, uint32_t ticket, mw_tasks task
   CHECK(tasks.count > 0 && tasks.first + tasks.count <= job->count);
   CHECK(!passes_better_task(s, w, job, tasks.first));
   for (unsigned i = 0; i < tasks.count; i++) hand_over(s, w, job, tasks.first + i, tasks.attempt);
+  if (job->rules.rank != 0) SEEN("a ranked task sent");
+  if (job->amended) SEEN("a task sent under amended rules");
   if (job->groups) SEEN("a task sent to its group");
   if (job->source_count) SEEN("a task sent after its dependencies");
   if (w->held > 0) SEEN("a span sent ahead");
@@ -135,7 +138,10 @@ static void on_settle(void *owner, mw_tasks tasks, mw_verdict verdict) {
        task++) {
     CHECK(!task->settled);
     CHECK(task->due && task->outcome == verdict.outcome && task->settler == verdict.worker);
-    if (verdict.outcome == MW_DONE)
+    CHECK(verdict.reused == (verdict.outcome == MW_DONE && !task->settler));
+    if (verdict.reused)
+      s->counts.reused++;
+    else if (verdict.outcome == MW_DONE)
       CHECK(task->succeeded_on & bit_of(verdict.worker));
     else if (verdict.worker)
       CHECK(tasks.attempt == task->setbacks + 1);
@@ -143,7 +149,7 @@ static void on_settle(void *owner, mw_tasks tasks, mw_verdict verdict) {
     s->tasks_due--;
     count_outcome(s, verdict.outcome);
   }
-  if (verdict.outcome == MW_DONE) {
+  if (verdict.outcome == MW_DONE && !verdict.reused) {
     CHECK(verdict.skipped == tasks.first - s->report_first);
     if (verdict.skipped > 0) SEEN("a report accepted in part");
   }
@@ -218,5 +224,21 @@ static bool on_running(void *owner, mw_worker_id id, uint32_t *ticket, unsigned 
   return *ticket != 0;
 }
 
-const mw_actions SIM_ACTIONS = {on_send,    on_recall, on_stop,   on_settle,
-                                on_release, on_notice, on_running};
+static bool on_known(void *owner, mw_job *real, unsigned task) {
+  sim_job *job = job_of(real);
+  CHECK(task == job->asked++ && ledger_is_queued(job, task));
+  if (!is_known(job, task)) return false;
+  if (job->source_count > 0) SEEN("a known task settled after its dependencies");
+  if (task > 0 && !is_known(job, task - 1)) SEEN("a known task behind one that must run");
+  ledger_known(owner, &job->tasks[task]);
+  return true;
+}
+
+const mw_actions SIM_ACTIONS = {.send = on_send,
+                                .recall = on_recall,
+                                .stop = on_stop,
+                                .settle = on_settle,
+                                .release = on_release,
+                                .notice = on_notice,
+                                .running = on_running,
+                                .known = on_known};

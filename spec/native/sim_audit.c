@@ -21,7 +21,9 @@ void audit_event(const sim *s) {
   CHECK(real->submitted == own->submitted && real->open == own->open && real->held == own->held);
   CHECK(real->done == own->done && real->failed == own->failed);
   CHECK(real->cancelled == own->cancelled && real->retried == own->retried);
-  CHECK(real->workers_lost == own->workers_lost);
+  CHECK(real->workers_lost == own->workers_lost && real->reused == own->reused);
+  for (const sim_job *job = s->jobs; job < s->jobs + s->job_count; job++)
+    CHECK(job->asked == job->count || (job->asked == 0 && (!job->open || ledger_is_blocked(job))));
   MW_EACH(w, &s->workers, sim_worker, link) audit_worker(s, w);
 }
 
@@ -38,13 +40,16 @@ void audit_plan(const sim *s) {
   audit_event(s);
   CHECK(s->due > s->now && s->due < s->now + s->policy.lost_after / 2);
   bool stalled = mw_sched_stalled(s->sched);
-  CHECK(!stalled || (s->counts.open > 0 && s->counts.held == 0));
+  CHECK(!stalled || s->counts.open > 0);
   MW_EACH(w, &s->workers, sim_worker, link) {
     const sim_note *span = MW_FIRST(&w->spans, sim_note, link);
     CHECK(!span || span->job->open > 0 || span->ticket == w->stopped_ticket);
     CHECK(!span || !w->owed_recall || w->recalling);
     CHECK(!w->watched || w->lost || w->suspended || w->silence < 1.001 * s->policy.lost_after);
     bool idle = mw_sched_worker_state(s->sched, w->id) == MW_IDLE;
+    if (stalled && w->lost) SEEN("a stall despite a lost worker");
+    if (w->lost) continue;
+    CHECK(!stalled || !span);
     if (stalled || (idle && !w->recalling && w->fate == STAY)) CHECK(!could_run_something(s, w));
   }
 }

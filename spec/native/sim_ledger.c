@@ -25,6 +25,8 @@ void ledger_expect_job(sim *s, sim_job *job, mw_outcome outcome) {
   for (unsigned i = 0; i < job->count; i++) expect(s, &job->tasks[i], outcome, 0);
 }
 
+void ledger_known(sim *s, sim_task *task) { expect(s, task, MW_DONE, 0); }
+
 /* Takes `count` tasks from number `first` off the worker. They are at one end of the span. */
 static void let_go(sim *s, sim_worker *w, sim_note *span, unsigned first, unsigned count) {
   for (unsigned i = first; !span->superseded && i < first + count; i++)

@@ -69,6 +69,34 @@ sim_job *sim_submit(sim *s, sim_job plan) {
   return job;
 }
 
+/* The old rules and their queue go at once, so that a sanitizer sees any later use. */
+void sim_amend(sim *s, sim_job *job, double priority, double rank, group_set groups) {
+  trace("%.6f amend job %u: priority %g, rank %g, groups %x", s->now, job->number, priority, rank,
+        groups);
+  mw_rules rules = job->rules, *fresh = allocate(sizeof *fresh);
+  mw_queue *old_queue = rules.queue;
+  rules.priority = priority;
+  rules.rank = rank;
+  rules.queue = queue_for(s, groups);
+  *fresh = rules;
+  MW_EACH(w, &s->workers, sim_worker, link) {
+    MW_EACH(span, &w->spans, sim_note, link) {
+      if (span->job != job) continue;
+      SEEN("a job amended on a worker");
+      w->owed_recall = true;
+    }
+  }
+  if (ledger_is_blocked(job)) SEEN("a blocked job amended");
+  s->era += groups != job->groups;
+  mw_sched_amend(s->sched, job->real, fresh);
+  free(job->amended);
+  job->amended = fresh;
+  job->rules = rules;
+  job->groups = groups;
+  mw_sched_release_queue(s->sched, old_queue);
+  changed(s);
+}
+
 void sim_cancel(sim *s, sim_job *job, mw_outcome outcome) {
   if (!job->real) return;
   trace("%.6f cancel job %u", s->now, job->number);
@@ -294,6 +322,7 @@ void sim_close(sim *s) {
   for (sim_job *job = s->jobs; job < s->jobs + s->job_count; job++) {
     CHECK(job->released);
     free(job->real);
+    free(job->amended);
     free(job->tasks);
   }
   CHECK(!mw_sched_exhausted(s->sched));
