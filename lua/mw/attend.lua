@@ -66,6 +66,7 @@ function readers.lost(pool, id, pid)
   local lost = handle.lose(pool, id, pid)
   if not pool._on_lost then return end
   table.insert(pool._agenda.changes, function()
+    pool._engine:turn() -- starts its stand-in, which may be the only heir
     local _ <close> = handle.show_lost(lost)
     pool._on_lost(lost.worker)
   end)

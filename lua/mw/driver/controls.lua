@@ -39,6 +39,8 @@ function Driver:add(task, task_options)
   check.argument(task ~= nil and not options.is_future(task), 1, "add", "task", task)
   if task_options ~= nil then task_options = driver_options.for_task(task_options) end
   local key = queue.key_of(run.queue.order, task)
+  -- Nothing goes out before the next wait: the callback may yet add better tasks, or change groups.
+  self.pool._engine:hold()
   local added = run.queue:add(task, core.mix(run.parent, run.children + 1), key, task_options)
   run.children, run.counts.added = run.children + 1, run.counts.added + 1
   return added

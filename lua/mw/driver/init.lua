@@ -46,12 +46,10 @@ function Run:call_for_worker(callback, handle)
   return result
 end
 
----Its tasks go out together, so that the best of them is the first.
 ---@param callback? function
 ---@param identity integer
 function Run:call_for_work(callback, identity)
   self.parent, self.children = identity, 0
-  self.driver.pool._engine:hold()
   if callback then callback(self.driver) end
 end
 
@@ -70,14 +68,35 @@ function Run:absorb(task)
   end
 end
 
+-- Adding a task holds back all of them until the next wait. In a long row of callbacks the workers
+-- would run dry, so there is an empty wait after this many seconds.
+local LONGEST_HOLD = 0.005
+
 function Run:absorb_finished()
-  local finished = self.queue.finished
+  local finished, release_at = self.queue.finished, core.clock() + LONGEST_HOLD
   self.queue.finished = {}
   for i, task in ipairs(finished) do
     if self.stopped then return end
     finished[i] = false
     if task._future then self:absorb(task) end
+    if not self.stopped and core.clock() >= release_at then
+      self.driver.pool:wait_for(0)
+      release_at = core.clock() + LONGEST_HOLD
+    end
     if self.saver and not self.stopped then self.saver:save_if_due() end
+  end
+end
+
+-- Seconds between looks at a starting worker, whose death brings no news.
+local NEWCOMER_PAUSE = 0.005
+
+---A wait for news would judge the orphans' tasks unschedulable if the newcomers died.
+function Run:await_news()
+  local workers = self.driver.pool
+  if self.orphans:place() then
+    core.await_news(workers._engine, self.queue:any_future(), math.huge)
+  else
+    workers:wait_for(workers:stats().workers + 1, NEWCOMER_PAUSE)
   end
 end
 
@@ -87,8 +106,7 @@ function Run:loop()
     if #tasks.finished > 0 then
       self:absorb_finished()
     elseif tasks.count > 0 then
-      self.orphans:place()
-      core.await_news(self.driver.pool._engine, tasks:any_future(), math.huge)
+      self:await_news()
     else
       self.counts.cycles = self.counts.cycles + 1
       self:call_for_work(self.options.on_cycle, core.mix(CYCLE, self.counts.cycles))

@@ -65,6 +65,17 @@ for _, rules in ipairs { options.POOL, TASK } do
   for name, rule in pairs(rules) do DRIVER[name] = rule end
 end
 
+---The usual advice on a misplaced option would send the user to a pool.
+local function merge(rules, call, given, base)
+  for name in pairs(type(given) == "table" and given or {}) do
+    if not rules[name] and (DRIVER[name] or options.TASK[name]) then
+      core.blame(("bad option '%s' to '%s' (%s)"):format(name, call.verb,
+        DRIVER[name] and "it is an option of the whole driver" or "a driver does not take it"))
+    end
+  end
+  return options.merge(rules, call, given, base)
+end
+
 local function pick(all, rules)
   local picked = {}
   for name in pairs(rules) do picked[name] = all[name] end
@@ -76,7 +87,7 @@ end
 ---@return mw.PoolOptions for_pool
 ---@return mw.TaskOptions for_tasks
 function driver_options.split(given)
-  local all = options.merge(DRIVER, { verb = "drive" }, given)
+  local all = merge(DRIVER, { verb = "drive" }, given)
   if not all.work then core.blame("bad argument #1 to 'drive' (option 'work' is missing)") end
   return all, pick(all, options.POOL), pick(all, TASK)
 end
@@ -85,7 +96,7 @@ end
 ---@param given any
 ---@return mw.TaskOptions
 function driver_options.for_task(given)
-  local own = options.merge(TASK, { verb = "add", position = 2 }, given, {})
+  local own = merge(TASK, { verb = "add", position = 2 }, given, {})
   local groups = own.groups
   if type(groups) == "table" then own.groups = table.move(groups, 1, #groups, 1, {}) end
   return own
