@@ -35,7 +35,8 @@ bool mw_make_class(lua_State *L, mw_codec *codec, int index) {
   bool known = mw_look_up(L, codec, MW_KNOWN, index) != LUA_TNIL;
   lua_pop(L, 1);
   if (known) return false;
-  lua_Integer identity = (lua_Integer)(codec->first_class + codec->classes_made++);
+  uint64_t number = codec->first_class + codec->classes_made++;
+  lua_Integer identity = (lua_Integer)number;
   mw_push_table(L, codec, MW_KNOWN);
   lua_pushvalue(L, index);
   lua_pushinteger(L, identity);

@@ -78,7 +78,8 @@ bool mw_data_set(mw_data *data, mw_slice bytes, mw_needs needs) {
 }
 
 void mw_call_drop(mw_call *call) {
-  if (--call->users > 0) return;
+  call->users -= 1U;
+  if (call->users > 0) return;
   mw_blob_release(mw_data_blob(&call->data));
   drop_options(options_of(call));
   free(call);
@@ -194,7 +195,7 @@ bool mw_call_amend(mw_call *call, const mw_plan *plan) {
   mw_options *old = options_of(call), *options = open ? take_options(plan) : NULL;
   if (options) {
     mw_sched_amend(m->sched, &call->job, &options->rules);
-    drop_options(old);
+    drop_options(old); /* NOLINT(clang-analyzer-unix.Malloc): the job now has `options` */
   }
   mw_master_unlock(m);
   return options || !open;

@@ -13,6 +13,8 @@ static const double WORTH_MOVING = 0.002;
 /* A cancelled task that ends by itself within this time spares its worker a restart. */
 static const double CANCEL_GRACE = 0.05;
 static const double SECONDS_A_BYTE = 2e-9;
+/* A recalled task's bytes are sent again, so the more it has, the longer it is left where it is. */
+static const double RELUCTANCE_A_BYTE = 5e-5, MOST_RELUCTANCE = 0.5;
 enum { MOST_HELD = 32768 };
 
 static double earlier(double a, double b) { return a < b ? a : b; }
@@ -121,10 +123,14 @@ static void send_ahead(mw_sched *s, mw_worker *w, size_t share) {
   }
 }
 
+static double reluctance(const mw_worker *w) {
+  return earlier(last_span(w)->job->bytes * RELUCTANCE_A_BYTE, MOST_RELUCTANCE);
+}
+
 /* Whether an idle worker could take any task that waits on this one. */
 static bool is_wanted_elsewhere(const mw_sched *s, mw_worker *w) {
-  if ((double)(w->held - 1) * cost(s, first_span(w)) < WORTH_MOVING || s->now < w->next_search)
-    return false;
+  double waiting = (double)(w->held - 1) * cost(s, first_span(w));
+  if (waiting < WORTH_MOVING + reluctance(w) || s->now < w->next_search) return false;
   const mw_queue *searched = NULL;
   MW_EACH(span, &w->spans, mw_span, link) {
     const mw_queue *queue = span->job->rules->queue;
@@ -149,13 +155,14 @@ static double choose_recalls(mw_sched *s, size_t workers) {
   size_t hungry = count_hungry(s);
   MW_EACH(w, &s->workers, mw_worker, link) {
     if (w->held < 2 || !can_be_sent_work(w)) continue;
-    if (holds_worse_work(s, w) || (workers > 1 && s->now >= overdue_at(s, w))) {
+    double stuck_at = overdue_at(s, w) + reluctance(w);
+    if (holds_worse_work(s, w) || (workers > 1 && s->now >= stuck_at)) {
       w->recall_wanted = true;
     } else if (hungry > 0 && is_wanted_elsewhere(s, w)) {
       w->recall_wanted = true;
       hungry--;
     } else if (workers > 1) {
-      next = earlier(next, overdue_at(s, w));
+      next = earlier(next, stuck_at);
     }
   }
   return next;

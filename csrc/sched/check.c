@@ -28,6 +28,7 @@ static const char *check_edges(const mw_job *job) {
     REQUIRE(edge->from->open > 0 || edge->from->outcome == MW_DONE, "a failure reaches dependents");
     waiting += edge->from->open;
   }
+  REQUIRE(job->spans, "an open job has a span");
   bool blocked = job->spans->place == SPAN_BLOCKED;
   REQUIRE(waiting == (blocked ? job->spans->waiting : 0), "a job is blocked by its open sources");
   return NULL;

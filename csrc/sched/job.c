@@ -119,6 +119,7 @@ void mw_span_settle(mw_sched *s, mw_span *span, mw_verdict verdict) {
 /* Settles all that is open of a job that has at least one span. */
 static void settle_job(mw_sched *s, mw_job *job, mw_verdict verdict) {
   mw_span *span = job->spans;
+  /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): a span leaves its job's list as it is freed */
   mw_tasks all = {job, 0, job->count, span->setbacks + (unsigned)is_on_worker(span)};
   bool loosened = !is_on_worker(span);
   if (loosened && span->place != SPAN_LOOSE) mw_queue_remove(s, span);

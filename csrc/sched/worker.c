@@ -6,6 +6,9 @@
 
 typedef enum { ON_PURPOSE, DIED, FELL_SILENT } loss;
 
+/* A worker's silence is seldom its task's doing, but a task that freezes each one must end. */
+enum { FREE_SILENCES = 3 };
+
 mw_worker_id mw_sched_add_worker(mw_sched *s) {
   mw_worker *w = calloc(1, sizeof *w);
   if (!w) return 0;
@@ -58,7 +61,8 @@ static void recover_around(mw_sched *s, const mw_worker *w, mw_span *span, unsig
   if (before) recover(s, w, before, false, false);
   if (culprit) recover(s, w, span, false, false);
   if (!culprit) culprit = span;
-  recover(s, w, culprit, true, why == DIED && culprit->count == 1);
+  bool at_fault = why == DIED || (why == FELL_SILENT && culprit->setbacks >= FREE_SILENCES);
+  recover(s, w, culprit, true, at_fault && culprit->count == 1);
 }
 
 /* A silent worker keeps its spans as ghosts, since it may yet report on them. */

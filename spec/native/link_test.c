@@ -158,8 +158,8 @@ static void run(end ends[2], double seconds) {
 }
 
 static void write_message(end *e, bool large) {
-  static const size_t large_sizes[] = {FULL_BODY - 1, FULL_BODY, FULL_BODY + 1, 2 * FULL_BODY,
-                                       3 * FULL_BODY + 17};
+  static const size_t large_sizes[] = {FULL_BODY - 1, FULL_BODY, FULL_BODY + 1,
+                                       (size_t)2 * FULL_BODY, 3 * FULL_BODY + 17};
   size_t size = large ? PICK(large_sizes) : 1 + below(300);
   mw_slice message = {pattern + below(PATTERN_BYTES - size), size};
   e->messages[e->written++] = message;

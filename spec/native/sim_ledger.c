@@ -120,6 +120,9 @@ static void lose_task(sim *s, sim_worker *w, const sim_note *span, unsigned numb
   } else if (why == DIED) {
     SEEN("a running task charged for a death");
     charge_crash(s, w, span->job, task);
+  } else if (why == FELL_SILENT && task->setbacks >= 3) {
+    SEEN("a running task charged for yet another silence");
+    charge_crash(s, w, span->job, task);
   } else {
     task->setbacks++;
   }
