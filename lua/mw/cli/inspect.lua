@@ -66,11 +66,10 @@ end
 ---@return integer status
 function inspect.run(arguments)
   local contents, problem = core.inspect(arguments.checkpoint)
-  local understood, rows = false, problem
-  if contents then understood, rows = pcall(rows_for, contents) end
+  local understood, rows = pcall(rows_for, contents)
   if not understood then
     io.stderr:write(("mw: cannot read checkpoint '%s': %s\n")
-      :format(printable(arguments.checkpoint), rows))
+      :format(printable(arguments.checkpoint), problem or rows))
     return 2
   end
   for _, row in ipairs(rows --[[@as string[][] ]]) do

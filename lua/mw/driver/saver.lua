@@ -84,9 +84,9 @@ end
 ---@param took number
 function Saver:plan_next(took)
   local every, counts = self.run.options.checkpoint_every, self.run.counts
-  local seconds = not every and math.max(DEFAULT_SECONDS, took / MOST_SHARE) or every.seconds
-  self.due_at = core.clock() + (seconds or math.huge)
-  self.due_after = counts.done + counts.failed + (every and every.tasks or math.huge)
+  every = every or { seconds = math.max(DEFAULT_SECONDS, took / MOST_SHARE) }
+  self.due_at = core.clock() + (every.seconds or math.huge)
+  self.due_after = counts.done + counts.failed + (every.tasks or math.huge)
 end
 
 ---Only between callbacks.
