@@ -1,7 +1,7 @@
 local desk = require "spec.checkpoint.desk"
 
 local MAP = [[
-  local pool <close> = mw.pool { workers = 2, transport = "ipc", checkpoint = "run.mw" }
+  local pool <close> = mw.pool { workers = 2, checkpoint = "run.mw" }
   local total = 0
   for round = 1, 10 do
     local texts = pool:map(function(n) return ("x"):rep(n) end, { 1000 + round, 2000 + round })
@@ -12,7 +12,7 @@ local MAP = [[
 -- Its results are small and its state grows, so it is a snapshot that finds no room.
 local DRIVER = [[
   local state, stats = mw.drive {
-    workers = 2, transport = "ipc", checkpoint = "run.mw", checkpoint_every = { tasks = 1 },
+    workers = 2, checkpoint = "run.mw", checkpoint_every = { tasks = 1 },
     state = { text = "" },
     setup = function(d) for i = 1, 10 do d:add(i) end end,
     work = function(x) return x end,
