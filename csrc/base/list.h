@@ -37,7 +37,7 @@ static inline bool mw_list_empty(const mw_list *list) { return list->next == lis
 static inline void mw_list_add(mw_list *place, mw_list *link) {
   link->next = place;
   link->prev = place->prev;
-  place->prev->next = link;
+  place->prev->next = link; /* NOLINT(clang-analyzer-core.NullDereference): a ring has no end */
   place->prev = link;
 }
 

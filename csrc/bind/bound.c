@@ -103,7 +103,8 @@ static int describe(lua_State *L) {
 
 /* (engine, maximizes) */
 static int new_bound(lua_State *L) {
-  const mw_engine *engine = mw_check_engine(L, 1);
+  mw_engine *engine = mw_check_engine(L, 1);
+  memset(engine->callees, 0, sizeof engine->callees); /* so that Lua hears of the next call */
   bool maximizes = lua_toboolean(L, 2);
   bound_box *box = push_box(L);
   box->engine = engine;
@@ -112,11 +113,12 @@ static int new_bound(lua_State *L) {
   return 1;
 }
 
-/* (bound, name, state) */
+/* (bound, name, state, is_new) */
 static int reset(lua_State *L) {
   const bound_box *box = check_box(L, "reset");
   luaL_argcheck(L, box->engine, 1, "the master's bound expected");
-  if (!mw_master_reset_bound(box->bound, mw_check_slice(L, 2), mw_check_slice(L, 3)))
+  if (!mw_master_reset_bound(box->bound, mw_check_slice(L, 2), mw_check_slice(L, 3),
+                             lua_toboolean(L, 4)))
     mw_out_of_memory(L);
   return 0;
 }

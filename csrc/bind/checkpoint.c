@@ -42,7 +42,7 @@ static void push_contents(lua_State *L, const mw_contents *c) {
   lua_newtable(L);
   lua_pushstring(L, c->kind == MW_STORE_POOL ? "pool" : c->kind ? "driver" : "empty");
   lua_setfield(L, -2, "kind");
-  set_count(L, "format", MW_STORE_VERSION);
+  set_count(L, "format", c->source.version);
   set_count(L, "bytes", c->source.size);
   set_count(L, "results", mw_contents_count(c));
   set_count(L, "result_bytes", c->result_bytes);
@@ -101,6 +101,7 @@ static int stored(lua_State *L) {
   push_contents(L, engine->stored);
   mw_buf_free(&engine->stored->snapshot);
   engine->stored = NULL;
+  mw_state_of(L)->codec.recognizes = true;
   return 1;
 }
 

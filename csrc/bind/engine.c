@@ -42,7 +42,7 @@ static mw_journal *open_journal(lua_State *L, const char *path) {
 static int open_engine(lua_State *L) {
   if (mw_state_of(L)->finalized) mw_blame(L, "cannot start a pool while Lua is closing");
   luaL_checkstack(L, 2 * LUA_MINSTACK, NULL);
-  mw_settings settings = {.keeper = mw_state_of(L)};
+  mw_settings settings = {.begins_plainly = mw_begins_plainly, .keeper = mw_state_of(L)};
   settings.is_inline = flag(L, "inline");
   settings.enrols = flag(L, "enrols");
   settings.policy.wait_for_suspended = flag(L, "waits");

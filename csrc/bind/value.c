@@ -135,6 +135,12 @@ static int unseal(lua_State *L) {
                    &(mw_arrival){.needs = mw_blob_needs(blob)});
 }
 
+static int are_same(lua_State *L) {
+  const mw_blob *a = check_handle(L, 1, "get")->blob, *b = check_handle(L, 2, "get")->blob;
+  lua_pushboolean(L, mw_blob_equals(a, mw_blob_bytes(b), mw_blob_needs(b)));
+  return 1;
+}
+
 static int size_of(lua_State *L) {
   lua_pushinteger(L, (lua_Integer)check_handle(L, 1, "size")->blob->size);
   return 1;
@@ -155,18 +161,12 @@ static int count_registration(lua_State *L) {
 
 void mw_open_value(lua_State *L) {
   static const luaL_Reg methods[] = {{"get", get}, {NULL, NULL}};
-  static const luaL_Reg functions[] = {{"encode", encode},
-                                       {"encode_as", encode_as},
-                                       {"decode", decode},
-                                       {"pack", pack},
-                                       {"unpack", unpack},
-                                       {"seal", seal},
-                                       {"unseal", unseal},
-                                       {"make_class", make_class},
-                                       {"size_of", size_of},
-                                       {"globals_of", globals_of},
-                                       {"count_registration", count_registration},
-                                       {NULL, NULL}};
+  static const luaL_Reg functions[] = {
+      {"encode", encode},   {"encode_as", encode_as},   {"decode", decode},
+      {"pack", pack},       {"unpack", unpack},         {"seal", seal},
+      {"unseal", unseal},   {"are_same", are_same},     {"make_class", make_class},
+      {"size_of", size_of}, {"globals_of", globals_of}, {"count_registration", count_registration},
+      {NULL, NULL}};
   mw_define_type(L, MW_HANDLE, "Share", methods);
   mw_define_functions(L, functions);
 }

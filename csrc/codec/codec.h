@@ -20,6 +20,7 @@ typedef enum {
   /* Private. */
   MW_CLASSES,     /* identity: class */
   MW_UNFINISHED,  /* class: true until a message that fills it has been decoded to its end */
+  MW_STRANGERS,   /* a list of the classes that have come, while `recognizes` is set */
   MW_CODES,       /* bytecode: its handle */
   MW_RECENT,      /* bytecode: a handle that keeps its blob */
   MW_HANDLES,     /* blob's id: its handle */
@@ -35,6 +36,7 @@ typedef struct {
   uint64_t modules; /* a fingerprint of package.loaded when it was last surveyed */
   size_t recent_bytes;
   int spare_parcels;
+  bool recognizes; /* messages may come from an earlier run */
 } mw_codec;
 
 /* Puts the tables that Lua sees into the table on top of the stack. */
@@ -50,6 +52,9 @@ void mw_push_weak_table(lua_State *L, const char *mode);
 _Noreturn void mw_out_of_memory(lua_State *L);
 /* Has the loaded modules surveyed if they have changed. Returns whether it did. */
 bool mw_survey_modules(lua_State *L, mw_codec *codec);
+/* Makes the identities of strangers mean our own classes, where the hook finds them the same.
+ * Returns whether there were any. */
+bool mw_recognize_classes(lua_State *L, const mw_codec *codec);
 /* Gives the table at this absolute index an identity unless it is known. Returns whether it did. */
 bool mw_make_class(lua_State *L, mw_codec *codec, int index);
 
@@ -122,7 +127,7 @@ typedef struct {
   mw_needs needs;
   bool refresh; /* a class that came before is brought up to date, instead of being kept as it is */
   /* Set by decoding. */
-  bool has_objects, has_foreign_class;
+  bool has_objects, has_foreign_class, has_stranger;
 } mw_arrival;
 
 /* Pushes the message's values, and returns how many. */

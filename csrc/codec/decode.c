@@ -105,16 +105,37 @@ static void expect_class(decoder *d, bool filled) {
   expect_body(d, filled ? FILLED_CLASS : KEPT_CLASS);
 }
 
+static bool is_own_identity(const mw_codec *codec, uint64_t identity) {
+  return identity - codec->first_class < codec->classes_made;
+}
+
+/* The class on top, which an earlier run's identity may have led to. */
+static bool is_own_class(const decoder *d) {
+  bool own = mw_look_up(d->L, d->codec, MW_KNOWN, -1) != LUA_TNUMBER ||
+             is_own_identity(d->codec, (uint64_t)lua_tointeger(d->L, -1));
+  lua_pop(d->L, 1);
+  return own;
+}
+
+static void note_stranger(const decoder *d) {
+  mw_push_table(d->L, d->codec, MW_STRANGERS);
+  lua_pushvalue(d->L, -2);
+  lua_rawseti(d->L, -2, (lua_Integer)lua_rawlen(d->L, -2) + 1);
+  lua_pop(d->L, 1);
+  d->arrival->has_stranger = true;
+}
+
 static void push_class(decoder *d) {
   lua_State *L = d->L;
   uint64_t identity = mw_get_fixed(&d->in, 8);
-  bool is_own = identity - d->codec->first_class < d->codec->classes_made;
+  bool is_own = is_own_identity(d->codec, identity);
   d->arrival->has_foreign_class |= !is_own;
   push_table(d);
   mw_push_table(L, d->codec, MW_CLASSES);
   if (lua_rawgeti(L, -1, (lua_Integer)identity) == LUA_TTABLE) {
     lua_replace(L, -3);
     lua_pop(L, 1);
+    if (d->codec->recognizes) is_own = is_own_class(d);
     expect_class(d, (!is_own && d->arrival->refresh) || is_unfinished(d));
     return;
   }
@@ -125,6 +146,7 @@ static void push_class(decoder *d) {
   lua_pushinteger(L, (lua_Integer)identity);
   lua_rawset(L, -3);
   lua_pop(L, 2);
+  if (d->codec->recognizes && !is_own) note_stranger(d);
   expect_class(d, true);
 }
 
@@ -412,5 +434,9 @@ static int decode_message(lua_State *L, mw_codec *codec, mw_slice bytes, mw_arri
 }
 
 int mw_decode(lua_State *L, mw_codec *codec, mw_slice message, mw_arrival *arrival) {
+  int count = decode_message(L, codec, message, arrival, 0);
+  if (!arrival->has_stranger || !mw_recognize_classes(L, codec)) return count;
+  lua_pop(L, count);
+  arrival->refresh = false;
   return decode_message(L, codec, message, arrival, 0);
 }

@@ -85,6 +85,12 @@ static inline int mw_decode_plain(lua_State *L, mw_slice message) {
   return -1;
 }
 
+/* Whether the message is empty, or its first value is such a one. */
+static inline bool mw_begins_plainly(mw_slice message) {
+  mw_reader in = mw_read(message);
+  return mw_get_varint(&in) == 0 || mw_get_byte(&in) <= TAG_STRING;
+}
+
 /* Whether the message holds exactly one value, which is not nil. */
 static inline bool mw_is_one_value(mw_slice message) {
   return message.size > 1 && message.data[0] == 1 && message.data[1] != TAG_NIL;

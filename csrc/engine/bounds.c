@@ -25,7 +25,7 @@ mw_bound *mw_master_add_bound(mw_master *m, bool maximizes) {
   return added ? bound : NULL;
 }
 
-bool mw_master_reset_bound(mw_bound *bound, mw_slice name, mw_slice state) {
+bool mw_master_reset_bound(mw_bound *bound, mw_slice name, mw_slice state, bool is_new) {
   mw_master *m = MW_OWNER(bound->duty, mw_master, duty);
   mw_blob *copy = mw_blob_new(name, MW_NO_NEEDS);
   mw_reader in = mw_read(state);
@@ -34,7 +34,8 @@ bool mw_master_reset_bound(mw_bound *bound, mw_slice name, mw_slice state) {
   if (reset) {
     mw_blob_assign(&bound->name, copy);
     bound->generation++;
-    publish(bound);
+    bound->changed_at = ++m->bound_changes;
+    if (is_new) mw_checkpoint_bound(m, bound);
     MW_EACH(p, &m->peers, mw_peer, link) mw_bounds_update(m, p);
   }
   mw_master_unlock(m);

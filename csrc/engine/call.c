@@ -195,10 +195,10 @@ bool mw_call_amend(mw_call *call, const mw_plan *plan) {
   mw_options *old = options_of(call), *options = open ? take_options(plan) : NULL;
   if (options) {
     mw_sched_amend(m->sched, &call->job, &options->rules);
-    drop_options(old); /* NOLINT(clang-analyzer-unix.Malloc): the job now has `options` */
+    drop_options(old);
   }
   mw_master_unlock(m);
-  return options || !open;
+  return options || !open; /* NOLINT(clang-analyzer-unix.Malloc): the job has the options */
 }
 
 bool mw_call_watch(mw_call *call) {

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <sodium.h>
 
-#include "codec/format.h"
 #include "engine/inside.h"
 
 static const mw_key BLANK = {{0}};
@@ -18,22 +17,17 @@ static mw_key *key_of(mw_call *call, unsigned task) {
 
 static bool is_recording(const mw_master *m) { return m->settings.journal && !m->journal_failed; }
 
-static bool begins_plainly(mw_slice results) {
-  mw_reader in = mw_read(results);
-  return mw_get_varint(&in) == 0 || mw_get_byte(&in) <= TAG_STRING;
-}
-
 /* Arguments that come from other tasks are known only now. A table or a function may refer to a
  * module by its name alone, so it counts with the key of its task, which covers that module's code.
  * If that task has no key, then neither has this one. */
-static bool add_dependencies(const mw_job *job, mw_key *key) {
+static bool add_dependencies(const mw_master *m, const mw_job *job, mw_key *key) {
   for (uint32_t i = 0; i < job->edge_count; i++) {
     if (positions_of(job)[i] == 0) continue;
     uint8_t position[4];
     mw_store_fixed(position, positions_of(job)[i], sizeof position);
     mw_call *source = call_of(job->edges[i].from);
     mw_slice results = mw_data_bytes(&source->data);
-    const mw_key *origin = begins_plainly(results) ? &BLANK : key_of(source, 0);
+    const mw_key *origin = m->settings.begins_plainly(results) ? &BLANK : key_of(source, 0);
     if (!origin) {
       *key = BLANK;
       return false;
@@ -52,7 +46,7 @@ static bool add_dependencies(const mw_job *job, mw_key *key) {
 bool mw_on_known(void *owner, mw_job *job, unsigned task) {
   mw_master *m = owner;
   mw_key *key = key_of(call_of(job), task);
-  return key && add_dependencies(job, key) &&
+  return key && add_dependencies(m, job, key) &&
          mw_contents_take(&m->settings.journal->contents, key, &m->reused);
 }
 

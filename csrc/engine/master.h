@@ -20,7 +20,8 @@ typedef struct {
   mw_slice command; /* a local worker's words, each ending in a zero byte */
   mw_blob *init, *benchmark;
   mw_journal *journal; /* may be NULL; the master takes it over, even if it fails to open */
-  const void *keeper;  /* see mw_master_close_all */
+  bool (*begins_plainly)(mw_slice results); /* with a value that has no parts */
+  const void *keeper;                       /* see mw_master_close_all */
 } mw_settings;
 
 /* It has no workers until it has a context and a size. NULL on failure, with the cause in errno. */
@@ -44,8 +45,9 @@ void mw_master_hold(mw_master *m);
 
 /* It must be reset before it is used. NULL when memory runs out. */
 mw_bound *mw_master_add_bound(mw_master *m, bool maximizes);
-/* Gives it a name in the checkpoint, and any state at all. False without memory. */
-bool mw_master_reset_bound(mw_bound *bound, mw_slice name, mw_slice state);
+/* Gives it a name in the checkpoint, and any state at all, which the checkpoint gets only if it
+ * `is_new`. False without memory. */
+bool mw_master_reset_bound(mw_bound *bound, mw_slice name, mw_slice state, bool is_new);
 /* Rewrites the checkpoint with this snapshot, the bounds, the results that these calls have and,
  * unless it is the last, the stored results that no task has taken. Returns 0 or an errno value. */
 int mw_master_snapshot(mw_master *m, mw_slice snapshot, mw_call *const *calls, size_t count,

@@ -25,7 +25,7 @@
 extern char **environ;
 #endif
 
-enum { MOST_FDS = 8, PAGE_BYTES = 4096, SPARE_DESCRIPTORS = 256 };
+enum { MOST_FDS = 8, PAGE_BYTES = 256, SPARE_DESCRIPTORS = 256 };
 
 static size_t length_of(char *const *list) {
   size_t count = 0;

@@ -39,6 +39,17 @@ static double overdue_at(const mw_sched *s, const mw_worker *w) {
   return w->progressed + HORIZON + 2 * cost(s, first_span(w));
 }
 
+/* Where results keep bringing better tasks, as in a depth-first search, full batches would make the
+ * search breadth-first. So the order is kept exactly at first, and in a long run by small batches;
+ * and they grow again while there is no upset. */
+static size_t orderly_batch(const mw_sched *s) {
+  enum { UPSETS_A_TASK = 256, MOST_AMID_UPSETS = 16, CALM_A_TASK = 8 };
+  if (s->upsets == 0) return MOST_HELD;
+  uint64_t least = 1 + s->upsets / UPSETS_A_TASK;
+  return (size_t)((least < MOST_AMID_UPSETS ? least : MOST_AMID_UPSETS) +
+                  (s->counts.done - s->done_at_upset) / CALM_A_TASK);
+}
+
 /* How many tasks the worker should hold in all, if the next are this span's. */
 static size_t capacity(const mw_sched *s, const mw_worker *w, const mw_span *span, size_t share) {
   double each = cost(s, span);
@@ -46,6 +57,7 @@ static size_t capacity(const mw_sched *s, const mw_worker *w, const mw_span *spa
   if (each >= LONG_TASK) return 1;
   double fit = earlier(HORIZON / each, MOST_HELD);
   size_t tasks = fit < 2 ? 2 : (size_t)fit;
+  if (tasks > orderly_batch(s)) tasks = orderly_batch(s);
   return tasks < share ? tasks : share;
 }
 
@@ -81,6 +93,9 @@ static bool send(mw_sched *s, mw_worker *w, mw_span *span, size_t room) {
   }
   if (w->held == 0) w->progressed = s->now;
   if (++w->last_ticket == 0) w->last_ticket = 1;
+  s->has_sent = true;
+  s->sent_priority = sent->job->rules->priority;
+  s->sent_rank = sent->job->rules->rank;
   sent->place = SPAN_HELD;
   sent->worker = w->id;
   sent->ticket = w->last_ticket;

@@ -161,6 +161,10 @@ bool mw_sched_submit(mw_sched *s, mw_job *job) {
   job->open = span->count = job->count;
   job->order = ++s->last_order;
   attach(job, span);
+  if (s->has_sent && job->rules->priority == s->sent_priority && job->rules->rank > s->sent_rank) {
+    s->upsets++;
+    s->done_at_upset = s->counts.done;
+  }
   s->counts.submitted += job->count;
   s->counts.open += job->count;
   if (job->edge_count == 0) {

@@ -103,6 +103,11 @@ struct mw_sched {
   mw_list blocked; /* spans of jobs that wait for others */
   mw_edge *woken;  /* edges whose source has settled, still to be followed */
 
+  /* An upset is a new job that ranks above the one last sent, at the same priority. */
+  double sent_priority, sent_rank;
+  bool has_sent;
+  uint64_t upsets, done_at_upset;
+
   double pace[256]; /* by kind: seconds a task, or 0 if not known */
 };
 

@@ -43,6 +43,7 @@ void mw_header_put(mw_buf *out, mw_store_kind kind) {
 
 const char *mw_header_check(mw_source *source, mw_store_kind *kind) {
   *kind = 0;
+  source->version = MW_STORE_VERSION;
   if (source->size == 0) return NULL;
   size_t size = source->size < MW_STORE_HEADER ? (size_t)source->size : MW_STORE_HEADER;
   const uint8_t *header = bytes_at(source, 0, size);
@@ -55,6 +56,7 @@ const char *mw_header_check(mw_source *source, mw_store_kind *kind) {
   if (version == 0 || found < MW_STORE_POOL || found > MW_STORE_DRIVER)
     return "its header is damaged";
   *kind = (mw_store_kind)found;
+  source->version = (unsigned)version;
   return NULL;
 }
 

@@ -27,6 +27,7 @@ typedef struct {
 /* Reads a file through a window. A failed read leaves its errno value in `error`. */
 typedef struct {
   int fd, error;
+  unsigned version; /* in its header */
   uint64_t size, window_at;
   mw_buf window;
 } mw_source;

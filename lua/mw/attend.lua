@@ -11,7 +11,9 @@ local attend = {}
 ---@field callbacks fun(future: mw.Future)[] the user's, which take turns
 
 ---@class (private) mw.Agenda
----@field watches table<integer, mw.Watch|mw.DriverTask>
+---@field watches table<integer, mw.Watch|mw.DriverTask|false>
+---@field closed_watches integer since the table was made
+---@field kept_watches integer that it was made with
 ---@field due { [1]: function, [2]: mw.Future }[]
 ---@field changes fun()[] for workers that have come or gone, in order
 ---@field unwritten? string why the checkpoint takes no more, until that has been raised
@@ -19,7 +21,11 @@ local attend = {}
 ---@field calling boolean?
 
 ---@return mw.Agenda
-function attend.new_agenda() return { watches = {}, due = {}, changes = {}, servants = {} } end
+function attend.new_agenda()
+  return {
+    watches = {}, closed_watches = 0, kept_watches = 0, due = {}, changes = {}, servants = {},
+  }
+end
 
 ---The watch on an unfinished future, and its pool. Nil if it has finished.
 ---@param future mw.Future
@@ -33,14 +39,28 @@ function attend.watch(future)
   return watches[subject] --[[@as mw.Watch]], pool
 end
 
+---Lua rehashes a full table at each new key after a removal, which makes a steady 2^k of them take
+---quadratic time. So entries are removed in bulk.
+---@param agenda mw.Agenda
+---@param subject integer
+local function close_watch(agenda, subject)
+  agenda.watches[subject], agenda.closed_watches = false, agenda.closed_watches + 1
+  if agenda.closed_watches < agenda.kept_watches + 1024 then return end
+  local kept, count = {}, 0
+  for each, watch in pairs(agenda.watches) do
+    if watch then kept[each], count = watch, count + 1 end
+  end
+  agenda.watches, agenda.closed_watches, agenda.kept_watches = kept, 0, count
+end
+
 local readers = {}
 
 ---@param pool mw.Pool
 function readers.settled(pool, subject)
   local agenda = pool._agenda
   local watch = agenda.watches[subject]
-  agenda.watches[subject] = nil
   if not watch then return end
+  close_watch(agenda, subject)
   if watch._notify then return watch:_notify() end
   for _, listener in ipairs(watch.listeners) do listener() end
   for _, callback in ipairs(watch.callbacks) do
@@ -57,7 +77,7 @@ function readers.enrol(pool, id)
     local outer = engine:set_enrolling(true)
     local _ <close> = setmetatable({}, { __close = function() engine:set_enrolling(outer) end })
     local data = pool._settings.on_worker(newcomer)
-    engine:enrol(id, pool:_seal("what on_worker returned", data))
+    engine:enrol(id, pool:_seal_data("what on_worker returned", data))
   end)
 end
 

@@ -1,8 +1,4 @@
 -- Live bounds: the best value so far and its witness, seen by the master and by running tasks.
---
--- A stored bound is right only for the problem that gave it. So in a checkpoint it has a lineage,
--- a digest of the first call that held it, and the keys of all that hold it include that. Until its
--- lineage is known, a bound shows the value that was stored last.
 local check = require "mw.check"
 local codec = require "mw.codec"
 local core = require "mw.core"
@@ -15,16 +11,12 @@ local bound = {}
 ---@field get fun(self: mw.Bound): number The best value so far. It costs a local read.
 local Bound = core.Bound
 
----@class (private) mw.Lineage
----@field name string in the checkpoint, without the lineage
----@field lineage? string
----@field own string the best state that this run has given it, while it has no lineage
----@field settle fun(lineage: string)
-
----@type table<mw.Bound, mw.Lineage>
-local lineages = setmetatable({}, { __mode = "k" })
 ---@type table<integer, mw.Bound>
 local by_id = setmetatable({}, { __mode = "v" })
+---@type table<string, mw.Bound> of pools with a checkpoint, for results of earlier runs
+local by_name = setmetatable({}, { __mode = "v" })
+---@type table<mw.Bound, string>
+local names = setmetatable({}, { __mode = "k" })
 
 local function is_number(value) return type(value) == "number" and value == value end
 
@@ -56,8 +48,11 @@ function bound.describe(name)
 end
 
 ---Of two states, the second unless the first is better. So a tie keeps a stored witness.
-local function better(self, a, b)
-  if not b then return a end
+---@param self mw.Bound
+---@param a string
+---@param b string
+---@return string
+function bound.better(self, a, b)
   local _, maximizes = core.describe_bound(self)
   local x, y = bound.value_in(a), bound.value_in(b)
   return (maximizes and x > y or not maximizes and x < y) and a or b
@@ -79,10 +74,6 @@ end
 function Bound:offer(value, witness)
   check.self(getmetatable(self) == Bound, "offer", "bound")
   check.argument(is_number(value), 1, "offer", "number", value)
-  local record = lineages[self]
-  if record and not record.lineage and better(self, state_of(value), record.own) ~= record.own then
-    record.own = state_of(value, core.pack("the witness", math.maxinteger, witness))
-  end
   return core.offer(self, value, witness)
 end
 
@@ -91,65 +82,22 @@ function Bound:__tostring()
   return ("mw.bound (%s %s)"):format(maximizes and "max" or "min", self:get())
 end
 
-codec.define(Bound, "bound", function(self) return (core.describe_bound(self)) end)
+codec.define(Bound, "bound", function(self) return core.describe_bound(self), names[self] end)
 
 ---Gives the bound that was sent: the master's own, or else this worker's copy.
 ---@param id integer
+---@param name? string
 ---@return mw.Bound
-function bound.rebuild(id)
-  by_id[id] = by_id[id] or worker.find_bound(id)
+function bound.rebuild(id, name)
+  local found = by_id[id] or worker.find_bound(id) or (worker.depth() == 0 and by_name[name])
     or error("a bound can be used only with the pool that made it", 0)
-  return by_id[id]
+  by_id[id], names[found] = found, name
+  return found
 end
 
 ---@param self mw.Bound
 ---@return string
 function bound.state(self) return state_of(core.read_bound(self)) end
-
----Takes on a stored state if it is better.
----@param self mw.Bound
----@param state string
-function bound.restore(self, state)
-  local record = lineages[self]
-  core.reset_bound(self, record.name .. record.lineage, better(self, bound.state(self), state))
-end
-
----@param pool mw.Pool
----@param name string
----@param whole boolean whether the name must match wholly, and not only at its start
----@return string?
-local function stored_state(pool, name, whole)
-  local found
-  for _, each in ipairs(pool._stored.bounds) do
-    if (whole and each.name or each.name:sub(1, #name)) == name then found = each.state end
-  end
-  return found
-end
-
-local function identify(self)
-  local record = lineages[self]
-  if not record then return "bound" end
-  if not record.lineage then lazy.require("mw.checkpoint.keys").note_unsettled(record) end
-  return record.name .. (record.lineage or "")
-end
-
----@param self mw.Bound
----@param pool mw.Pool
----@param name string
----@param initial string
----@return mw.Lineage
-local function trace(self, pool, name, initial)
-  lazy.require("mw.checkpoint.keys").identifiers[Bound] = identify
-  local record = { name = name, own = initial }
-  function record.settle(lineage)
-    if record.lineage then return end
-    record.lineage = lineage
-    local stored = stored_state(pool, name .. lineage, true)
-    core.reset_bound(self, name .. lineage, better(self, record.own, stored))
-  end
-  lineages[self] = record
-  return record
-end
 
 ---@param limits any
 ---@return boolean
@@ -163,23 +111,17 @@ bound.LIMITS = "{ min = number } or { max = number }"
 
 ---@param pool mw.Pool
 ---@param limits { min: number?, max: number? }
----@param lineage? string if it is known already
 ---@return mw.Bound
-function bound.new(pool, limits, lineage)
+function bound.new(pool, limits)
   local self = core.new_bound(pool._engine, limits.max ~= nil)
   table.insert(pool._bounds, self) -- a task may still return it
-  by_id[core.describe_bound(self)] = self
   local name = string.pack("<I4B", #pool._bounds, limits.max and 1 or 0)
-  local state = state_of(limits.max or limits.min --[[@as number]])
+  by_id[core.describe_bound(self)], names[self] = self, name
+  core.reset_bound(self, name, state_of(limits.max or limits.min --[[@as number]]))
   if pool._stored then
-    local record = trace(self, pool, name, state)
-    if lineage then
-      record.settle(lineage)
-      return self
-    end
-    state = better(self, state, stored_state(pool, name, false))
+    by_name[name] = self
+    lazy.require("mw.checkpoint.lineage").trace(self, pool, name)
   end
-  core.reset_bound(self, name, state)
   return self
 end
 

@@ -66,7 +66,7 @@ codec.builders = builders
 
 codec.define(core.Share, "share", core.Share.get)
 
-function builders.bound(id) return lazy.require("mw.bound").rebuild(id) end
+function builders.bound(...) return lazy.require("mw.bound").rebuild(...) end
 
 function builders.share(value) return core.seal("a shared value", math.maxinteger, false, value) end
 

@@ -51,7 +51,7 @@ end
 function Worker:join(group, value)
   local pool = pool_of(self, "join", group)
   if pool._engine:is_closed() then return false end
-  local sealed = value ~= nil and pool:_seal("the group's value", value) or nil
+  local sealed = value ~= nil and pool:_seal_data("the group's value", value) or nil
   local id = self.id
   local joined = pool._engine:join(id, groups.id_of(pool, group), sealed)
   if joined then groups.remember(pool, id, group, value == nil or value) end

@@ -31,6 +31,19 @@ local function length_of(list, verb)
   return math.tointeger(length) --[[@as integer]]
 end
 
+---@param view mw.View
+---@param verb string
+---@param fn function
+---@param list? any[]
+---@return mw.Stream
+local function open_stream(view, verb, fn, list)
+  local pool = type(view) == "table" and rawget(view, "_pool")
+  if not pool or not next(pool._unsettled) then return core.stream(view, verb, fn) end
+  pool._mapped = list
+  local _ <close> = setmetatable({}, { __close = function() pool._mapped = nil end })
+  return (core.stream(view, verb, fn))
+end
+
 ---How many items may be under way, if each takes `bytes`. Always enough for every worker.
 ---@param view mw.View
 ---@param bytes number
@@ -47,7 +60,7 @@ end
 ---@return any[] results
 ---@return table<integer, mw.Failure>? failures
 function map.all(view, fn, list, extra)
-  local stream <close> = core.stream(view, "map", fn)
+  local stream <close> = open_stream(view, "map", fn, list)
   local length, keep_going = length_of(list, "map"), view._options.keep_going
   -- The list may come from a call that returns more, such as another `map` and its failures.
   if type(extra) == "table" and type(next(extra)) == "string" then
@@ -177,7 +190,7 @@ function map.lazily(view, fn, input, state, control, closing)
   end
   -- If an argument is refused, no loop begins that would close the input.
   local _ <close> = setmetatable({}, { __close = function() return read or close() end })
-  stream = core.stream(view, "imap", fn)
+  stream = open_stream(view, "imap", fn, not check.is_callable(input) and input or nil)
   local source = check.is_callable(input) and iterator_source(input, state, control)
     or list_source(input)
   read = reader(view, stream, source)

@@ -35,7 +35,8 @@ local function follow(value, step)
     local name, part = debug.getupvalue(value, i)
     if name == step.upvalue then return part end
   end
-  return nil
+  -- A stored result outlives the renaming of a local.
+  return type(value) == "function" and select(2, debug.getupvalue(value, step.position)) or nil
 end
 
 ---A field may have been pointed at another function at run time, so the line breaks a tie.

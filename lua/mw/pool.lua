@@ -44,6 +44,9 @@ local pool = {}
 ---@field _bounds mw.Bound[]
 ---@field _stored? mw.Contents what its checkpoint held, if it has one
 ---@field _digest? string
+---@field _sources? mw.Sources
+---@field _unsettled table<mw.Trace, true> its bounds that have no lineage yet
+---@field _mapped? any the list of the `map` that is being begun
 ---@field _has_warned_of_keys? boolean
 ---@field _on_lost? fun(worker: mw.Worker)
 ---@field _mourned? integer the worker that `_on_lost` is being called for
@@ -82,6 +85,15 @@ function Pool:_seal(label, value, watchful)
   local inline = self._settings.transport == "inline"
   if self._engine and not inline and not self._engine:has_context() then update_context(self) end
   return core.seal(label, self._settings.max_value_size, inline, value, watchful and not inline)
+end
+
+---For what a worker is given outside any task.
+---@param label string
+---@param value any
+---@return mw.Share
+function Pool:_seal_data(label, value)
+  if next(self._unsettled) then lazy.require("mw.checkpoint.keys").note_data(self, value) end
+  return self:_seal(label, value)
 end
 
 ---Handles on the workers, oldest first.
@@ -127,7 +139,7 @@ function Pool:reload()
   view.check(self, "reload")
   if self._settings.transport == "inline" then return end
   update_context(self)
-  if self._stored then lazy.require("mw.checkpoint.sources").forget() end
+  self._sources = nil
   self._engine:reload()
 end
 
@@ -194,6 +206,7 @@ local function open(settings, role)
     _handles = setmetatable({}, { __mode = "v" }),
     _most = 0,
     _bounds = {},
+    _unsettled = {},
     _group_ids = {},
     _group_names = {},
     _group_values = {},

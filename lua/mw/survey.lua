@@ -6,7 +6,8 @@ local core = require "mw.core"
 
 local survey = {}
 
----@alias mw.Step string|{ upvalue: string? } A field; an upvalue; or if empty the metatable.
+---A field; an upvalue; or if empty the metatable.
+---@alias mw.Step string|{ upvalue: string?, position: integer? }
 
 ---@class (private) mw.Place
 ---@field module string
@@ -101,7 +102,7 @@ local function each_part(value, visit)
   if type(value) == "function" then
     for i = 1, is_c_function(value) and 0 or debug.getinfo(value, "u").nups do
       local name, part = debug.getupvalue(value, i)
-      visit({ upvalue = name }, part)
+      visit({ upvalue = name, position = i }, part)
     end
     return
   end

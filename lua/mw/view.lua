@@ -83,6 +83,9 @@ function View:bound(limits)
   view.check(self, "bound")
   local bound = lazy.require "mw.bound"
   check.argument(bound.is_limits(limits), 1, "bound", bound.LIMITS, limits)
+  if self._pool._on_lost and self._pool._stored then
+    core.blame("a driver with a checkpoint can save only the bound of its 'bound' option")
+  end
   return bound.new(self._pool, limits)
 end
 

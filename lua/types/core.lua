@@ -95,6 +95,12 @@ function core.make_class(metatable) end
 ---@return mw.Share
 function core.seal(label, limit, in_process, value, watchful) end
 
+---Whether two handles hold the same bytes.
+---@param a mw.Share
+---@param b mw.Share
+---@return boolean
+function core.are_same(a, b) end
+
 ---A fresh copy of the value.
 ---@param share mw.Share
 ---@return any
@@ -387,7 +393,8 @@ function core.find_bound(runner, id) end
 ---@param bound mw.Bound
 ---@param name string in the checkpoint
 ---@param state string
-function core.reset_bound(bound, name, state) end
+---@param is_new? boolean whether the checkpoint lacks it
+function core.reset_bound(bound, name, state, is_new) end
 
 ---@param bound mw.Bound
 ---@return number value

@@ -84,3 +84,46 @@ describe("a pool's bounds", function()
     assert.equal("3\t2.0\t2\t9\tnil", (place:succeed(script)))
   end)
 end)
+
+describe("a stored bound", function()
+  local OPEN = [[
+    local start, offset = tonumber(arg[1]), tonumber(arg[2])
+    local best
+    local pool <close> = mw.pool {
+      workers = 1, checkpoint = "run.mw", on_worker = function() return best end,
+    }
+    best = pool:bound { min = start }
+  ]]
+  local function runs(script, ...)
+    local place <close> = desk.new()
+    for _, case in ipairs { ... } do
+      local options = { args = { case[1], case[2] } }
+      assert.equal(case[3], (place:succeed(OPEN .. script .. FINISH, options)))
+    end
+  end
+
+  it("serves a better start, but not a worse one", function()
+    runs("pool:map(function(x) best:offer(x, 'w') end, { 50, 60 })",
+      { "10", "0", "0\t10\tnil" }, { "100", "0", "0\t50\tw" }, { "70", "0", "2\t50\tw" })
+  end)
+
+  it("is not that of a map with other items", function()
+    runs("pool:map(function(x) best:offer(x, 'w') end, { 50, offset })",
+      { "100", "1", "0\t1\tw" }, { "100", "70", "0\t50\tw" }, { "100", "1", "2\t1\tw" })
+  end)
+
+  it("is not shown before a call has held it", function()
+    runs("if offset < best:get() then best:offer(offset, 'w') end",
+      { "100", "1", "0\t1\tw" }, { "100", "70", "0\t70\tw" })
+  end)
+
+  it("that workers got as data comes back for the same tasks alone", function()
+    runs("pool:map(function(x) mw.current().data:offer(x + offset, 'w') end, { 5, 6 })",
+      { "100", "1", "0\t6\tw" }, { "100", "1", "2\t6\tw" }, { "100", "70", "0\t75\tw" })
+  end)
+
+  it("is found again by a result that holds it", function()
+    runs("assert(pool:submit(function() return best end):get() == best)",
+      { "100", "0", "0\t100\tnil" }, { "100", "0", "1\t100\tnil" })
+  end)
+end)

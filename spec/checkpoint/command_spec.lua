@@ -83,7 +83,7 @@ describe("mw inspect", function()
     assert.same({
       kind = "pool", format = "1", size = #place:read() .. " bytes",
       results = "3 stored, in 30 bytes",
-      ["bound 1"] = "min 2, with a witness", ["bound 2"] = "max 0.5, with no witness",
+      ["bound 1"] = "min 2, with a witness",
     }, inspect(place))
   end)
 
@@ -93,7 +93,7 @@ describe("mw inspect", function()
     local rows = inspect(place)
     assert.same({ "driver", "unfinished", "2 results", "3 tasks" },
       { rows.kind, rows.run, rows.absorbed, rows.open })
-    assert.matches("^{ list = {...}, note = .*, sum = 3 }$", rows.state)
+    assert.matches("^{ list = table, note = .*, sum = 3 }$", rows.state)
     assert.matches("^%d+%-%d%d%-%d%d %d%d:%d%d:%d%d UTC$", rows.saved)
     place:succeed(DRIVER)
     rows = inspect(place)
@@ -106,7 +106,8 @@ describe("mw inspect", function()
     place:write("run.mw", place:read():sub(1, -2))
     assert.matches("^%d+ bytes at the end", inspect(place).torn)
     place:alter(desk.HEADER + 10)
-    assert.matches("^%d+ bytes, .* 2 results", inspect(place).damaged)
+    assert.matches("^%d+ bytes", inspect(place).damaged)
+    assert.matches("^2 later results", inspect(place).doubtful)
     place:write("run.mw", "")
     assert.equal("empty", inspect(place).kind)
   end)

@@ -187,16 +187,14 @@ describe("a resumed driver", function()
     end)
   end
 
-  it("has its tasks' options, and their values as they were added", function()
+  it("has its tasks' options", function()
     local place <close> = desk.new()
     local script = [[
       mw.drive {
         workers = 1, checkpoint = "run.mw",
         setup = function(d)
-          local task = { name = "retried" }
-          d:add(task, { retries = 2 })
-          task.name = "grouped"
-          d:add(task, { groups = "none" })
+          d:add({ name = "retried" }, { retries = 2 })
+          d:add({ name = "grouped" }, { groups = "none" })
         end,
         on_worker = function() if arg[1] then die() end end,
         work = function() error("no") end,

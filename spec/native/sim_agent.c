@@ -55,8 +55,8 @@ void agent_post(sim *s, mw_list *channel, sim_note note) {
 }
 
 double agent_arrival(const sim_worker *w, const mw_list *channel) {
-  const sim_note *next = MW_FIRST(channel, sim_note, link);
   /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): a note leaves its channel as it is freed */
+  const sim_note *next = MW_FIRST(channel, sim_note, link);
   return next ? fmax(next->arrives_at, w->process.cut_until) : INFINITY;
 }
 

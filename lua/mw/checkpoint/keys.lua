@@ -1,21 +1,18 @@
 -- What goes into the keys of stored results. A change here makes every stored result useless.
 local core = require "mw.core"
+local lineage = require "mw.checkpoint.lineage"
 local registry = require "mw.registry"
 local sources = require "mw.checkpoint.sources"
 local survey = require "mw.survey"
+require "mw.checkpoint.classes"
 
 local keys = {}
 
 ---The bounds that the digest being made has met, and that have no lineage yet.
----@type { settle: fun(lineage: string) }[]
+---@type mw.Trace[]
 local unsettled = {}
-
----How instances of this library's own classes count. Without an entry, by their class alone.
----@type table<table, fun(value: any): string>
-keys.identifiers = {}
-
----@param bound { settle: fun(lineage: string) }
-function keys.note_unsettled(bound) unsettled[#unsettled + 1] = bound end
+---Those of the pool that it is for.
+local modules = sources.new()
 
 ---Collects the modules that a digest meets, if that is wanted.
 ---@type table<string, string>?
@@ -24,7 +21,7 @@ local modules_met
 ---@param name string
 ---@return string
 local function digest_of_module(name)
-  local digest = sources.digest(name)
+  local digest = modules:digest(name)
   if modules_met then modules_met[name] = digest end
   return digest
 end
@@ -34,7 +31,7 @@ end
 local function name_of(place)
   local words = { place.module, digest_of_module(place.module) }
   for _, step in ipairs(place.paths[1]) do
-    words[#words + 1] = type(step) == "string" and "." .. step or "^" .. (step.upvalue or "")
+    words[#words + 1] = type(step) == "string" and "." .. step or "^" .. (step.position or "")
   end
   return table.concat(words, "\0")
 end
@@ -46,8 +43,8 @@ local unordered = { [{}] = true, [{}] = true }
 ---@return string?
 local function digest_of_share(share)
   local before = #unsettled
-  local digest = sources.of_values[share] or core.digest(false, core.unseal(share))
-  if #unsettled == before then sources.of_values[share] = digest end
+  local digest = modules.of_values[share] or core.digest(false, core.unseal(share))
+  if #unsettled == before then modules.of_values[share] = digest end
   return digest
 end
 
@@ -56,7 +53,9 @@ function core.hooks.identify(value)
   local metatable = debug.getmetatable(value)
   if type(value) == "function" and not survey.places[value] then survey.update() end
   if survey.places[value] then return name_of(survey.places[value]) end
-  if keys.identifiers[metatable] then return keys.identifiers[metatable](value) end
+  local trace = lineage.traces[value]
+  if trace and not trace.settled then unsettled[#unsettled + 1] = trace end
+  if trace then return trace.name end
   if metatable == core.Share then return digest_of_share(value) or unordered end
   local entry = registry.of(value)
   if entry and entry.codec then
@@ -68,22 +67,60 @@ end
 
 core.hooks.identify_module = digest_of_module
 
+---Until the result is closed, digests are for this pool.
+---@param pool mw.Pool
+---@return table
+local function digests_for(pool)
+  local outer_unsettled, outer_modules = unsettled, modules
+  pool._sources = pool._sources or sources.new()
+  unsettled, modules = {}, pool._sources
+  return setmetatable({}, {
+    __close = function() unsettled, modules = outer_unsettled, outer_modules end,
+  })
+end
+
+---What a bound's lineage is made from. One item's results may rest on another's offer, so the whole
+---list of a `map` counts.
+---@param pool mw.Pool
+---@param context? string
+---@param digest? string
+---@return string?
+local function digest_of_call(pool, context, digest)
+  return digest and context and core.digest(false, context, digest, pool._mapped)
+end
+
 ---A bound takes its lineage from the first digest that meets it, and then counts as that.
----@param in_process boolean
+---@param pool mw.Pool
 ---@param context? string the rest of the key; nil if that has no digest
 ---@param ... any
 ---@return string? digest nil if there is none that another process would find again
-local function digest_of(in_process, context, ...)
-  local outer = unsettled
-  unsettled = {}
-  local _ <close> = setmetatable({}, { __close = function() unsettled = outer end })
+local function digest_of(pool, context, ...)
+  local _ <close> = digests_for(pool)
+  local in_process = pool._settings.transport == "inline"
   local digest = core.digest(in_process, ...)
   if #unsettled == 0 then return digest end
-  -- With no digest to tell problems apart, no stored bound may be taken for this one's.
-  local lineage = digest and context and core.digest(false, context, digest)
-    or string.pack("<i8d", os.time(), core.clock())
-  for _, bound in ipairs(unsettled) do bound.settle(lineage) end
+  local met = #unsettled
+  local call = digest_of_call(pool, context, digest)
+  for i = 1, met do unsettled[i]:settle(call) end
   return (core.digest(in_process, ...))
+end
+
+---For a value that a worker is given outside any call.
+---@param pool mw.Pool
+---@param value any
+function keys.note_data(pool, value)
+  local _ <close> = digests_for(pool)
+  core.digest(false, value)
+  for _, trace in ipairs(unsettled) do trace:note_sent_as_data() end
+end
+
+---As a digest for keys, but with no warning and no effect on a bound.
+---@param pool mw.Pool
+---@param ... any
+---@return string
+function keys.fingerprint(pool, ...)
+  local _ <close> = digests_for(pool)
+  return core.digest(false, ...) or ""
 end
 
 ---As `digest_of`, with a warning if there is none.
@@ -92,7 +129,7 @@ end
 ---@param ... any
 ---@return string?
 local function digest_in(pool, context, ...)
-  local digest = digest_of(pool._settings.transport == "inline", context, ...)
+  local digest = digest_of(pool, context, ...)
   if not digest and not pool._has_warned_of_keys then
     pool._has_warned_of_keys = true
     core.say(("checkpoint '%s' cannot store some results, which will be computed again after a"
@@ -115,11 +152,15 @@ local founding_modules = setmetatable({}, { __mode = "k" })
 ---module of its `init`, that must count here.
 function core.hooks.digest(pool, context, ...)
   local digest = digest_in(pool, context, ...)
+  local _ <close> = digests_for(pool)
+  for trace in pairs(pool._unsettled) do
+    if not trace.first_call then trace:note_call(digest_of_call(pool, context, digest)) end
+  end
   local changed
   for name, old in pairs(founding_modules[pool]) do
-    if sources.digest(name) ~= old then
+    if modules:digest(name) ~= old then
       changed = changed or {}
-      changed[name] = sources.digest(name)
+      changed[name] = modules:digest(name)
     end
   end
   return digest and changed and core.digest(false, digest, changed) or digest
@@ -141,7 +182,6 @@ end
 ---@param on_worker? function the user's own
 ---@return string?
 function keys.of_pool(pool, on_worker)
-  sources.forget()
   modules_met = {}
   founding_modules[pool] = modules_met
   local _ <close> = setmetatable({}, { __close = function() modules_met = nil end })

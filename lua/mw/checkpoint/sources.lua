@@ -3,18 +3,24 @@ local core = require "mw.core"
 
 local sources = {}
 
----@type table<string, { digest: string, required: string[] }>
-local files = {}
----@type table<string, string>
-local closures = {}
+---What one pool's workers have loaded, or will. A reload starts a new one.
+---@class (private) mw.Sources
+---@field files table<string, { digest: string, required: string[] }>
+---@field closures table<string, string>
+---@field of_values table<any, string> digests that may cover modules
+local Sources = {}
+Sources.__index = Sources
 
----Digests of values, which may cover modules and so are forgotten with them.
----@type table<any, string>
-sources.of_values = setmetatable({}, { __mode = "k" })
+---@return mw.Sources
+function sources.new()
+  local of_values = setmetatable({}, { __mode = "k" })
+  return setmetatable({ files = {}, closures = {}, of_values = of_values }, Sources)
+end
 
 ---C modules, standard ones and this library count by their names alone.
 ---@param name string
-local function file_of(name)
+function Sources:file_of(name)
+  local files = self.files
   if files[name] then return files[name] end
   local is_ours = name == "mw" or name:find("^mw%.") or core.standard[name]
   local path = not is_ours and package.searchpath(name, package.path)
@@ -28,23 +34,19 @@ end
 ---Covers the module's code and that of all the modules which it requires by name, and so on.
 ---@param name string
 ---@return string
-function sources.digest(name)
+function Sources:digest(name)
+  local closures = self.closures
   if closures[name] then return closures[name] end
   local reached, queue = {}, { name }
   for _, each in ipairs(queue) do
     if not reached[each] then
-      local file = file_of(each)
+      local file = self:file_of(each)
       reached[each] = file.digest
       table.move(file.required, 1, #file.required, #queue + 1, queue)
     end
   end
   closures[name] = assert(core.digest(false, reached))
   return closures[name]
-end
-
----For when files may have changed.
-function sources.forget()
-  files, closures, sources.of_values = {}, {}, setmetatable({}, { __mode = "k" })
 end
 
 return sources

@@ -56,8 +56,10 @@ local function rows_for(contents)
     add("torn", "%d bytes at the end, which a resume drops", contents.torn_bytes)
   end
   if contents.damaged_bytes > 0 then
-    add("damaged", "%d bytes, which a resume passes over with %d results that may rest on them",
-      contents.damaged_bytes, contents.discarded)
+    add("damaged", "%d bytes, which a resume passes over", contents.damaged_bytes)
+  end
+  if contents.discarded > 0 then
+    add("doubtful", "%d later results, which may rest on a lost bound", contents.discarded)
   end
   return rows
 end

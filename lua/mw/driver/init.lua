@@ -75,9 +75,8 @@ local LONGEST_HOLD = 0.005
 function Run:absorb_finished()
   local finished, release_at = self.queue.finished, core.clock() + LONGEST_HOLD
   self.queue.finished = {}
-  for i, task in ipairs(finished) do
+  for _, task in ipairs(finished) do
     if self.stopped then return end
-    finished[i] = false
     if task._future then self:absorb(task) end
     if not self.stopped and core.clock() >= release_at then
       self.driver.pool:wait_for(0)
@@ -164,13 +163,11 @@ end
 function Run:prepare(task_options)
   local given, d = self.options, self.driver
   local digest, saved
+  d.bound = given.bound and bound.new(d.pool, given.bound)
   if given.checkpoint then
     self.saver = lazy.require("mw.driver.saver").new(self)
     saved, digest = self.saver:find(), self.saver.work
   end
-  -- With no digest to tell problems apart, no stored bound may be taken for this one's.
-  local lineage = digest == "" and string.pack("<i8d", os.time(), core.clock()) or digest
-  d.bound = given.bound and bound.new(d.pool, given.bound, lineage)
   local work = d.pool:_seal("the 'work' function", wrap(given.work, d.bound), true)
   self.queue = queue.new(d.pool:with(task_options), work, digest, given.order)
   return saved

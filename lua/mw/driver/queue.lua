@@ -8,6 +8,8 @@ local options = require "mw.options"
 
 local queue = {}
 
+local CAN_CHANGE = { table = true, ["function"] = true, userdata = true }
+
 ---A task that has been added to a driver.
 ---@class mw.DriverTask
 ---@field _queue mw.Queue
@@ -28,10 +30,10 @@ codec.forbid(Task, "it is the handle of a driver's task")
 ---@field work mw.Share
 ---@field digest? string
 ---@field order mw.Order
----@field open table<integer, mw.DriverTask> by number
+---@field tasks mw.DriverTask[] oldest first; closed ones are removed in bulk
 ---@field count integer
 ---@field added integer
----@field oldest integer no open task has a lower number
+---@field oldest integer none before this one in `tasks` is open
 ---@field finished mw.DriverTask[] as the news came
 ---@field heaps { best: mw.Heap?, worst: mw.Heap? } made when first needed
 local Queue = {}
@@ -45,7 +47,7 @@ Queue.__index = Queue
 function queue.new(view, work, digest, order)
   return setmetatable({
     view = view, work = work, digest = digest, order = order,
-    open = {}, count = 0, added = 0, oldest = 1, finished = {}, heaps = {},
+    tasks = {}, count = 0, added = 0, oldest = 1, finished = {}, heaps = {},
   }, Queue)
 end
 
@@ -77,31 +79,25 @@ end
 ---@param identity integer
 ---@param key? number
 ---@param task_options? mw.TaskOptions
+---@param sent? any what `work` is to receive, if the value has been changed since it was added
 ---@return mw.DriverTask
-function Queue:add(value, identity, key, task_options)
+function Queue:add(value, identity, key, task_options, sent)
   local pool, number = self.view._pool, self.added + 1
   local task = setmetatable({
     _queue = self, _value = value, _identity = identity, _number = number, _key = key,
     _options = task_options, _future = nil,
   }, Task)
-  if pool._stored and type(value) == "table" then task._sealed = pool:_seal("the task", value) end
+  if sent == nil then sent = value end
+  if pool._stored and CAN_CHANGE[type(sent)] then task._sealed = pool:_seal("the task", sent) end
   local future, subject =
-    core.add(self:view_for(task), self.work, self.digest, identity, self:rank(task), value)
+    core.add(self:view_for(task), self.work, self.digest, identity, self:rank(task), sent)
   task._future, pool._agenda.watches[subject] = future, task
-  self.open[number], self.added, self.count = task, number, self.count + 1
+  if #self.tasks > 2 * self.count + 64 then self.tasks, self.oldest = self:list(), 1 end
+  self.tasks[#self.tasks + 1], self.added, self.count = task, number, self.count + 1
   for side, each in pairs(self.heaps) do
     if #each > 2 * self.count + 64 then self.heaps[side] = nil else each:push(task) end
   end
   return task
-end
-
----Adds a saved task. The order may since have been changed to one that has keys.
----@param value any
----@param identity integer
----@param key? number
----@param task_options? mw.TaskOptions
-function Queue:restore(value, identity, key, task_options)
-  self:add(value, identity, key or queue.key_of(self.order, value), task_options)
 end
 
 ---Called with the news that it has settled.
@@ -114,7 +110,7 @@ end
 ---@return mw.Future
 function Queue:close(task)
   local future = task._future --[[@as mw.Future]]
-  self.open[task._number], self.count = nil, self.count - 1
+  self.count = self.count - 1
   task._future, task._sealed = nil, nil
   return future
 end
@@ -130,16 +126,17 @@ end
 ---@return mw.DriverTask[] oldest first
 function Queue:list()
   local tasks = {}
-  for _, task in pairs(self.open) do tasks[#tasks + 1] = task end
-  table.sort(tasks, function(a, b) return a._number < b._number end)
+  for _, task in ipairs(self.tasks) do
+    if task._future then tasks[#tasks + 1] = task end
+  end
   return tasks
 end
 
 ---Some open task's future. There must be one.
 ---@return mw.Future
 function Queue:any_future()
-  while not self.open[self.oldest] do self.oldest = self.oldest + 1 end
-  return self.open[self.oldest]._future --[[@as mw.Future]]
+  while not self.tasks[self.oldest]._future do self.oldest = self.oldest + 1 end
+  return self.tasks[self.oldest]._future --[[@as mw.Future]]
 end
 
 local function is_lower(a, b) return a._key < b._key end

@@ -1,8 +1,11 @@
 -- Saving a driver's run in its checkpoint, and taking it up again.
 local bound = require "mw.bound"
+local check = require "mw.check"
 local codec = require "mw.codec"
 local core = require "mw.core"
 local keys = require "mw.checkpoint.keys"
+local lineage = require "mw.checkpoint.lineage"
+local queue = require "mw.driver.queue"
 local snapshot = require "mw.checkpoint.snapshot"
 
 local saver = {}
@@ -13,7 +16,9 @@ local DEFAULT_SECONDS, MOST_SHARE = 10, 0.05
 ---@class (private) mw.Saver
 ---@field run mw.Run
 ---@field work string a digest of all that decides a task's results
----@field on_worker string
+---@field callbacks string a digest of those whose change draws a warning
+---@field order string a digest of the order that was given
+---@field trace? mw.Trace of the bound
 ---@field due_at number
 ---@field due_after number results and failures
 local Saver = {}
@@ -23,11 +28,16 @@ Saver.__index = Saver
 ---@return mw.Saver
 function saver.new(run)
   local given, pool = run.options, run.driver.pool
+  local seed = given.seed and math.tointeger(given.seed)
+  local work = keys.digest(pool, given.work, given.init, seed, given.version)
+  local trace = run.driver.bound and lineage.traces[run.driver.bound]
+  if trace then trace:settle(work) end
   return setmetatable({
     run = run,
-    work = keys.digest(pool, given.work, given.init, given.seed and math.tointeger(given.seed),
-      given.version) or "",
-    on_worker = keys.digest(pool, given.on_worker) or "",
+    work = work and trace and core.digest(false, trace.name) or work or "",
+    callbacks = keys.fingerprint(pool, given.setup, given.on_worker),
+    order = keys.fingerprint(pool, given.order),
+    trace = trace,
     due_at = 0,
     due_after = 0,
   }, Saver)
@@ -63,20 +73,25 @@ local function in_place_of_driver(run, action, ...)
   return (action(...))
 end
 
----@param run mw.Run
+---A task is saved as it is now, so that it keeps its place in the state. If that is not as it was
+---added, what `work` receives is saved too.
 ---@param tasks mw.DriverTask[]
 ---@param stats? mw.DriverStats
 ---@return string
-local function encode_body(run, tasks, stats)
+function Saver:encode_body(tasks, stats)
+  local run, pool = self.run, self.run.driver.pool
   local body = {
-    state = run.driver.state, counts = run.counts, stats = stats,
+    state = run.driver.state, counts = run.counts, stats = stats, given_order = self.order,
     order = run.queue.order ~= run.options.order and run.queue.order or nil,
-    bound = run.driver.bound and bound.state(run.driver.bound),
-    tasks = {}, identities = {}, keys = {}, options = {},
+    bound = self.trace and { name = self.trace.name, state = bound.state(self.trace.bound) },
+    tasks = {}, sent = {}, identities = {}, keys = {}, options = {},
   }
   for i, task in ipairs(tasks) do
-    body.tasks[i] = task._sealed and core.unseal(task._sealed) or task._value
-    body.identities[i], body.keys[i], body.options[i] = task._identity, task._key, task._options
+    if task._sealed and not core.are_same(task._sealed, pool:_seal("a task", task._value)) then
+      body.sent[i] = core.unseal(task._sealed)
+    end
+    body.tasks[i], body.identities[i] = task._value, task._identity
+    body.keys[i], body.options[i] = task._key, task._options
   end
   return in_place_of_driver(run, core.encode_as, "the driver's checkpoint", body)
 end
@@ -97,8 +112,8 @@ function Saver:save(stats)
   for i, task in ipairs(tasks) do futures[i] = task._future end
   local bytes = snapshot.pack({
     finished = stats ~= nil, saved_at = os.time(), absorbed = run.counts.done, open = #tasks,
-    work = self.work, on_worker = self.on_worker, preview = snapshot.preview(run.driver.state),
-  }, encode_body(run, tasks, stats))
+    work = self.work, callbacks = self.callbacks, preview = check.sketch(run.driver.state),
+  }, self:encode_body(tasks, stats))
   local problem = core.snapshot(run.driver.pool._engine, bytes, futures, stats ~= nil)
   if problem then
     core.blame(("cannot write checkpoint '%s': %s"):format(run.options.checkpoint, problem))
@@ -124,13 +139,13 @@ function Saver:admits(head)
   end
   if head.work ~= self.work then
     core.blame(("cannot resume from checkpoint '%s': 'work' has changed since it was saved (or what"
-      .. " it captures or requires, or 'init', 'seed' or 'version'); "
+      .. " it captures or requires, or 'init', 'seed', 'version' or 'bound'); "
       .. 'pass resume = "fresh" to start over, or resume = "force" to go on from the saved state')
       :format(path))
   end
-  if head.on_worker ~= self.on_worker then
-    core.say(("'on_worker' has changed since checkpoint '%s' was saved, and the saved state stands;"
-      .. ' resume = "fresh" would start over'):format(path))
+  if head.callbacks ~= self.callbacks then
+    core.say(("'setup' or 'on_worker' has changed since checkpoint '%s' was saved, and the saved"
+      .. ' state stands; resume = "fresh" would start over'):format(path))
   end
   return true
 end
@@ -141,10 +156,29 @@ function Saver:find()
   local stored = self.run.driver.pool._stored --[[@as mw.Contents]]
   local bytes = stored.snapshot
   stored.snapshot = nil
+  if not bytes and stored.damaged_bytes > 0 then
+    core.say(("checkpoint '%s' has no saved state left, so 'setup' runs again")
+      :format(self.run.options.checkpoint))
+  end
   if not bytes then return nil end
   local head, body = snapshot.unpack(bytes)
   return self:admits(head) and { head = head, body = body } or nil
 end
+
+---A forced resume may have another bound, and then only a value that was offered still stands.
+---@param saved { name: string, state: string }
+function Saver:restore_bound(saved)
+  local trace = self.trace --[[@as mw.Trace]]
+  local same_way = select(2, bound.describe(saved.name)) == select(2, bound.describe(trace.name))
+  if saved.name ~= trace.name and not (same_way and bound.has_witness(saved.state)) then return end
+  local present_state = bound.state(trace.bound)
+  local best = bound.better(trace.bound, saved.state, present_state)
+  core.reset_bound(trace.bound, trace.name, best, best ~= present_state)
+end
+
+---@param count integer
+---@return string
+local function results(count) return ("%d result%s"):format(count, count == 1 and "" or "s") end
 
 ---@param saved { head: mw.SnapshotHead, body: string }
 ---@return mw.DriverStats? stats if the run had finished
@@ -155,16 +189,20 @@ function Saver:restore(saved)
   if not decoded then core.blame(("cannot resume from checkpoint '%s': %s"):format(path, body)) end
   d.state, run.counts, run.absorbed_before = body.state, body.counts, body.counts.done
   run.queue.order = body.order or run.queue.order
-  if d.bound and body.bound then bound.restore(d.bound, body.bound) end
+  if self.trace and body.bound then self:restore_bound(body.bound) end
   if body.stats then
-    core.say(("'%s' holds a finished run: reused all its %d results"):format(path, run.counts.done))
+    core.say(("'%s' holds a finished run: reused all its %s")
+      :format(path, results(run.counts.done)))
     return body.stats
   end
+  local stored = d.pool._stored.results
+  local same_order = body.order or body.given_order == self.order
   for i, identity in ipairs(body.identities) do
-    run.queue:restore(body.tasks[i], identity, body.keys[i], body.options[i])
+    local key = same_order and body.keys[i] or queue.key_of(run.queue.order, body.tasks[i])
+    run.queue:add(body.tasks[i], identity, key, body.options[i], body.sent[i])
   end
-  core.say(("resuming from '%s': reusing %d results in the saved state and up to %d stored since")
-    :format(path, run.counts.done, d.pool._stored.results))
+  core.say(("resuming from '%s': reusing %s in the saved state and up to %d stored since")
+    :format(path, results(run.counts.done), saved.head.work == self.work and stored or 0))
   self:plan_next(0)
   return nil
 end
