@@ -1,8 +1,9 @@
 #include "engine/duty.h"
 
 #include <math.h>
+#include <sched.h>
 
-static const double NAP = 0.002;
+static const double NAP = 0.002, LINGER = 0.0002;
 
 void mw_duty_init(mw_duty *duty) {
   pthread_mutex_init(&duty->lock, NULL);
@@ -61,13 +62,29 @@ void mw_duty_stop(mw_duty *duty) {
   mw_duty_unlock(duty);
 }
 
+/* Waking an idle CPU takes longer than a small task does. So while waits are short, the owner
+ * stays on its CPU for a moment, and gives way to any thread that has work. */
+static int poll_owner(mw_duty *duty, double until) {
+  const mw_buf *fds = &duty->owner_fds;
+  double start = mw_clock(), now = start;
+  int ready = 0;
+  while (duty->waits_are_short && ready == 0 && now < fmin(until, start + LINGER)) {
+    sched_yield();
+    ready = mw_poll_watched(fds, 0);
+    now = mw_clock();
+  }
+  if (ready == 0) ready = mw_poll_watched(fds, fds->failed ? NAP : until - now);
+  duty->waits_are_short = mw_clock() - start < LINGER;
+  return ready;
+}
+
 bool mw_duty_sleep(mw_duty *duty, double until) {
   mw_buf *fds = &duty->owner_fds;
   mw_buf_reset(fds);
   duty->watch(duty, fds);
   duty->waiting = duty->active = true;
   mw_duty_unlock(duty);
-  int ready = mw_poll_watched(fds, fds->failed ? NAP : until - mw_clock());
+  int ready = poll_owner(duty, until);
   mw_duty_lock(duty);
   duty->waiting = false;
   return ready >= 0;

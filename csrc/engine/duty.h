@@ -22,6 +22,7 @@ struct mw_duty {
   pthread_t thread;
   mw_bell bell;
   mw_buf owner_fds;
+  bool waits_are_short; /* the owner's alone */
   bool started, stopping;
   bool active;    /* the owner has done something since the stand-in last looked */
   bool waiting;   /* the owner is asleep on the descriptors */
