@@ -126,6 +126,7 @@ static inline uint64_t mw_get_fixed(mw_reader *in, size_t width) {
 }
 
 static inline uint64_t mw_get_varint(mw_reader *in) {
+  if (in->at < in->end && *in->at < 0x80) return *in->at++;
   uint64_t value = 0;
   for (unsigned shift = 0; shift < 64; shift += 7) {
     unsigned byte = mw_get_byte(in);
@@ -154,12 +155,13 @@ static inline mw_slice mw_get_slice(mw_reader *in) { return mw_get(in, mw_get_va
 /* Passes over `count` slices, and returns the bytes that they took. */
 static inline mw_slice mw_get_slices(mw_reader *in, size_t count) {
   const uint8_t *start = in->at;
-  for (; count > 0 && !in->failed; count--) {
-    bool is_short = in->at < in->end && *in->at < 0x80 && *in->at < mw_left(in);
-    if (is_short)
-      in->at += 1 + *in->at;
-    else
-      mw_get_slice(in);
+  while (count > 0 && !in->failed) {
+    const uint8_t *at = in->at, *end = in->end;
+    for (; count > 0 && at < end && *at < 0x80 && *at < end - at; count--) at += 1 + *at;
+    in->at = at;
+    if (count == 0) break;
+    mw_get_slice(in);
+    count--;
   }
   return (mw_slice){start, (size_t)(in->at - start)};
 }

@@ -203,7 +203,7 @@ typedef struct {
   bool keeps_order;
 } harvest;
 
-static void note_arrival(lua_State *L, harvest *h) {
+static inline void note_arrival(lua_State *L, harvest *h) {
   h->count++;
   if (h->keeps_order) {
     lua_pushinteger(L, h->s->index);

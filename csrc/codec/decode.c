@@ -433,10 +433,39 @@ static int decode_message(lua_State *L, mw_codec *codec, mw_slice bytes, mw_arri
   return (int)count;
 }
 
+typedef struct {
+  mw_codec *codec;
+  mw_slice message;
+  mw_arrival *arrival;
+} request;
+
+static int decode_request(lua_State *L) {
+  const request *it = lua_touserdata(L, 1);
+  return decode_message(L, it->codec, it->message, it->arrival, 0);
+}
+
+/* All that decoding makes is live, so collecting meanwhile is wasted. Restarting forgives the
+ * collector's debt, and the step puts it back. */
+static int decode_whole(lua_State *L, mw_codec *codec, mw_slice message, mw_arrival *arrival) {
+  enum { LARGE = 64 << 10 };
+  if (message.size < LARGE || mw_begins_plainly(message) || lua_gc(L, LUA_GCISRUNNING) != 1)
+    return decode_message(L, codec, message, arrival, 0);
+  int top = lua_gettop(L), before = lua_gc(L, LUA_GCCOUNT);
+  lua_pushcfunction(L, decode_request);
+  lua_pushlightuserdata(L, &(request){codec, message, arrival});
+  lua_gc(L, LUA_GCSTOP);
+  int status = lua_pcall(L, 1, LUA_MULTRET, 0), grown = lua_gc(L, LUA_GCCOUNT) - before;
+  lua_gc(L, LUA_GCRESTART);
+  if (grown > 0) lua_gc(L, LUA_GCSTEP, grown);
+  if (status != LUA_OK) lua_error(L);
+  luaL_checkstack(L, LUA_MINSTACK, "decoding a value");
+  return lua_gettop(L) - top;
+}
+
 int mw_decode(lua_State *L, mw_codec *codec, mw_slice message, mw_arrival *arrival) {
-  int count = decode_message(L, codec, message, arrival, 0);
+  int count = decode_whole(L, codec, message, arrival);
   if (!arrival->has_stranger || !mw_recognize_classes(L, codec)) return count;
   lua_pop(L, count);
   arrival->refresh = false;
-  return decode_message(L, codec, message, arrival, 0);
+  return decode_whole(L, codec, message, arrival);
 }

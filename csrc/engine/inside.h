@@ -165,7 +165,7 @@ struct mw_master {
 
   /* What lies behind the event that the scheduler is being told of. */
   mw_reader results;
-  unsigned results_passed;
+  unsigned results_passed, results_count;
   mw_slice thrown, reused;
   const char *reason;
 

@@ -46,9 +46,9 @@ static bool on_results(mw_master *m, mw_peer *p, mw_reader *in) {
   unsigned first = (unsigned)mw_get_fixed(in, 2), count = (unsigned)mw_get_fixed(in, 2);
   double seconds = mw_get_double(in);
   mw_tally_work(m, p, seconds);
-  m->results = *in;
+  m->results = mw_read(mw_get_slices(in, count));
   m->results_passed = 0;
-  mw_get_slices(in, count);
+  m->results_count = count;
   return !in->failed && mw_sched_done(m->sched, p->id, ticket, first, count, seconds);
 }
 

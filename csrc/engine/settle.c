@@ -10,7 +10,9 @@ static const double MOMENT = 0.005;
 static mw_slice fresh_results(mw_master *m, mw_tasks tasks, mw_verdict verdict) {
   mw_get_slices(&m->results, verdict.skipped - m->results_passed);
   m->results_passed = verdict.skipped + tasks.count;
-  mw_slice slices = mw_get_slices(&m->results, tasks.count);
+  bool is_rest = m->results_passed == m->results_count;
+  mw_slice slices =
+      is_rest ? mw_get(&m->results, mw_left(&m->results)) : mw_get_slices(&m->results, tasks.count);
   if (call_of(tasks.job)->is_keyed) mw_checkpoint_results(m, tasks, slices);
   return slices;
 }

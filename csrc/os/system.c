@@ -62,7 +62,7 @@ bool mw_private_folder(char *path, size_t size) {
 /* glibc raises its thresholds to fit the largest block yet freed. Until then, each message of a
  * megabyte costs hundreds of page faults. Unlike mallopt, this overrides no setting of the host. */
 void mw_expect_large_blocks(void) {
-  void *volatile block = malloc(8 << 20);
+  void *volatile block = malloc(16 << 20);
   free(block);
 }
 

@@ -71,9 +71,7 @@ static bool may_follow(const mw_worker *w, const mw_span *span) {
 static unsigned portion(const mw_span *span, size_t room) {
   unsigned count = span->losses >= SUSPECT_LOSSES ? (span->count + 1U) / 2 : span->count;
   if (count > room) count = (unsigned)room;
-  unsigned open = 0;
-  while (open < count && !mw_job_is_settled(span->job, span->first + open)) open++;
-  return open;
+  return mw_job_open_run(span->job, span->first, count);
 }
 
 static bool send(mw_sched *s, mw_worker *w, mw_span *span, size_t room) {

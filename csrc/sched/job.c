@@ -40,6 +40,13 @@ bool mw_job_is_settled(const mw_job *job, unsigned task) {
   return job->settled[task / 64] >> (task % 64) & 1;
 }
 
+unsigned mw_job_open_run(const mw_job *job, unsigned first, unsigned most) {
+  unsigned at = first, end = first + most;
+  while (at < end && !mw_job_is_settled(job, at))
+    at += job->count > 1 && job->settled[at / 64] == 0 ? 64 - at % 64 : 1;
+  return (at < end ? at : end) - first;
+}
+
 unsigned mw_span_requeue(mw_sched *s, mw_span *span) {
   while (span->count > 0 && mw_job_is_settled(span->job, span->first)) {
     span->first++;
@@ -88,8 +95,11 @@ static void close_job(mw_sched *s, mw_job *job) {
 
 static void settle_run(mw_sched *s, mw_tasks run, mw_verdict verdict) {
   mw_job *job = run.job;
-  for (unsigned i = run.first; job->count > 1 && i < run.first + run.count; i++)
-    job->settled[i / 64] |= (uint64_t)1 << (i % 64);
+  for (unsigned at = run.first, end = at + run.count; job->count > 1 && at < end;) {
+    unsigned bits = end - at < 64 - at % 64 ? end - at : 64 - at % 64;
+    job->settled[at / 64] |= UINT64_MAX >> (64 - bits) << at % 64;
+    at += bits;
+  }
   job->open = (uint16_t)(job->open - run.count);
   job->outcome = (uint8_t)verdict.outcome;
   s->counts.open -= run.count;
@@ -104,7 +114,7 @@ void mw_job_settle(mw_sched *s, mw_tasks tasks, mw_verdict verdict) {
   unsigned end = tasks.first + tasks.count;
   for (unsigned at = tasks.first; at < end; at++) {
     mw_tasks run = {tasks.job, at, 0, tasks.attempt};
-    while (at < end && !mw_job_is_settled(tasks.job, at)) at++;
+    at += mw_job_open_run(tasks.job, at, end - at);
     run.count = at - run.first;
     verdict.skipped = run.first - tasks.first;
     if (run.count > 0) settle_run(s, run, verdict);

@@ -1,6 +1,5 @@
 -- The codec's hooks: what becomes of a value that cannot simply be copied.
 local core = require "mw.core"
-local explain = require "mw.explain"
 local modules = require "mw.modules"
 local lazy = require "mw.lazy"
 local registry = require "mw.registry"
@@ -87,8 +86,8 @@ end
 
 core.hooks.survey = survey.update
 core.hooks.compare = modules.compare
-core.hooks.refuse = explain.refuse
-core.hooks.large_capture = explain.large_capture
+function core.hooks.refuse(...) return lazy.require("mw.explain").refuse(...) end
+function core.hooks.large_capture(fn) return lazy.require("mw.explain").large_capture(fn) end
 
 ---A value that each worker receives once.
 ---@class mw.Share

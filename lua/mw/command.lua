@@ -27,7 +27,7 @@ function command.words(given)
   local interpreter = not given and (find_interpreter()
     or core.blame("no Lua 5.4 interpreter is on PATH to run workers; give the pool a 'command' that"
       .. " calls mw.serve()"))
-  return table.concat(given or { interpreter, "-e", "require('mw').serve()" }, "\0") .. "\0"
+  return table.concat(given or { interpreter, "-e", "require 'mw.boot'" }, "\0") .. "\0"
 end
 
 return command

@@ -4,7 +4,6 @@ local codec = require "mw.codec"
 local core = require "mw.core"
 local groups = require "mw.groups"
 local lazy = require "mw.lazy"
-local map = require "mw.map"
 local options = require "mw.options"
 
 local view = {}
@@ -49,14 +48,14 @@ end
 ---@param list T[]
 ---@return R[] results With `n` if one of them is nil.
 ---@return table<integer, mw.Failure>? failures With `keep_going`.
-function View:map(fn, list, ...) return map.all(self, fn, list, ...) end
+function View:map(fn, list, ...) return lazy.require("mw.map").all(self, fn, list, ...) end
 
 ---As `map`, for a `for` loop over `index, value, failure`. It reads a list or an iterator lazily,
 ---and leaving the loop cancels the rest.
 ---@param fn function
 ---@param ... any
 ---@return fun(): integer?, any, mw.Failure?
-function View:imap(fn, ...) return map.lazily(self, fn, ...) end
+function View:imap(fn, ...) return lazy.require("mw.map").lazily(self, fn, ...) end
 
 ---A view with these options on top of the present ones.
 ---@param task_options mw.TaskOptions
