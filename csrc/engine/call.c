@@ -138,7 +138,7 @@ static bool enter(mw_master *m, mw_call *call, const mw_plan *plan) {
     plan->options->users++;
   call->users++;
   for (uint32_t i = 0; i < call->job.edge_count; i++) call_of(call->job.edges[i].from)->users++;
-  bool is_chunk = call->is_chunk;
+  bool is_chunk = call->is_chunk, is_large = call->job.count >= SUBMITS_A_TURN;
   if (!options || m->closed || !mw_sched_submit(m->sched, &call->job)) {
     if (is_chunk) mw_list_remove(&chunk_of(call)->link);
     mw_call_strip(call);
@@ -149,7 +149,7 @@ static bool enter(mw_master *m, mw_call *call, const mw_plan *plan) {
   m->unturned++;
   if (m->settings.is_inline)
     mw_bell_ring(&m->news_bell);
-  else if (m->unturned <= m->peer_by_id.count || m->unturned % SUBMITS_A_TURN == 0)
+  else if (is_large || m->unturned <= m->peer_by_id.count || m->unturned % SUBMITS_A_TURN == 0)
     mw_master_turn(m);
   return true;
 }
