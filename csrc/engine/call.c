@@ -81,8 +81,12 @@ void mw_call_drop(mw_call *call) {
   call->users -= 1U;
   if (call->users > 0) return;
   mw_blob_release(mw_data_blob(&call->data));
-  drop_options(options_of(call));
-  free(call);
+  mw_options *options = options_of(call);
+  drop_options(options);
+  if (call->is_chunk)
+    free(call);
+  else
+    mw_slab_give(&options->master->calls, call);
 }
 
 void mw_call_strip(mw_call *call) {
@@ -100,7 +104,7 @@ static uint8_t kind_of(const mw_plan *plan) {
   return (uint8_t)(code->id + 37 * (uint64_t)plan->options->magnitude);
 }
 
-/* The part that needs no lock. On failure the call is freed. */
+/* Needs no lock. */
 static bool prepare(mw_call *call, const mw_plan *plan, unsigned count, const mw_input *input) {
   mw_job *job = &call->job;
   size_t edges = input->dependency_count;
@@ -113,7 +117,6 @@ static bool prepare(mw_call *call, const mw_plan *plan, unsigned count, const mw
   job->edge_count = (uint32_t)edges;
   if ((edges > 0 && !job->edges) || !mw_data_set(&call->data, input->bytes, input->needs)) {
     free(job->edges);
-    free(call);
     return false;
   }
   for (size_t i = 0; i < edges; i++) {
@@ -155,13 +158,13 @@ static bool enter(mw_master *m, mw_call *call, const mw_plan *plan) {
 }
 
 mw_call *mw_call_submit(const mw_plan *plan, const mw_input *input) {
-  /* Not calloc, which passes over glibc's cache for each thread. */
-  mw_call *call = malloc(sizeof *call + (input->keys ? sizeof(mw_key) : 0));
-  if (call) *call = (mw_call){.users = 1};
-  if (!call || !prepare(call, plan, 1, input)) return NULL;
   mw_master *m = plan->options->master;
   mw_duty_lock(&m->duty);
-  bool entered = enter(m, call, plan);
+  mw_call *call = mw_slab_take(&m->calls);
+  if (call) *call = (mw_call){.users = 1};
+  bool prepared = call && prepare(call, plan, 1, input);
+  if (call && !prepared) mw_slab_give(&m->calls, call);
+  bool entered = prepared && enter(m, call, plan);
   mw_duty_hand_over(&m->duty);
   return entered ? call : NULL;
 }
@@ -243,7 +246,10 @@ mw_stream *mw_stream_open(const mw_plan *plan) {
 bool mw_stream_add(mw_stream *stream, uint64_t index, unsigned count, const mw_input *input) {
   mw_chunk *chunk = calloc(1, sizeof *chunk + (input->keys ? count * sizeof(mw_key) : 0));
   if (chunk) chunk->call.is_chunk = true;
-  if (!chunk || !prepare(&chunk->call, &stream->plan, count, input)) return false;
+  if (!chunk || !prepare(&chunk->call, &stream->plan, count, input)) {
+    free(chunk);
+    return false;
+  }
   if (chunk->call.random) chunk->call.random += index;
   chunk->stream = stream;
   chunk->index = index;

@@ -3,6 +3,7 @@
 #define MW_ENGINE_INSIDE_H
 
 #include "base/map.h"
+#include "base/slab.h"
 #include "engine/call.h"
 #include "engine/child.h"
 #include "engine/duty.h"
@@ -133,6 +134,7 @@ struct mw_master {
   mw_duty duty;
   mw_settings settings;
   mw_sched *sched;
+  mw_slab calls; /* those that are not chunks */
   mw_supervisor supervisor;
   mw_transport *transport;
   mw_outlet output, errors;

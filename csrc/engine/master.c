@@ -84,6 +84,7 @@ static char **split_words(mw_slice words) {
 static void destroy(mw_master *m) {
   mw_sched_free(m->sched);
   mw_bounds_free(m);
+  mw_slab_free(&m->calls);
   mw_duty_destroy(&m->duty);
   free(m);
 }
@@ -119,6 +120,7 @@ mw_master *mw_master_open(const mw_settings *settings) {
   m->users = 1;
   m->pid = getpid();
   m->news_bell = MW_NO_BELL;
+  mw_slab_init(&m->calls, sizeof(mw_call) + (settings->journal ? sizeof(mw_key) : 0));
   mw_list_init(&m->peers);
   mw_list_init(&m->open_link);
   m->sched =
