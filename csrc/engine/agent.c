@@ -13,7 +13,7 @@
 #include "net/link.h"
 
 /* Results are sent without waiting for the stand-in once they come to this many bytes. */
-enum { WORTH_A_FRAME = 256 << 10 };
+enum { WORTH_A_FRAME = 64 << 10 };
 
 struct mw_agent {
   mw_duty duty;

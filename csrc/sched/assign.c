@@ -15,7 +15,7 @@ static const double CANCEL_GRACE = 0.05;
 static const double SECONDS_A_BYTE = 2e-9;
 /* A recalled task's bytes are sent again, so the more it has, the longer it is left where it is. */
 static const double RELUCTANCE_A_BYTE = 5e-5, MOST_RELUCTANCE = 0.5;
-enum { MOST_HELD = 32768 };
+enum { MOST_HELD = 65536 };
 
 static double earlier(double a, double b) { return a < b ? a : b; }
 

@@ -66,17 +66,19 @@ function map.all(view, fn, list, extra)
   if type(extra) == "table" and type(next(extra)) == "string" then
     core.blame("bad argument #3 to 'map' (it takes two; give options by 'with')")
   end
-  local results, marks = core.new_list(length), {}
   local fed, fed_bytes, received = 0, 0, 0
+  local function feed()
+    if fed == length or fed - received >= window(view, fed_bytes / (fed + 1)) then return false end
+    local last, bytes = stream:feed(list, math.min(length, fed + CHUNK_ITEMS), CHUNK_BYTES)
+    fed, fed_bytes = last, fed_bytes + bytes
+    stream:flush()
+    return true
+  end
+  -- The workers get their first items before the time is taken to make a long list.
+  repeat until fed >= MOST_ITEMS or not feed()
+  local results, marks = core.new_list(length), {}
   while received < length do
-    local feeds = fed < length and fed - received < window(view, fed_bytes / (fed + 1))
-    if feeds then
-      local bytes
-      fed, bytes = stream:feed(list, math.min(length, fed + CHUNK_ITEMS), CHUNK_BYTES)
-      fed_bytes = fed_bytes + bytes
-      stream:flush()
-    end
-    local count, _, failed = stream:collect(results, marks, nil, not feeds)
+    local count, _, failed = stream:collect(results, marks, nil, not feed())
     if failed and not keep_going then error(marks[failed]) end
     received = received + count
   end
