@@ -218,16 +218,18 @@ static int workers(lua_State *L) {
   return 1;
 }
 
-/* (engine, id): the handle of its benchmark or false, its groups' ids, state, pid and host. */
+/* (engine, id, with_groups): the handle of its benchmark or false, its groups' ids, state, pid and
+ * host. */
 static int worker(lua_State *L) {
   static const char *const states[] = {"starting",  "idle",      "busy",
                                        "set aside", "suspended", "lost"};
   mw_master *master = check_master(L);
   mw_worker_id id = (mw_worker_id)luaL_checkinteger(L, 2);
+  bool with_groups = lua_toboolean(L, 3);
   mw_handle *benchmark = mw_handle_new(L);
   mw_parcel *groups = mw_parcel_take(L, &mw_state_of(L)->codec);
   mw_worker_facts facts;
-  if (!mw_master_worker(master, id, &facts, &groups->bytes)) return 0;
+  if (!mw_master_worker(master, id, &facts, with_groups ? &groups->bytes : NULL)) return 0;
   benchmark->blob = facts.benchmark;
   list_numbers(L, groups);
   if (!benchmark->blob) {

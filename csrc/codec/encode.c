@@ -92,25 +92,26 @@ static void number_object(mw_encoder *e, int index, int body) {
 }
 
 /* The table is on top of the stack. */
-static void put_table_body(mw_encoder *e, int index, size_t hint_at) {
-  size_t keys = mw_encode_table(e, index);
+static void put_table_body(mw_encoder *e, int index, size_t length, size_t hint_at) {
+  size_t keys = mw_encode_table(e, index, length);
   uint8_t bits = keys > 0;
   while (keys > 1 && (keys - 1) >> (bits - 1) > 0) bits++;
   if (!e->out->failed) e->out->data[hint_at] |= bits;
 }
 
-static void put_nested(mw_encoder *e, int index) {
+static void put_nested(mw_encoder *e, int index, size_t length) {
   uint32_t parent = e->parent;
   object *it = add_object(e, index, LUA_TNONE);
-  lua_pushvalue(e->L, index);
-  it->index = lua_gettop(e->L);
+  int top = lua_gettop(e->L);
+  if (index != top) lua_pushvalue(e->L, index);
+  it->index = top + (index != top);
   it->is_nested = true;
   e->parent = e->count;
   e->nesting++;
-  put_table_body(e, it->index, it->hint_at);
+  put_table_body(e, it->index, length, it->hint_at);
   e->nesting--;
   e->parent = parent;
-  lua_pop(e->L, 1);
+  if (index != top) lua_pop(e->L, 1);
   check_room(e, 0);
 }
 
@@ -156,10 +157,11 @@ static void put_table(mw_encoder *e, int index) {
   e->parcel->has_unread_parts = true;
   mw_put_byte(e->out, nested ? TAG_NESTED : known == LUA_TNUMBER ? TAG_CLASS : TAG_TABLE);
   if (known == LUA_TNUMBER) mw_put_fixed(e->out, identity, 8);
-  mw_put_varint(e->out, lua_rawlen(L, index));
+  size_t length = lua_rawlen(L, index);
+  mw_put_varint(e->out, length);
   mw_put_byte(e->out, 0);
   if (nested)
-    put_nested(e, index);
+    put_nested(e, index, length);
   else
     number_object(e, index, LUA_TTABLE);
 }
@@ -244,7 +246,7 @@ static void put_body(mw_encoder *e, uint32_t id) {
   if (it.body == LUA_TFUNCTION)
     mw_encode_function(e, index, id);
   else
-    put_table_body(e, index, it.hint_at);
+    put_table_body(e, index, lua_rawlen(e->L, index), it.hint_at);
   lua_pop(e->L, 1);
   check_room(e, 0);
 }

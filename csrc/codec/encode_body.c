@@ -67,10 +67,10 @@ static bool is_own_metatable(lua_State *L, int table) {
   return own;
 }
 
-size_t mw_encode_table(mw_encoder *e, int table) {
+size_t mw_encode_table(mw_encoder *e, int table, size_t length) {
   lua_State *L = e->L;
   int key = table + 1, value = table + 2;
-  bool packed = lua_rawlen(L, table) >= SHORTEST_PACKED;
+  bool packed = length >= SHORTEST_PACKED;
   run last = {.tag = TAG_NIL};
   lua_pushnil(L);
   bool more = lua_next(L, table);

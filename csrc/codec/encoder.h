@@ -36,7 +36,7 @@ void mw_refuse(mw_encoder *e, int index, const char *why);
 
 /* encode_body.c */
 /* Returns how many keys were outside its array. */
-size_t mw_encode_table(mw_encoder *e, int table);
+size_t mw_encode_table(mw_encoder *e, int table, size_t length);
 void mw_encode_function(mw_encoder *e, int function, uint32_t id);
 
 /* encode_name.c */

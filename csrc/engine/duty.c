@@ -3,7 +3,8 @@
 #include <math.h>
 #include <sched.h>
 
-static const double NAP = 0.002, LINGER = 0.0002;
+static const double LINGER = 0.0002;
+enum { HABIT = 8 }; /* short waits in a row; a few come from any burst of frames */
 
 void mw_duty_init(mw_duty *duty) {
   pthread_mutex_init(&duty->lock, NULL);
@@ -22,11 +23,11 @@ static double look_in(mw_duty *duty, mw_buf *fds) {
   mw_watch(fds, duty->bell.ends[0]);
   duty->attentive = duty->active;
   duty->active = false;
-  if (duty->waiting) return duty->attentive ? NAP : INFINITY;
+  if (duty->waiting) return duty->attentive ? duty->nap : INFINITY;
   double due = duty->turn(duty);
-  if (duty->attentive) return NAP;
-  duty->watch(duty, fds);
-  return fds->failed ? NAP : due - mw_clock();
+  if (!duty->attentive || duty->naps_lightly) duty->watch(duty, fds);
+  double seconds = due - mw_clock();
+  return duty->attentive || fds->failed ? fmin(seconds, duty->nap) : seconds;
 }
 
 static void *stand_in(void *argument) {
@@ -68,13 +69,14 @@ static int poll_owner(mw_duty *duty, double until) {
   const mw_buf *fds = &duty->owner_fds;
   double start = mw_clock(), now = start;
   int ready = 0;
-  while (duty->waits_are_short && ready == 0 && now < fmin(until, start + LINGER)) {
+  while (duty->short_waits >= HABIT && ready == 0 && now < fmin(until, start + LINGER)) {
     sched_yield();
     ready = mw_poll_watched(fds, 0);
     now = mw_clock();
   }
-  if (ready == 0) ready = mw_poll_watched(fds, fds->failed ? NAP : until - now);
-  duty->waits_are_short = mw_clock() - start < LINGER;
+  if (ready == 0) ready = mw_poll_watched(fds, fds->failed ? duty->nap : until - now);
+  bool was_short = mw_clock() - start < LINGER;
+  duty->short_waits = was_short ? duty->short_waits + (duty->short_waits < HABIT) : 0;
   return ready;
 }
 

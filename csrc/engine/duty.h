@@ -17,19 +17,21 @@ struct mw_duty {
   double (*turn)(mw_duty *duty);
   /* Lists those descriptors with mw_watch. */
   void (*watch)(mw_duty *duty, mw_buf *fds);
+  double nap;        /* between looks, while the owner is active */
+  bool naps_lightly; /* the descriptors end a nap */
 
   pthread_mutex_t lock;
   pthread_t thread;
   mw_bell bell;
   mw_buf owner_fds;
-  bool waits_are_short; /* the owner's alone */
+  unsigned short_waits; /* the owner's alone */
   bool started, stopping;
   bool active;    /* the owner has done something since the stand-in last looked */
   bool waiting;   /* the owner is asleep on the descriptors */
   bool attentive; /* the stand-in will look in soon without being woken */
 };
 
-/* The two functions must be set. */
+/* The first four fields must be set. */
 void mw_duty_init(mw_duty *duty);
 void mw_duty_destroy(mw_duty *duty);
 /* Start and end the stand-in. The lock must not be held. */

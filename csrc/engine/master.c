@@ -11,6 +11,9 @@
 static const mw_actions ACTIONS = {COMMON_ACTIONS, NULL};
 static const mw_actions CHECKPOINTED_ACTIONS = {COMMON_ACTIONS, mw_on_known};
 
+/* While the owner keeps submitting. */
+static const double SEND_EVERY = 0.002;
+
 /* `os.exit` runs no finalizer, so the program's exit closes whatever is in this list. */
 static pthread_mutex_t open_lock = PTHREAD_MUTEX_INITIALIZER;
 static mw_list open_masters = {&open_masters, &open_masters};
@@ -111,6 +114,7 @@ mw_master *mw_master_open(const mw_settings *settings) {
   m->errors.fd = STDERR_FILENO;
   m->duty.turn = turn;
   m->duty.watch = watch;
+  m->duty.nap = SEND_EVERY;
   mw_duty_init(&m->duty);
   mw_expect_large_blocks();
   m->settings = *settings;

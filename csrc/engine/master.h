@@ -116,7 +116,7 @@ typedef struct {
 
 /* Appends each worker's mw_worker_id. */
 void mw_master_workers(mw_master *m, mw_buf *ids);
-/* Appends its mw_group_ids to `groups`. False if the worker is gone. */
+/* Appends its mw_group_ids to `groups`, unless that is NULL. False if the worker is gone. */
 bool mw_master_worker(mw_master *m, mw_worker_id id, mw_worker_facts *facts, mw_buf *groups);
 void mw_master_enrol(mw_master *m, mw_worker_id id, mw_blob *data);
 /* `name` is the group as a value and `label` as text. Returns its id, or 0 without memory. */

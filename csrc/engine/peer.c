@@ -128,6 +128,7 @@ void mw_master_workers(mw_master *m, mw_buf *ids) {
 bool mw_master_worker(mw_master *m, mw_worker_id id, mw_worker_facts *facts, mw_buf *groups) {
   mw_duty_lock(&m->duty);
   mw_peer *p = id ? find_peer(m, id) : NULL;
+  const mw_map none = {0};
   bool present = p && !has_left(p);
   if (present) {
     *facts = (mw_worker_facts){.id = id,
@@ -136,7 +137,7 @@ bool mw_master_worker(mw_master *m, mw_worker_id id, mw_worker_facts *facts, mw_
                                .pid = p->pid,
                                .benchmark = mw_blob_retain(p->benchmark)};
     memcpy(facts->host, p->host, sizeof facts->host);
-    MW_EACH_SLOT(slot, &p->groups) {
+    MW_EACH_SLOT(slot, groups ? &p->groups : &none) {
       mw_put(groups, &(mw_group_id){(mw_group_id)slot->key}, sizeof(mw_group_id));
     }
   }

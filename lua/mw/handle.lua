@@ -22,13 +22,16 @@ local private = setmetatable({}, { __mode = "k" })
 
 ---What is true of the worker now. Of one that has gone, what was last known.
 ---@param worker mw.Worker
+---@param with_groups? boolean which take time in proportion to their number
 ---@return table
-local function facts_of(worker)
+local function facts_of(worker, with_groups)
   local pool, facts = private[worker].pool, private[worker].facts
-  local benchmark, ids, state, pid, host = pool._engine:worker(facts.id)
+  local benchmark, ids, state, pid, host = pool._engine:worker(facts.id, with_groups)
   facts.state = state or "gone"
-  if state and state ~= "lost" and pool._mourned ~= facts.id then
-    facts.groups = groups.of_worker(pool, facts.id, ids)
+  if with_groups and pool._mourned ~= facts.id then
+    local is_here = state and state ~= "lost"
+    facts.groups = is_here and groups.of_worker(pool, facts.id, ids)
+      or pool._group_values[facts.id] or facts.groups
   end
   if state then
     facts.pid, facts.host = pid, host
@@ -55,7 +58,6 @@ function Worker:join(group, value)
   local id = self.id
   local joined = pool._engine:join(id, groups.id_of(pool, group), sealed)
   if joined then groups.remember(pool, id, group, value == nil or value) end
-  facts_of(self)
   return joined
 end
 
@@ -66,16 +68,17 @@ function Worker:leave(group)
   if pool._engine:is_closed() then return false end
   local present = pool._engine:leave(self.id, groups.id_of(pool, group))
   if present then groups.remember(pool, self.id, group, nil) end
-  facts_of(self)
   return present
 end
 
 local metatable = { __name = "mw.worker" }
 codec.forbid(metatable, "it is a worker's handle; send its id")
 
-function metatable.__index(worker, key) return Worker[key] or facts_of(worker)[key] end
+function metatable.__index(worker, key)
+  return Worker[key] or facts_of(worker, key == "groups")[key]
+end
 
-function metatable.__pairs(worker) return next, facts_of(worker) end
+function metatable.__pairs(worker) return next, facts_of(worker, true) end
 
 function metatable.__tostring(worker)
   local facts = facts_of(worker)
@@ -107,7 +110,7 @@ end
 ---@return mw.Loss
 function handle.lose(pool, id, pid)
   local worker = handle.of(pool, id)
-  local facts, had = facts_of(worker), pool._group_values[id] or {}
+  local facts, had = facts_of(worker, true), pool._group_values[id] or {}
   local is_back = facts.state ~= "gone" and facts.state ~= "lost"
   pool._group_values[id] = is_back and facts.groups or nil
   facts.pid, facts.host = facts.pid or pid, facts.host or core.identity()

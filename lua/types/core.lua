@@ -192,12 +192,13 @@ function Engine:workers() end
 
 ---Returns nothing for a worker that has gone.
 ---@param id integer
+---@param with_groups? boolean
 ---@return mw.Share|false|nil benchmark
 ---@return integer[] group_ids
 ---@return "starting"|"idle"|"busy"|"set aside"|"suspended"|"lost"|"leaving"|nil state
 ---@return integer pid
 ---@return string host
-function Engine:worker(id) end
+function Engine:worker(id, with_groups) end
 
 ---@param is_running boolean whether `on_worker` is
 ---@return boolean was_running
