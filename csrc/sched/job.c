@@ -171,7 +171,9 @@ bool mw_sched_submit(mw_sched *s, mw_job *job) {
   job->open = span->count = job->count;
   job->order = ++s->last_order;
   attach(job, span);
-  if (s->has_sent && job->rules->priority == s->sent_priority && job->rules->rank > s->sent_rank) {
+  const mw_rules *rules = job->rules;
+  bool outranks = s->has_sent && rules->priority == s->sent_priority && rules->rank > s->sent_rank;
+  if (outranks || (s->upsets == 0 && rules->rank != 0)) {
     s->upsets++;
     s->done_at_upset = s->counts.done;
   }

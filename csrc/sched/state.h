@@ -103,7 +103,8 @@ struct mw_sched {
   mw_list blocked; /* spans of jobs that wait for others */
   mw_edge *woken;  /* edges whose source has settled, still to be followed */
 
-  /* An upset is a new job that ranks above the one last sent, at the same priority. */
+  /* An upset is a new job that ranks above the one last sent, at the same priority. The first job
+   * with a rank counts as one, so that batches start small. */
   double sent_priority, sent_rank;
   bool has_sent;
   uint64_t upsets, done_at_upset;
