@@ -82,6 +82,7 @@ end)
 describe("a driver that raises", function()
   it("leaves no process, thread or descriptor, and says nothing", function()
     local run = scenario.run(function()
+      mw.pool { workers = 1 }:close() -- a sanitizer starts a thread of its own with the first
       local before = probe.holdings()
       assert.is_false(pcall(mw.drive, {
         workers = 2,

@@ -22,7 +22,7 @@ describe("a task that freezes each worker", function()
     scenario.run(function()
       local pool <close> = mw.pool { workers = 1, lost_after = 0.2 }
       local future = pool:with { max_crashes = 1 }:submit(function()
-        os.execute("kill -STOP " .. mw.current().pid)
+        require("luv").kill(mw.current().pid, "sigstop")
       end)
       future:wait()
       assert.equal("crash", future:error().kind)
