@@ -13,7 +13,7 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 LIBFLAG ?= -shared
 DEPS_CFLAGS ?=
-DEPS_LIBS ?= -lnanomsg -lsodium
+DEPS_LIBS ?= -lnanomsg -lsodium -lzstd
 
 # These look for what may be installed during this run, so only recipes may expand them.
 LUA ?= $(shell command -v lua5.4 || command -v lua54 || command -v lua-5.4 || echo lua)

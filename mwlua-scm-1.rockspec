@@ -21,6 +21,7 @@ dependencies = { "lua >= 5.4, < 5.5", "argparse" }
 external_dependencies = {
   NANOMSG = { header = "nanomsg/nn.h", library = "nanomsg" },
   SODIUM = { header = "sodium.h", library = "sodium" },
+  ZSTD = { header = "zstd.h", library = "zstd" },
 }
 
 build = {
@@ -32,9 +33,10 @@ build = {
     CFLAGS = "$(CFLAGS)",
     LIBFLAG = "$(LIBFLAG)",
     LUA_CFLAGS = "-I'$(LUA_INCDIR)'",
-    DEPS_CFLAGS = "-I'$(NANOMSG_INCDIR)' -I'$(SODIUM_INCDIR)'",
+    DEPS_CFLAGS = "-I'$(NANOMSG_INCDIR)' -I'$(SODIUM_INCDIR)' -I'$(ZSTD_INCDIR)'",
     DEPS_LIBS = "-L'$(NANOMSG_LIBDIR)' -Wl,-rpath,'$(NANOMSG_LIBDIR)' -lnanomsg"
-      .. " -L'$(SODIUM_LIBDIR)' -Wl,-rpath,'$(SODIUM_LIBDIR)' -lsodium",
+      .. " -L'$(SODIUM_LIBDIR)' -Wl,-rpath,'$(SODIUM_LIBDIR)' -lsodium"
+      .. " -L'$(ZSTD_LIBDIR)' -Wl,-rpath,'$(ZSTD_LIBDIR)' -lzstd",
     DESTDIR = "",
     INST_LUADIR = "$(LUADIR)",
     INST_LIBDIR = "$(LIBDIR)",

@@ -35,6 +35,7 @@ for purpose; do
         need_program pkg-config pkg-config
       need_header libnanomsg-dev "nanomsg with its headers" nanomsg/nn.h
       need_header libsodium-dev "libsodium with its headers" sodium.h
+      need_header libzstd-dev "zstd with its headers" zstd.h
       ;;
     demo) need lua5.4 "the Lua 5.4 interpreter, on PATH or named by LUA=..." runs "" ;;
     test)
