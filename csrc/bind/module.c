@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "bind/state.h"
+#include "os/machine.h"
 #include "os/system.h"
 
 #define REGISTRY_KEY "mw.core"

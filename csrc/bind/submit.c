@@ -12,6 +12,10 @@ static double number_field(lua_State *L, const char *name) {
   return number;
 }
 
+static mw_room room_field(lua_State *L) {
+  return (mw_room){(uint32_t)number_field(L, "cores"), (uint64_t)number_field(L, "memory")};
+}
+
 static uint16_t count_field(lua_State *L, const char *name) {
   return (uint16_t)fmin(number_field(L, name), MW_UNLIMITED);
 }
@@ -48,6 +52,7 @@ static int new_terms(lua_State *L) {
                     .retries = count_field(L, "retries"),
                     .max_crashes = count_field(L, "max_crashes"),
                     .name = luaL_optstring(L, -1, "")};
+  if (!engine->nested) terms.room = room_field(L);
   box->options = mw_options_new(engine->master, &terms);
   if (!box->options) mw_out_of_memory(L);
   lua_pop(L, 1);

@@ -12,7 +12,7 @@ mw_options *mw_options_new(mw_master *m, const mw_terms *terms) {
   mw_options *options = malloc(sizeof *options + name_size);
   if (!options) return NULL;
   mw_duty_lock(&m->duty);
-  mw_queue *queue = mw_sched_queue(m->sched, terms->groups, terms->group_count);
+  mw_queue *queue = mw_sched_queue(m->sched, terms->groups, terms->group_count, terms->room);
   m->users += queue != NULL;
   mw_duty_unlock(&m->duty);
   if (!queue) {

@@ -16,6 +16,7 @@ typedef struct mw_options mw_options;
 typedef struct {
   const mw_group_id *groups; /* in rising order */
   size_t group_count;
+  mw_room room;
   double priority;
   double timeout; /* 0 for none */
   double cost;    /* 0 if not known */

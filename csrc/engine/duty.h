@@ -51,13 +51,4 @@ static inline void mw_duty_hand_over(mw_duty *duty) {
 /* The owner, holding the lock, sleeps until a turn is due. False if a signal came. */
 bool mw_duty_sleep(mw_duty *duty, double until);
 
-/* Ignores -1. */
-static inline void mw_watch(mw_buf *fds, int fd) {
-  if (fd >= 0) mw_put(fds, &(struct pollfd){fd, POLLIN, 0}, sizeof(struct pollfd));
-}
-
-static inline int mw_poll_watched(const mw_buf *fds, double seconds) {
-  return mw_poll((struct pollfd *)(void *)fds->data, fds->size / sizeof(struct pollfd), seconds);
-}
-
 #endif

@@ -42,8 +42,11 @@ static void tell_of_worker(mw_master *m, mw_notice notice, mw_peer *p) {
 }
 
 void mw_on_notice(void *owner, mw_notice notice, uint32_t subject) {
+  mw_master *m = owner;
   if (notice == MW_NOTICE_NO_MEMBER)
-    warn_of_group(owner, subject);
+    warn_of_group(m, subject);
+  else if (notice == MW_NOTICE_NO_ROOM)
+    mw_outlet_say(&m->errors, "tasks wait for a host with more cores or memory than any has");
   else
-    tell_of_worker(owner, notice, find_peer(owner, subject));
+    tell_of_worker(m, notice, find_peer(m, subject));
 }

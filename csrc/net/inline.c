@@ -1,4 +1,5 @@
 /* The transport within one thread: each end has a list of the frames sent to it. */
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/list.h"
@@ -62,7 +63,8 @@ static void close_endpoint(mw_transport *self) {
 mw_transport *mw_inline_listen(void) {
   endpoint *end = calloc(1, sizeof *end);
   if (!end) return NULL;
-  end->base = (mw_transport){send_frame, receive_frame, release_frame, close_endpoint, -1, -1, 32};
+  end->base = (mw_transport){send_frame, receive_frame, release_frame, close_endpoint, -1, -1,
+                             32,         MW_FRAME_MAX,  INFINITY,      INFINITY};
   mw_list_init(&end->letters);
   mw_list_init(&end->diallers);
   mw_list_init(&end->link);

@@ -2,10 +2,11 @@
 
 #include <math.h>
 
-enum { HEAD_BYTES = 18, MOST_BODY = MW_FRAME_MAX - HEAD_BYTES };
+enum { HEAD_BYTES = 18 };
 enum { BARE, PART, LAST };
 
-static const double FIRST_RESEND = 0.25, LAST_RESEND = 4;
+/* The delay before a resend, as a multiple of the transport's patience. */
+enum { MOST_BACK_OFF = 16 };
 /* Where an acknowledgement takes the only place in the window, it waits for something to ride on.
  */
 static const double LAZY_ANSWER = 0.05;
@@ -14,7 +15,8 @@ enum { LAZY_FRAMES = MW_LINK_MOST_FRAMES / 4 };
 static double earlier(double a, double b) { return a < b ? a : b; }
 
 void mw_link_open(mw_link *link, mw_transport *transport, uint64_t session) {
-  *link = (mw_link){.transport = transport, .session = session, .resend_delay = FIRST_RESEND};
+  *link =
+      (mw_link){.transport = transport, .session = session, .resend_delay = transport->patience};
 }
 
 void mw_link_close(mw_link *link) {
@@ -34,8 +36,12 @@ static void take_acknowledgement(mw_link *link, uint32_t number, double now) {
   if (newly > link->transmitted - link->acknowledged) link->transmitted = number;
   link->acknowledged = number;
   link->confirmed = link->frames[number % MW_LINK_MOST_FRAMES].end;
-  link->resend_delay = FIRST_RESEND;
-  link->resend_at = now + FIRST_RESEND;
+  /* A slow frame is not a lost one: to resend it would only make the next slower. */
+  double patience = link->transport->patience;
+  link->resend_delay =
+      earlier(fmax(patience, 2 * (now - link->awaited_since)), MOST_BACK_OFF * patience);
+  link->resend_at = now + link->resend_delay;
+  link->awaited_since = now;
 }
 
 mw_delivery mw_link_receive(mw_link *link, const mw_frame *frame, double now) {
@@ -90,10 +96,12 @@ static bool transmit_next(mw_link *link, double now) {
   return true;
 }
 
-static void number_frame(mw_link *link) {
+static void number_frame(mw_link *link, double now) {
   if (link->framed == link->packet_end) link->packet_end = link->base + link->out.size;
   uint64_t left = link->packet_end - link->framed;
-  link->framed += left < MOST_BODY ? left : MOST_BODY;
+  size_t most = link->transport->largest - HEAD_BYTES;
+  link->framed += left < most ? left : most;
+  if (link->numbered == link->acknowledged) link->awaited_since = now;
   link->numbered++;
   link->frames[link->numbered % MW_LINK_MOST_FRAMES].end = link->framed;
   link->frames[link->numbered % MW_LINK_MOST_FRAMES].last = link->framed == link->packet_end;
@@ -129,12 +137,12 @@ double mw_link_flush(mw_link *link, double now, double heartbeat) {
   link->blocked = false;
   if (link->transmitted != link->acknowledged && now >= link->resend_at) {
     link->transmitted = link->acknowledged;
-    link->resend_delay = earlier(2 * link->resend_delay, LAST_RESEND);
+    link->resend_delay = earlier(2 * link->resend_delay, MOST_BACK_OFF * link->transport->patience);
   }
   do {
     if (link->transmitted != link->numbered) continue;
     if (!window_is_open(link) || !wants_frame(link, now)) break;
-    number_frame(link);
+    number_frame(link, now);
   } while (transmit_next(link, now));
   bool owes_answer = link->unanswered > 0 && !answers_lazily(link);
   if (!link->blocked && (owes_answer || now >= link->sent_at + heartbeat))
@@ -144,6 +152,23 @@ double mw_link_flush(mw_link *link, double now, double heartbeat) {
   if (link->transmitted != link->acknowledged) next = earlier(next, link->resend_at);
   if (link->unanswered > 0 && window_is_open(link)) next = earlier(next, link->answer_at);
   return next;
+}
+
+bool mw_link_is_opening(const mw_frame *frame) {
+  mw_reader in = mw_read(frame->bytes);
+  mw_get(&in, 9);
+  return mw_get_fixed(&in, 4) == 0 && mw_get_fixed(&in, 4) == 1;
+}
+
+void mw_link_resend(mw_link *link, double now) {
+  link->transmitted = link->acknowledged;
+  link->resend_delay = link->transport->patience;
+  link->awaited_since = now;
+}
+
+void mw_link_trim(mw_link *link) {
+  if (link->out.size == 0 && !link->out.failed) mw_buf_free(&link->out);
+  if (link->in.size == 0 && !link->in.failed) mw_buf_free(&link->in);
 }
 
 bool mw_link_drained(const mw_link *link) { return link->confirmed == link->base + link->out.size; }

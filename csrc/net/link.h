@@ -29,6 +29,7 @@ typedef struct {
   } frames[MW_LINK_MOST_FRAMES]; /* by number */
   uint32_t acknowledged, transmitted, numbered;
   double resend_at, resend_delay, sent_at;
+  double awaited_since; /* the next acknowledgement */
 
   mw_buf in;
   uint32_t received;
@@ -45,12 +46,20 @@ void mw_link_open(mw_link *link, mw_transport *transport, uint64_t session);
 void mw_link_close(mw_link *link);
 /* The session that a frame claims, or 0. `version` receives the sender's. */
 uint64_t mw_link_session_of(const mw_frame *frame, unsigned *version);
+/* Whether the frame is the first of a link that has heard nothing yet. */
+bool mw_link_is_opening(const mw_frame *frame);
 /* Takes in a frame of this link. The packet's bytes last until the frame is released or the link
  * is next used for receiving or flushed. */
 mw_delivery mw_link_receive(mw_link *link, const mw_frame *frame, double now);
 /* Sends what may be sent. After `heartbeat` seconds of saying nothing, sends an empty frame.
  * Returns when to flush again. */
 double mw_link_flush(mw_link *link, double now, double heartbeat);
+/* After a new connection: the next flush repeats what is not acknowledged. */
+void mw_link_resend(mw_link *link, double now);
+/* Gives back the memory of empty buffers. No packet may be in use. */
+void mw_link_trim(mw_link *link);
+/* The offset in the stream of what is appended next. */
+static inline uint64_t mw_link_position(const mw_link *link) { return link->base + link->out.size; }
 /* Whether all that was appended has been acknowledged. */
 bool mw_link_drained(const mw_link *link);
 /* Whether memory ran out, so that the stream has a gap. */

@@ -1,8 +1,10 @@
 /* The transport over nanomsg: a raw REP socket listens and raw REQ sockets dial. A frame's route is
  * its protocol header, the pipe's id and then the four bytes that the dialler chose. */
 #include <errno.h>
+#include <math.h>
 #include <nanomsg/nn.h>
 #include <nanomsg/reqrep.h>
+#include <nanomsg/tcp.h>
 #include <stdlib.h>
 
 #include "net/transport.h"
@@ -70,22 +72,36 @@ static bool get_fd(const endpoint *end, int option, int *fd) {
   return nn_getsockopt(end->socket, NN_SOL_SOCKET, option, fd, &size) == 0;
 }
 
+/* IPv6 is allowed only for such an address, since nanomsg then aborts on one of IPv4. A header of
+ * more than one hop would not fit a route. */
+static bool set_up_tcp(const endpoint *end, const char *address) {
+  int on = 1;
+  return nn_setsockopt(end->socket, NN_TCP, NN_TCP_NODELAY, &on, sizeof on) == 0 &&
+         set_option(end, NN_IPV4ONLY, !strchr(address, '[')) && set_option(end, NN_MAXTTL, 1) &&
+         set_option(end, NN_RCVBUF, MW_FRAME_MAX);
+}
+
 static mw_transport *open_endpoint(const char *address, bool listening) {
   endpoint *end = malloc(sizeof *end);
   if (!end) return NULL;
-  end->base = (mw_transport){send_frame,
-                             receive_frame,
-                             release_frame,
-                             close_endpoint,
-                             -1,
-                             -1,
-                             listening ? LISTENER_WINDOW : DIALLER_WINDOW};
+  bool is_tcp = strncmp(address, "tcp:", 4) == 0;
+  end->base = (mw_transport){.send = send_frame,
+                             .receive = receive_frame,
+                             .release = release_frame,
+                             .close = close_endpoint,
+                             .read_fd = -1,
+                             .write_fd = -1,
+                             .window = listening ? LISTENER_WINDOW : DIALLER_WINDOW,
+                             .largest = is_tcp ? MW_REMOTE_FRAME_MAX : MW_FRAME_MAX,
+                             .patience = is_tcp ? 1 : 0.25,
+                             .pause = INFINITY};
   end->listening = listening;
   end->socket = nn_socket(AF_SP_RAW, listening ? NN_REP : NN_REQ);
   /* The size limit must be finite: without one, a stray length aborts the process. */
-  if (end->socket >= 0 && set_option(end, NN_RCVMAXSIZE, MW_FRAME_MAX + 64) &&
-      set_option(end, NN_SNDBUF, MW_FRAME_MAX) && set_option(end, NN_RECONNECT_IVL, 10) &&
-      get_fd(end, NN_RCVFD, &end->base.read_fd) &&
+  if (end->socket >= 0 && set_option(end, NN_RCVMAXSIZE, (int)end->base.largest + 64) &&
+      set_option(end, NN_SNDBUF, MW_FRAME_MAX) &&
+      set_option(end, NN_RECONNECT_IVL, is_tcp ? 200 : 10) &&
+      (!is_tcp || set_up_tcp(end, address)) && get_fd(end, NN_RCVFD, &end->base.read_fd) &&
       (listening || get_fd(end, NN_SNDFD, &end->base.write_fd)) &&
       (listening ? nn_bind : nn_connect)(end->socket, address) >= 0)
     return &end->base;

@@ -5,7 +5,8 @@
 
 #include "base/bytes.h"
 
-enum { MW_FRAME_MAX = (1 << 20) + (64 << 10) };
+/* Between hosts a frame is smaller, so that even on a slow link one arrives every few seconds. */
+enum { MW_FRAME_MAX = (1 << 20) + (64 << 10), MW_REMOTE_FRAME_MAX = 256 << 10 };
 
 typedef struct mw_transport mw_transport;
 
@@ -27,11 +28,24 @@ struct mw_transport {
   void (*close)(mw_transport *self);
   int read_fd, write_fd; /* -1 where there is nothing to wait for */
   unsigned window;       /* how many frames may be unacknowledged */
+  size_t largest;        /* frame; at most MW_FRAME_MAX */
+  double patience;       /* before a frame is first taken for lost */
+  double pause;          /* with no `read_fd`: how long to leave between looks, at present */
 };
 
 /* These return NULL on failure, with the cause in errno. */
+/* An address is "ipc://PATH" or "tcp://HOST:PORT", whose host is a number, for IPv6 in brackets. */
 mw_transport *mw_nanomsg_listen(const char *address);
 mw_transport *mw_nanomsg_dial(const char *address);
+/* Through a folder that both ends can write. A listener fails with EADDRINUSE if it has another. */
+mw_transport *mw_files_listen(const char *folder);
+mw_transport *mw_files_dial(const char *folder);
+
+/* The folder in an address "files://FOLDER", or NULL for any other. */
+static inline const char *mw_files_folder(const char *address) {
+  static const char scheme[] = "files://";
+  return strncmp(address, scheme, sizeof scheme - 1) == 0 ? address + sizeof scheme - 1 : NULL;
+}
 
 /* Both ends in one thread. They may be closed in any order. */
 mw_transport *mw_inline_listen(void);

@@ -8,12 +8,22 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "base/bytes.h"
+
 /* Seconds on a clock that never jumps, and that all processes of a host share. */
 double mw_clock(void);
 /* As poll(2), for at most `seconds`, which may be infinite. */
 int mw_poll(struct pollfd *fds, size_t count, double seconds);
-/* The CPUs that affinity and the control group allow. */
-int mw_cpu_count(void);
+
+/* Adds to a list of descriptors to wait for. Ignores -1. */
+static inline void mw_watch(mw_buf *fds, int fd) {
+  if (fd >= 0) mw_put(fds, &(struct pollfd){fd, POLLIN, 0}, sizeof(struct pollfd));
+}
+
+static inline int mw_poll_watched(const mw_buf *fds, double seconds) {
+  return mw_poll((struct pollfd *)(void *)fds->data, fds->size / sizeof(struct pollfd), seconds);
+}
+
 const char *mw_host_name(void);
 /* The running program's path; false where it cannot be known. */
 bool mw_executable(char *path, size_t size);

@@ -24,6 +24,8 @@ static double cost(const mw_sched *s, const mw_span *span) {
   return pace > 0 ? pace + span->job->bytes * SECONDS_A_BYTE : LONG_TASK;
 }
 
+static mw_room room_of(const mw_span *span) { return span->job->rules->queue->room; }
+
 /* Among equals, a little disorder is not worth a recall. */
 static bool outranks(const mw_span *span, const mw_span *other) {
   const mw_rules *a = span->job->rules, *b = other->job->rules;
@@ -64,7 +66,8 @@ static size_t capacity(const mw_sched *s, const mw_worker *w, const mw_span *spa
 /* Whether the span may wait on this worker behind what it already holds. */
 static bool may_follow(const mw_worker *w, const mw_span *span) {
   const mw_span *last = last_span(w);
-  return span->losses < SUSPECT_LOSSES && last->losses < SUSPECT_LOSSES && !outranks(span, last);
+  return span->losses < SUSPECT_LOSSES && last->losses < SUSPECT_LOSSES && !outranks(span, last) &&
+         (!w->has_claim || is_same_room(room_of(span), w->claim));
 }
 
 /* How many of the span's first tasks to send, at most `room`: a run of open ones. */
@@ -90,6 +93,7 @@ static bool send(mw_sched *s, mw_worker *w, mw_span *span, size_t room) {
     mw_span_requeue(s, span);
   }
   if (w->held == 0) w->progressed = s->now;
+  if (!w->has_claim) mw_host_claim(w, room_of(sent));
   if (++w->last_ticket == 0) w->last_ticket = 1;
   s->has_sent = true;
   s->sent_priority = sent->job->rules->priority;
@@ -114,13 +118,23 @@ static size_t count_hungry(const mw_sched *s) {
   return hungry;
 }
 
-/* Leaves part of the span for the `others` that are still to be served. Otherwise it would be
+/* Whether the task is expected to end in the worker's lifetime. If not, the worker drains. */
+static bool has_time(mw_sched *s, mw_worker *w, const mw_span *span) {
+  if (s->now + s->pace[span->job->kind] < w->expires_at) return true;
+  w->draining = true;
+  s->actions->notice(s->owner, MW_NOTICE_EXPIRING, w->id);
+  return false;
+}
+
+/* No smaller task overtakes one that waits for room, so that a large one cannot starve.
+ * Leaves part of the span for the `others` that are still to be served. Otherwise it would be
  * recalled for them before it began, and be sent here again without end.
  * A worker that is set aside gets only what no other could do. */
 static void start_idle(mw_sched *s, mw_worker *w, size_t share, size_t others) {
   while (w->held == 0) {
     mw_span *span = mw_queue_best(s, w);
     if (!span || (is_aside(s, w) && mw_worker_has_rival(s, w, span->job->rules->queue))) return;
+    if (!mw_host_has_room(w, room_of(span)) || !has_time(s, w, span)) return;
     size_t part = (span->count + others) / (others + 1);
     if (!send(s, w, span, capacity(s, w, span, part < share ? part : share))) return;
   }
@@ -149,7 +163,10 @@ static bool is_wanted_elsewhere(const mw_sched *s, mw_worker *w) {
     const mw_queue *queue = span->job->rules->queue;
     if (queue == searched || (span == first_span(w) && span->count == 1)) continue;
     MW_EACH(seat, &queue->seats, mw_seat, in_queue) {
-      if (is_hungry(s, seat->worker) && seat->worker->id != span->failed_on) return true;
+      const mw_worker *other = seat->worker;
+      if (is_hungry(s, other) && other->id != span->failed_on &&
+          mw_host_has_room(other, queue->room))
+        return true;
     }
     searched = queue;
   }
@@ -211,6 +228,7 @@ double mw_sched_plan(mw_sched *s) {
   size_t workers = 0;
   MW_EACH(w, &s->workers, mw_worker, link) {
     send_recall(s, w);
+    if (w->held == 0 || w->phase == WORKER_LOST) mw_host_release(w);
     workers += w->phase != WORKER_LOST && !w->draining;
   }
   size_t share = workers ? (size_t)(s->counts.queued + s->counts.held + workers - 1) / workers : 0;

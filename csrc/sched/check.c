@@ -100,10 +100,13 @@ static const char *check_worker(const mw_worker *w, totals *sum) {
   MW_EACH(span, &w->spans, mw_span, link) {
     REQUIRE(is_on_worker(span) && span->worker == w->id, "a held span knows its worker");
     REQUIRE(w->phase == WORKER_READY || span->place == SPAN_GHOST, "only a ready worker has work");
+    REQUIRE(span->place == SPAN_GHOST || w->has_claim, "work has a claim on its host");
     PASS(check_span(span, sum));
     held += span->count;
   }
   REQUIRE(held == w->held, "a worker counts its tasks");
+  const mw_host *host = w->host;
+  REQUIRE(!host || host->used.memory <= host->size.memory, "a host's memory is not overdrawn");
   sum->held += held;
   return NULL;
 }

@@ -17,6 +17,7 @@ static mw_group *group_for(mw_sched *s, mw_group_id id) {
 }
 
 bool mw_group_admits(const mw_queue *queue, const mw_worker *w) {
+  if (!mw_host_could_take(w, queue->room)) return false;
   for (size_t i = 0; i < queue->group_count; i++)
     if (mw_map_find(&w->groups, queue->groups[i].id)) return true;
   return queue->group_count == 0;
@@ -30,6 +31,7 @@ mw_seat *mw_group_seat(const mw_queue *queue, mw_worker_id id) {
 }
 
 static bool add_seat(mw_queue *queue, mw_worker *w) {
+  if (!mw_host_could_take(w, queue->room)) return true;
   if (queue->group_count > 1 && mw_group_seat(queue, w->id)) return true;
   mw_seat *seat = calloc(1, sizeof *seat);
   if (!seat) return false;
@@ -52,19 +54,21 @@ static void remove_seat(mw_sched *s, mw_seat *seat) {
     mw_list_add(&s->unattended, &queue->unattended);
 }
 
-static uint64_t hash_groups(const mw_group_id *groups, size_t count) {
-  uint64_t hash = 0;
+static uint64_t hash_of(const mw_group_id *groups, size_t count, mw_room room) {
+  uint64_t hash = mw_mix(mw_mix(room.memory) + room.cores);
   for (size_t i = 0; i < count; i++) hash = mw_mix(hash + groups[i]);
   return hash | 1;
 }
 
-static mw_queue *find_queue(const mw_sched *s, const mw_group_id *groups, size_t count) {
-  mw_queue *queue = mw_map_get(&s->queue_by_hash, hash_groups(groups, count));
+static mw_queue *find_queue(const mw_sched *s, const mw_group_id *groups, size_t count,
+                            mw_room room) {
+  mw_queue *queue = mw_map_get(&s->queue_by_hash, hash_of(groups, count, room));
   for (; queue; queue = queue->same_hash) {
     size_t same = 0;
     while (same < count && same < queue->group_count && queue->groups[same].id == groups[same])
       same++;
-    if (same == count && same == queue->group_count) return queue;
+    if (same == count && same == queue->group_count && is_same_room(room, queue->room))
+      return queue;
   }
   return NULL;
 }
@@ -87,19 +91,20 @@ static bool seat_members(mw_sched *s, mw_queue *queue, const mw_group_id *groups
   return true;
 }
 
-mw_queue *mw_sched_queue(mw_sched *s, const mw_group_id *groups, size_t count) {
-  mw_queue *queue = find_queue(s, groups, count);
+mw_queue *mw_sched_queue(mw_sched *s, const mw_group_id *groups, size_t count, mw_room room) {
+  mw_queue *queue = find_queue(s, groups, count, room);
   if (queue) {
     queue->users++;
     return queue;
   }
   queue = calloc(1, sizeof *queue + count * sizeof queue->groups[0]);
-  mw_slot *slot = queue ? mw_map_add(&s->queue_by_hash, hash_groups(groups, count)) : NULL;
+  mw_slot *slot = queue ? mw_map_add(&s->queue_by_hash, hash_of(groups, count, room)) : NULL;
   if (!slot) {
     free(queue);
     return NULL;
   }
   queue->users = 1;
+  queue->room = room;
   queue->hash = slot->key;
   queue->same_hash = slot->pointer;
   slot->pointer = queue;
@@ -116,6 +121,8 @@ void mw_sched_keep_queue(mw_queue *queue) { queue->users++; }
 mw_group_id mw_queue_group(const mw_queue *queue, size_t index) {
   return index < queue->group_count ? queue->groups[index].id : 0;
 }
+
+mw_room mw_queue_room(const mw_queue *queue) { return queue->room; }
 
 static void unindex(mw_sched *s, mw_queue *queue) {
   mw_slot *slot = mw_map_find(&s->queue_by_hash, queue->hash);
@@ -176,8 +183,11 @@ void mw_sched_leave(mw_sched *s, mw_worker_id id, mw_group_id group) {
 }
 
 bool mw_group_enrol(mw_sched *s, mw_worker *w) {
-  mw_queue *anywhere = find_queue(s, NULL, 0);
-  return !anywhere || add_seat(anywhere, w);
+  MW_EACH(seat, &w->seats, mw_seat, in_worker) remove_seat(s, seat);
+  MW_EACH(queue, &s->queues, mw_queue, link) {
+    if (mw_group_admits(queue, w) && !add_seat(queue, w)) return false;
+  }
+  return true;
 }
 
 void mw_group_leave_all(mw_sched *s, mw_worker *w) {
@@ -197,6 +207,13 @@ void mw_group_unenrol(mw_sched *s, mw_worker *w) {
   MW_EACH(seat, &w->seats, mw_seat, in_worker) remove_seat(s, seat);
 }
 
+static bool lacks_room(const mw_sched *s, const mw_queue *queue) {
+  MW_EACH(w, &s->workers, mw_worker, link) {
+    if (mw_host_could_take(w, queue->room)) return false;
+  }
+  return !mw_list_empty(&s->workers);
+}
+
 /* A starting worker may yet join, so the report waits for it. */
 void mw_group_report_unattended(mw_sched *s) {
   if (mw_list_empty(&s->unattended)) return;
@@ -206,6 +223,11 @@ void mw_group_report_unattended(mw_sched *s) {
   MW_EACH(queue, &s->unattended, mw_queue, unattended) {
     mw_list_remove(&queue->unattended);
     if (!queue->spans.top || !mw_list_empty(&queue->seats)) continue;
+    if (lacks_room(s, queue)) {
+      if (!s->lack_reported) s->actions->notice(s->owner, MW_NOTICE_NO_ROOM, 0);
+      s->lack_reported = true;
+      continue;
+    }
     for (size_t i = 0; i < queue->group_count; i++) {
       mw_group *group = mw_map_get(&s->groups, queue->groups[i].id);
       if (!group->reported) s->actions->notice(s->owner, MW_NOTICE_NO_MEMBER, queue->groups[i].id);

@@ -1,6 +1,7 @@
 /* The life of a job: its spans, the one settling of each task, and its dependencies. */
 #include <stdlib.h>
 
+#include "base/bytes.h"
 #include "sched/state.h"
 
 static void attach(mw_job *job, mw_span *span) {
@@ -137,15 +138,47 @@ static void settle_job(mw_sched *s, mw_job *job, mw_verdict verdict) {
   if (loosened) mw_span_drop(s, span);
 }
 
-/* Queues the whole of a job that waits for no other, apart from tasks whose results are known. */
-static void admit(mw_sched *s, mw_span *span) {
-  mw_job *job = span->job;
-  for (unsigned task = 0; s->actions->known && task < job->count; task++) {
-    if (!s->actions->known(s->owner, job, task)) continue;
+/* The caller has a loose or held span of the job. */
+static void settle_known(mw_sched *s, mw_job *job, mw_known *known) {
+  for (unsigned task = 0; task < job->count; task++) {
+    if (mw_job_is_settled(job, task) || !known(s->owner, job, task)) continue;
     s->counts.reused++;
     settle_run(s, (mw_tasks){job, task, 1, 0}, (mw_verdict){.outcome = MW_DONE, .reused = true});
   }
+}
+
+/* Queues the whole of a job that waits for no other, apart from tasks whose results are known. */
+static void admit(mw_sched *s, mw_span *span) {
+  if (s->actions->known) settle_known(s, span->job, s->actions->known);
   mw_span_requeue(s, span);
+}
+
+/* A job is listed once, at the first span on its own list. */
+static void list_job(mw_buf *jobs, const mw_span *span) {
+  if (span->job->spans == span) mw_put(jobs, &span->job, sizeof(mw_job *));
+}
+
+static void list_heap(mw_buf *jobs, const mw_heap *heap) {
+  for (const mw_node *node = heap->top; node; node = mw_heap_walk(node))
+    list_job(jobs, span_at(node));
+}
+
+void mw_sched_reuse(mw_sched *s, mw_known *known) {
+  mw_buf jobs = {0};
+  MW_EACH(queue, &s->queues, mw_queue, link) list_heap(&jobs, &queue->spans);
+  MW_EACH(seat, &s->avoided, mw_seat, in_avoided) list_heap(&jobs, &seat->retries);
+  MW_EACH(w, &s->workers, mw_worker, link) {
+    MW_EACH(span, &w->spans, mw_span, link) list_job(&jobs, span);
+  }
+  for (size_t i = 0; i < jobs.size / sizeof(mw_job *); i++) {
+    mw_span *span = ((mw_job **)(void *)jobs.data)[i]->spans;
+    bool loosened = !is_on_worker(span);
+    if (loosened) mw_queue_remove(s, span);
+    settle_known(s, span->job, known);
+    if (loosened) mw_span_requeue(s, span);
+  }
+  mw_buf_free(&jobs);
+  mw_job_follow_edges(s);
 }
 
 void mw_job_follow_edges(mw_sched *s) {

@@ -43,6 +43,18 @@ typedef struct {
   double rank; /* within a priority, higher goes first */
 } mw_rules;
 
+/* What a task occupies on its host. With no `cores` it takes one. */
+typedef struct {
+  uint32_t cores;
+  uint64_t memory;
+} mw_room;
+
+/* A machine that workers share. The owner keeps it, zeroed at first, and sets `size`. */
+typedef struct {
+  mw_room size, used;
+  unsigned stated; /* claims by tasks that say what they occupy */
+} mw_host;
+
 /* Public only so that a job can hold its first one; the fields are the scheduler's. */
 typedef struct mw_span {
   union {
@@ -109,8 +121,12 @@ typedef enum {
   MW_NOTICE_SUSPENDED, /* a worker fell silent, and keeps them */
   MW_NOTICE_RETURNED,  /* a lost worker spoke; it is starting again */
   MW_NOTICE_SET_ASIDE, /* a worker fails tasks that others can do */
-  MW_NOTICE_NO_MEMBER  /* tasks wait for a group that no worker is in */
+  MW_NOTICE_EXPIRING,  /* a worker has no time for the next task, and is draining */
+  MW_NOTICE_NO_MEMBER, /* tasks wait for a group that no worker is in */
+  MW_NOTICE_NO_ROOM    /* tasks wait for a larger host */
 } mw_notice;
+
+typedef bool mw_known(void *owner, mw_job *job, unsigned task);
 
 typedef struct {
   void (*send)(void *owner, mw_worker_id worker, uint32_t ticket, mw_tasks tasks);
@@ -122,13 +138,14 @@ typedef struct {
   void (*settle)(void *owner, mw_tasks tasks, mw_verdict verdict);
   /* The scheduler no longer refers to the job. */
   void (*release)(void *owner, mw_job *job);
-  /* `subject` is a worker, or for MW_NOTICE_NO_MEMBER a group. */
+  /* `subject` is a worker, or for MW_NOTICE_NO_MEMBER a group, or else 0. */
   void (*notice)(void *owner, mw_notice notice, uint32_t subject);
-  /* Optional: which task a silent or dead worker had begun. False if none, or not known. */
+  /* Optional: which task a silent or dead worker had begun. False if that is not known;
+   * with a ticket of 0, no task is to blame. */
   bool (*running)(void *owner, mw_worker_id worker, uint32_t *ticket, unsigned *task);
   /* Optional: asked once for each task, when it no longer waits for others. If its results are
    * already known, it is settled at once and never runs. */
-  bool (*known)(void *owner, mw_job *job, unsigned task);
+  mw_known *known;
 } mw_actions;
 
 typedef struct {
@@ -160,13 +177,14 @@ bool mw_sched_exhausted(const mw_sched *s);
 const char *mw_sched_check(const mw_sched *s);
 
 /* The queue for tasks that run on a member of any of these groups, which are in rising order.
- * With no groups, on any worker. NULL when memory runs out. */
-mw_queue *mw_sched_queue(mw_sched *s, const mw_group_id *groups, size_t count);
+ * With no groups, on any worker whose host is large enough. NULL when memory runs out. */
+mw_queue *mw_sched_queue(mw_sched *s, const mw_group_id *groups, size_t count, mw_room room);
 /* One more release is then due. */
 void mw_sched_keep_queue(mw_queue *queue);
 void mw_sched_release_queue(mw_sched *s, mw_queue *queue);
 /* One of its groups, counted from 0; past the last, 0. */
 mw_group_id mw_queue_group(const mw_queue *queue, size_t index);
+mw_room mw_queue_room(const mw_queue *queue);
 
 /* False, with nothing changed, when memory runs out. */
 bool mw_sched_submit(mw_sched *s, mw_job *job);
@@ -174,6 +192,9 @@ bool mw_sched_submit(mw_sched *s, mw_job *job);
 void mw_sched_amend(mw_sched *s, mw_job *job, const mw_rules *rules);
 /* Settles what is open of the job with this outcome. */
 void mw_sched_cancel(mw_sched *s, mw_job *job, mw_outcome outcome);
+/* Asks again about each task that is queued or on a worker, and settles those that are known now.
+ * Takes linear time. */
+void mw_sched_reuse(mw_sched *s, mw_known *known);
 /* Settles every open task with this outcome, whatever it was waiting for. */
 void mw_sched_abandon(mw_sched *s, mw_outcome outcome);
 /* Whether a task of the job is the one that some worker is on. */
@@ -184,7 +205,12 @@ bool mw_sched_stalled(mw_sched *s);
 
 /* Adds a starting worker. Returns 0 when memory runs out. */
 mw_worker_id mw_sched_add_worker(mw_sched *s);
+/* Puts it on a host, and must be repeated when the host's size changes. Until then nothing is too
+ * large for it. It starts no task that is expected to last beyond `expires_at`. */
+bool mw_sched_place(mw_sched *s, mw_worker_id id, mw_host *host, double expires_at);
 void mw_sched_ready(mw_sched *s, mw_worker_id id);
+/* It is known to be stopped, so its silence need not be waited out. */
+void mw_sched_silence(mw_sched *s, mw_worker_id id);
 /* A draining worker is given nothing more, and is asked for what it has not started. */
 void mw_sched_drain(mw_sched *s, mw_worker_id id);
 /* Its process is ending on purpose. No task is charged; it keeps its groups and is starting. */

@@ -20,7 +20,7 @@ typedef struct {
   unsigned first;
 } mw_rank;
 
-/* The spans that wait for one set of groups. */
+/* The spans that wait for one set of groups, and occupy the same. */
 struct mw_queue {
   mw_heap spans;
   mw_list seats;
@@ -28,6 +28,7 @@ struct mw_queue {
   mw_list unattended; /* in the scheduler's list, if it may have work and no seat */
   mw_queue *same_hash;
   uint64_t hash;
+  mw_room room;
   size_t users, group_count;
   struct queue_group {
     mw_list link; /* in the group's queues */
@@ -48,6 +49,11 @@ typedef struct {
   bool draining, suspended;
   bool watched; /* it has spoken, so its silence means something */
   double heard;
+
+  mw_host *host; /* may be NULL */
+  double expires_at;
+  mw_room claim; /* on its host, for all the tasks that it holds */
+  bool has_claim;
 
   mw_map groups;  /* id to membership */
   mw_list seats;  /* one for each queue that it may take from */
@@ -99,6 +105,7 @@ struct mw_sched {
   mw_list avoided; /* the seats that have retries */
 
   mw_list queues, unattended;
+  bool lack_reported; /* of a host that is large enough */
   mw_map queue_by_hash, groups;
   mw_list blocked; /* spans of jobs that wait for others */
   mw_edge *woken;  /* edges whose source has settled, still to be followed */
@@ -153,10 +160,20 @@ void mw_seat_offer(mw_seat *seat);
 /* Moves the seat's retries to its queue, where any member may take them. */
 void mw_seat_admit_retries(mw_sched *s, mw_seat *seat);
 
+/* host.c */
+static inline bool is_same_room(mw_room a, mw_room b) {
+  return a.cores == b.cores && a.memory == b.memory;
+}
+bool mw_host_could_take(const mw_worker *w, mw_room room);
+bool mw_host_has_room(const mw_worker *w, mw_room room);
+void mw_host_claim(mw_worker *w, mw_room room);
+void mw_host_release(mw_worker *w);
+
 /* group.c */
 bool mw_group_admits(const mw_queue *queue, const mw_worker *w);
 /* NULL if the worker is no member, or is gone. */
 mw_seat *mw_group_seat(const mw_queue *queue, mw_worker_id id);
+/* Gives it a seat wherever it is admitted, and at no other queue. */
 bool mw_group_enrol(mw_sched *s, mw_worker *w);
 void mw_group_leave_all(mw_sched *s, mw_worker *w);
 void mw_group_unenrol(mw_sched *s, mw_worker *w);

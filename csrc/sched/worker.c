@@ -13,9 +13,11 @@ mw_worker_id mw_sched_add_worker(mw_sched *s) {
   mw_worker *w = calloc(1, sizeof *w);
   if (!w) return 0;
   w->id = s->last_worker + 1;
+  w->expires_at = INFINITY;
   mw_list_init(&w->seats);
   mw_list_init(&w->spans);
   if (!mw_map_set(&s->worker_by_id, w->id, w) || !mw_group_enrol(s, w)) {
+    mw_group_unenrol(s, w);
     mw_map_remove(&s->worker_by_id, w->id);
     free(w);
     return 0;
@@ -28,6 +30,16 @@ void mw_sched_ready(mw_sched *s, mw_worker_id id) {
   mw_worker *w = find_worker(s, id);
   if (w->phase == WORKER_STARTING) w->phase = WORKER_READY;
 }
+
+bool mw_sched_place(mw_sched *s, mw_worker_id id, mw_host *host, double expires_at) {
+  mw_worker *w = find_worker(s, id);
+  if (host != w->host) mw_host_release(w);
+  w->host = host;
+  w->expires_at = expires_at;
+  return mw_group_enrol(s, w);
+}
+
+void mw_sched_silence(mw_sched *s, mw_worker_id id) { find_worker(s, id)->heard = -INFINITY; }
 
 void mw_sched_drain(mw_sched *s, mw_worker_id id) {
   mw_worker *w = find_worker(s, id);
@@ -112,6 +124,7 @@ void mw_sched_remove_worker(mw_sched *s, mw_worker_id id, bool died) {
   mw_worker *w = find_worker(s, id);
   if (died && w->phase != WORKER_LOST) s->counts.workers_lost++;
   reassign(s, w, died ? DIED : ON_PURPOSE);
+  mw_host_release(w);
   mw_group_unenrol(s, w);
   mw_map_remove(&s->worker_by_id, id);
   mw_list_remove(&w->link);

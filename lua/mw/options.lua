@@ -1,6 +1,7 @@
 -- The options of pools and of tasks: their names, what they take, and their defaults.
 local check = require "mw.check"
 local core = require "mw.core"
+local units = require "mw.units"
 
 local options = {}
 
@@ -15,6 +16,8 @@ local options = {}
 ---@field cost? number An estimate of the task's work, in any unit.
 ---@field after? mw.Future[]|mw.Future Futures that must succeed first.
 ---@field name? string A label for messages.
+---@field cores? integer How many of its host's cores the task occupies. Default 1.
+---@field memory? number|string How much of its host's memory it occupies, as in "2G".
 ---@field version? string|number Names the version of what the task reads.
 ---@field ordered? boolean If false, `imap` yields as tasks finish.
 ---@field keep_going? boolean If true, a failure in `map` or `imap` is returned and not raised.
@@ -123,6 +126,8 @@ local TASK = {
   end),
   after = rule("future or list of futures", one_or_list(options.is_future)),
   name = rule("string", is_word),
+  cores = rule("count of at least 1", function(value) return check.whole(value, 1, 1 << 20) end),
+  memory = rule(units.BYTES, units.bytes),
   version = rule("string or number", function(value)
     return type(value) == "string" or type(value) == "number"
   end),
@@ -192,6 +197,7 @@ end
 ---@return mw.TaskOptions
 function options.for_task(given, base)
   local merged = options.merge(TASK, { verb = "with" }, given, base)
+  merged.memory = units.bytes(merged.memory)
   for _, name in ipairs { "groups", "after" } do
     local value = merged[name]
     merged[name] = type(value) == "table" and table.move(value, 1, #value, 1, {}) or { value }

@@ -413,6 +413,16 @@ function core.offer(bound, value, witness) end
 ---@return boolean maximizes
 function core.describe_bound(bound) end
 
+-- The steward
+
+---The master's next message, or nil once it is dead.
+---@return string?
+function core.hear_master() end
+
+---@param type integer
+---@param bytes string
+function core.tell_master(type, bytes) end
+
 -- The worker
 
 ---A worker's connection to its master.

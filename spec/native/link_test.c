@@ -172,7 +172,10 @@ static void open_ends(end ends[2]) {
   uint32_t number = chance(0.3) ? UINT32_MAX - below(20) : 0;
   for (int i = 0; i < 2; i++) {
     end *e = &ends[i];
-    e->transport = (mw_transport){.send = send_frame, .window = i == 0 && chance(0.6) ? 1 : 32};
+    e->transport = (mw_transport){.send = send_frame,
+                                  .largest = MW_FRAME_MAX,
+                                  .patience = 0.25,
+                                  .window = i == 0 && chance(0.6) ? 1 : 32};
     e->peer = &ends[1 - i];
     e->route = 1;
     e->heartbeat = i == 1 && chance(0.5) ? 2 : INFINITY;

@@ -138,7 +138,7 @@ typedef struct {
   mw_counts counts;
   unsigned tasks_due;
   unsigned era; /* changes whenever the set of workers that may run some task does */
-  unsigned report_first, sends, recalls, notices[MW_NOTICE_NO_MEMBER + 1];
+  unsigned report_first, sends, recalls, notices[MW_NOTICE_NO_ROOM + 1];
 } sim;
 
 static inline sim_job *job_of(const mw_job *real) { return ((const sim_box *)real)->job; }

@@ -31,7 +31,7 @@ static mw_queue *queue_for(const sim *s, group_set set) {
   size_t count = 0;
   for (mw_group_id id = 1; id <= GROUPS; id++)
     if (set >> (id - 1) & 1) groups[count++] = id;
-  mw_queue *queue = mw_sched_queue(s->sched, groups, count);
+  mw_queue *queue = mw_sched_queue(s->sched, groups, count, (mw_room){0});
   CHECK(queue);
   return queue;
 }
