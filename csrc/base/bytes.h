@@ -64,6 +64,17 @@ static inline mw_slice mw_text(const char *text) {
   return (mw_slice){(const uint8_t *)text, strlen(text)};
 }
 
+static inline bool mw_slice_equals(mw_slice a, mw_slice b) {
+  return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
+}
+
+/* Makes it a string, cut short if it must be. */
+static inline void mw_copy_text(char *text, size_t room, mw_slice bytes) {
+  size_t size = bytes.size < room ? bytes.size : room - 1;
+  if (size > 0) memcpy(text, bytes.data, size);
+  text[size] = '\0';
+}
+
 static inline bool mw_buf_reserve(mw_buf *buf, size_t extra) {
   return buf->capacity - buf->size >= extra || mw_buf_grow(buf, extra);
 }
@@ -149,6 +160,8 @@ static inline mw_slice mw_get(mw_reader *in, uint64_t size) {
   in->at += size;
   return (mw_slice){in->at - size, (size_t)size};
 }
+
+static inline mw_slice mw_get_rest(mw_reader *in) { return mw_get(in, mw_left(in)); }
 
 static inline mw_slice mw_get_slice(mw_reader *in) { return mw_get(in, mw_get_varint(in)); }
 

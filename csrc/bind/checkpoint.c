@@ -42,6 +42,8 @@ static void push_contents(lua_State *L, const mw_contents *c) {
   lua_newtable(L);
   lua_pushstring(L, c->kind == MW_STORE_POOL ? "pool" : c->kind ? "driver" : "empty");
   lua_setfield(L, -2, "kind");
+  lua_pushboolean(L, c->is_new);
+  lua_setfield(L, -2, "is_new");
   set_count(L, "format", c->source.version);
   set_count(L, "bytes", c->source.size);
   set_count(L, "results", mw_contents_count(c));

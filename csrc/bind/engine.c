@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "bind/state.h"
+#include "os/machine.h"
 #include "os/system.h"
 
 static mw_engine *to_engine(lua_State *L, int index) {
@@ -48,6 +49,7 @@ static int open_engine(lua_State *L) {
   settings.policy.wait_for_suspended = flag(L, "waits");
   settings.policy.lost_after = flag(L, "lost_after") ? lua_tonumber(L, -1) : INFINITY;
   settings.largest_value = flag(L, "limit") ? (size_t)lua_tointeger(L, -1) : SIZE_MAX;
+  settings.room = (mw_room){(uint32_t)mw_cpu_count(), mw_memory_size()};
   settings.command = flag(L, "command") ? mw_check_slice(L, -1) : mw_text("");
   settings.init = blob_setting(L, "init");
   settings.benchmark = blob_setting(L, "benchmark");

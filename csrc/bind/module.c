@@ -1,6 +1,7 @@
 /* The private module "mw.core": its state, and small services of the system. */
 #include <limits.h>
 #include <sodium.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "bind/state.h"
@@ -63,6 +64,19 @@ static int executable(lua_State *L) {
   return 1;
 }
 
+static int current_folder(lua_State *L) {
+  char path[PATH_MAX];
+  lua_pushstring(L, getcwd(path, sizeof path));
+  return 1;
+}
+
+/* (name, value or nil) */
+static int set_variable(lua_State *L) {
+  const char *name = luaL_checkstring(L, 1), *value = luaL_optstring(L, 2, NULL);
+  if ((value ? setenv(name, value, 1) : unsetenv(name)) != 0) mw_out_of_memory(L);
+  return 0;
+}
+
 static int say(lua_State *L) {
   mw_say("%s", luaL_checkstring(L, 1));
   return 0;
@@ -104,9 +118,14 @@ static mw_state *push_state(lua_State *L) {
 __attribute__((visibility("default"))) int luaopen_mw_core(lua_State *L);
 
 int luaopen_mw_core(lua_State *L) {
-  static const luaL_Reg functions[] = {{"clock", clock_now},   {"cpu_count", cpu_count},
-                                       {"identity", identity}, {"executable", executable},
-                                       {"say", say},           {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"clock", clock_now},
+                                       {"cpu_count", cpu_count},
+                                       {"identity", identity},
+                                       {"executable", executable},
+                                       {"current_folder", current_folder},
+                                       {"set_variable", set_variable},
+                                       {"say", say},
+                                       {NULL, NULL}};
   luaL_checkversion(L);
   if (lua_getfield(L, LUA_REGISTRYINDEX, REGISTRY_KEY) == LUA_TTABLE) return 1;
   if (sodium_init() < 0) return luaL_error(L, "libsodium cannot be initialized");
@@ -119,6 +138,8 @@ int luaopen_mw_core(lua_State *L) {
   mw_open_value(L);
   mw_open_await(L);
   mw_open_engine(L);
+  mw_open_network(L);
+  mw_open_steward(L);
   mw_open_submit(L);
   mw_open_future(L);
   mw_open_stream(L);

@@ -90,6 +90,8 @@ static void welcome(lua_State *L, mw_runner *runner, mw_reader *in) {
   runner->limit = (size_t)mw_get_varint(in);
   lua_pushinteger(L, (lua_Integer)runner->limit);
   lua_setfield(L, MW_AT_WORKER, "limit");
+  lua_pushboolean(L, (int)mw_get_byte(in));
+  lua_setfield(L, MW_AT_WORKER, "remote");
 }
 
 /* The worker's `obey` returns nothing, or whether it succeeded and the bytes of its reply. */
@@ -151,6 +153,20 @@ static int run(lua_State *L) {
   return status == LUA_OK ? 1 : lua_error(L);
 }
 
+/* (runner, a module's name): the master's file and its text, or nothing. */
+static int fetch(lua_State *L) {
+  const mw_runner *runner = luaL_checkudata(L, 1, MW_RUNNER);
+  mw_slice name = mw_check_slice(L, 2);
+  mw_parcel *module = mw_parcel_take(L, &mw_state_of(L)->codec);
+  if (runner->agent) mw_agent_fetch(runner->agent, name, &module->bytes);
+  if (module->bytes.failed) mw_out_of_memory(L);
+  mw_reader in = mw_read(mw_buf_slice(&module->bytes));
+  mw_push_slice(L, mw_get_slice(&in));
+  mw_push_slice(L, mw_get_rest(&in));
+  mw_parcel_return(L, &mw_state_of(L)->codec, -3);
+  return in.failed ? 0 : 2;
+}
+
 static int attempt(lua_State *L) {
   const mw_task *task = mw_state_of(L)->task;
   lua_pushinteger(L, task ? task->attempt : 1);
@@ -159,7 +175,7 @@ static int attempt(lua_State *L) {
 
 void mw_open_runner(lua_State *L) {
   static const luaL_Reg methods[] = {
-      {"run", run}, {"__gc", release}, {"__close", release}, {NULL, NULL}};
+      {"run", run}, {"fetch", fetch}, {"__gc", release}, {"__close", release}, {NULL, NULL}};
   static const luaL_Reg functions[] = {{"is_expected", is_expected},
                                        {"connect", connect_to_pool},
                                        {"dial", dial},

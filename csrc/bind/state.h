@@ -200,6 +200,8 @@ void mw_open_value(lua_State *L);
 mw_engine *mw_check_engine(lua_State *L, int index);
 void mw_open_engine(lua_State *L);
 
+void mw_open_network(lua_State *L);
+void mw_open_steward(lua_State *L);
 void mw_open_bound(lua_State *L);
 void mw_open_checkpoint(lua_State *L);
 void mw_open_stream(lua_State *L);

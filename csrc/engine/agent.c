@@ -25,7 +25,8 @@ struct mw_agent {
   mw_lifeline lifeline;
   mw_page own_page, *page;
   mw_inbox inbox;
-  mw_map bounds; /* by id */
+  mw_map bounds;  /* by id */
+  mw_buf *module; /* where the one that is being fetched goes */
   double heartbeat;
   bool dismissed;
   bool halted; /* it has asked to be killed, and must report nothing more */
@@ -104,17 +105,16 @@ static void offer_to_master(mw_bound *bound) {
 }
 
 static void take_bound(mw_agent *a, mw_reader *in) {
-  uint64_t id = mw_get_varint(in), generation = mw_get_varint(in);
-  mw_slot *slot = id ? mw_map_add(&a->bounds, id) : NULL;
-  if (slot && !slot->pointer) slot->pointer = calloc(1, sizeof(mw_bound));
-  mw_bound *bound = slot ? slot->pointer : NULL;
-  bool maximizes = mw_get_byte(in);
-  if (bound && bound->generation == 0)
-    *bound =
-        (mw_bound){.id = id, .maximizes = maximizes, .duty = &a->duty, .publish = offer_to_master};
-  if (bound) mw_bound_take_state(bound, in, generation > bound->generation);
-  if (bound) bound->generation = generation;
-  a->link.in.failed |= !bound || in->failed;
+  mw_bound *bound = mw_bound_follow(&a->bounds, in);
+  a->link.in.failed |= !bound;
+  if (!bound || bound->duty) return;
+  bound->duty = &a->duty;
+  bound->publish = offer_to_master;
+}
+
+static void take_module(mw_agent *a, mw_reader *in) {
+  if (a->module) mw_put(a->module, in->at, mw_left(in));
+  a->module = NULL;
 }
 
 mw_bound *mw_agent_bound(mw_agent *a, uint64_t id) {
@@ -141,11 +141,12 @@ static void take_packet(mw_agent *a, mw_slice packet, double now) {
     } else if (type == MW_STOP) {
       a->stop_ticket = (uint32_t)mw_get_varint(&body);
       a->stop_at = now + mw_get_double(&body);
-    } else if (type == MW_RECALL || type == MW_BOUND) {
+    } else if (type == MW_RECALL || type == MW_BOUND || type == MW_MODULE) {
       queue(a, start, message);
       start = in.at;
       if (type == MW_RECALL) give_back(a);
       if (type == MW_BOUND) take_bound(a, &body);
+      if (type == MW_MODULE) take_module(a, &body);
     }
   }
   queue(a, start, in.at);
@@ -264,10 +265,7 @@ void mw_agent_free(mw_agent *a) {
   if (a->transport) a->transport->close(a->transport);
   mw_link_close(&a->link);
   mw_inbox_free(&a->inbox);
-  MW_EACH_SLOT(slot, &a->bounds) {
-    if (slot->pointer) mw_bound_free(slot->pointer);
-  }
-  mw_map_free(&a->bounds);
+  mw_bound_free_all(&a->bounds);
   mw_lifeline_release(&a->lifeline);
   free(a);
 }
@@ -363,6 +361,19 @@ void mw_agent_reply(mw_agent *a, bool succeeded, mw_slice detail) {
   mw_put_byte(&a->link.out, succeeded);
   mw_put(&a->link.out, detail.data, detail.size);
   mw_message_end(&a->link.out, mark);
+  mw_duty_hand_over(&a->duty);
+}
+
+void mw_agent_fetch(mw_agent *a, mw_slice name, mw_buf *module) {
+  mw_duty_lock(&a->duty);
+  size_t mark = begin(a, MW_FETCH);
+  mw_put(&a->link.out, name.data, name.size);
+  mw_message_end(&a->link.out, mark);
+  for (a->module = module; a->module && !a->dismissed; heed_lifeline(a)) {
+    mw_duty_sleep(&a->duty, send(a));
+    receive(a);
+  }
+  a->module = NULL;
   mw_duty_hand_over(&a->duty);
 }
 

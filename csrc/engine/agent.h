@@ -32,6 +32,8 @@ bool mw_agent_take(mw_agent *agent, mw_order *order);
 bool mw_agent_succeed(mw_agent *agent, mw_slice results);
 bool mw_agent_fail(mw_agent *agent, mw_fault fault, mw_slice detail);
 void mw_agent_reply(mw_agent *agent, bool succeeded, mw_slice detail);
+/* Waits for the body of the master's MW_MODULE, and appends it. Not for an inline worker. */
+void mw_agent_fetch(mw_agent *agent, mw_slice name, mw_buf *module);
 /* NULL if its master has no such bound. */
 mw_bound *mw_agent_bound(mw_agent *agent, uint64_t id);
 /* Whether an inline task is past its timeout. Nothing can kill one, so it must ask. */

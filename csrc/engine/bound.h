@@ -4,6 +4,7 @@
 #define MW_ENGINE_BOUND_H
 
 #include "base/blob.h"
+#include "base/map.h"
 #include "engine/duty.h"
 
 /* A Lua number. As bytes: is_integer:u8, then an i64 or f64. */
@@ -27,9 +28,8 @@ struct mw_bound {
   /* Rises with each change, so that a reader needs no lock to learn that there is none. */
   _Atomic uint64_t version;
 
-  /* On the master. */
-  mw_blob *name; /* in the checkpoint */
-  uint64_t changed_at;
+  mw_blob *name;       /* in the checkpoint */
+  uint64_t changed_at; /* on the master */
 };
 
 static inline long double mw_number_value(mw_number number) {
@@ -43,6 +43,9 @@ static inline bool mw_bound_is_better(const mw_bound *bound, mw_number value, mw
                           : mw_number_value(value) < mw_number_value(than);
 }
 
+/* A bound gets its lasting name, and any value from earlier runs, when it is first reset again. */
+static inline bool mw_bound_is_stored(const mw_bound *bound) { return bound->generation > 1; }
+
 /* For the owner; they take the lock. */
 /* `witness`, unless NULL, receives a blob to release, or NULL. */
 mw_number mw_bound_read(mw_bound *bound, mw_blob **witness);
@@ -54,6 +57,9 @@ void mw_bound_put_state(mw_buf *out, const mw_bound *bound);
 /* Takes on the state if it is better, or in any case if `forced`. Returns whether it did; without
  * memory for the witness it marks `in` as failed. */
 bool mw_bound_take_state(mw_bound *bound, mw_reader *in, bool forced);
-void mw_bound_free(mw_bound *bound);
+/* Applies an MW_BOUND message to copies that are kept by id. NULL when memory runs out. */
+mw_bound *mw_bound_follow(mw_map *copies, mw_reader *in);
+/* Frees each bound, and the map. */
+void mw_bound_free_all(mw_map *bounds);
 
 #endif

@@ -34,6 +34,7 @@ bool mw_master_reset_bound(mw_bound *bound, mw_slice name, mw_slice state, bool 
   if (reset) {
     mw_blob_assign(&bound->name, copy);
     bound->generation++;
+    m->bound_resets++;
     bound->changed_at = ++m->bound_changes;
     if (is_new) mw_checkpoint_bound(m, bound);
     MW_EACH(p, &m->peers, mw_peer, link) mw_bounds_update(m, p);
@@ -53,6 +54,7 @@ void mw_bounds_update(const mw_master *m, mw_peer *p) {
     mw_put_varint(out, bound->id);
     mw_put_varint(out, bound->generation);
     mw_put_byte(out, bound->maximizes);
+    mw_put_slice(out, mw_blob_bytes(bound->name));
     mw_bound_put_state(out, bound);
     mw_message_end(out, mark);
   }
@@ -66,7 +68,11 @@ bool mw_bounds_take_offer(mw_master *m, mw_reader *in) {
   return bound && !in->failed;
 }
 
-void mw_bounds_free(mw_master *m) {
-  MW_EACH_SLOT(slot, &m->bounds) mw_bound_free(slot->pointer);
-  mw_map_free(&m->bounds);
+mw_bound *mw_bounds_find(const mw_master *m, mw_slice name) {
+  MW_EACH_SLOT(slot, &m->bounds) {
+    mw_bound *bound = slot->pointer;
+    if (mw_bound_is_stored(bound) && mw_slice_equals(mw_blob_bytes(bound->name), name))
+      return bound;
+  }
+  return NULL;
 }

@@ -65,6 +65,42 @@ void mw_checkpoint_results(mw_master *m, mw_tasks tasks, mw_slice slices) {
   }
 }
 
+void mw_checkpoint_send_keys(const mw_master *m, mw_peer *p, uint32_t ticket, mw_tasks tasks) {
+  mw_call *call = call_of(tasks.job);
+  if (!is_recording(m) || !call->is_keyed) return;
+  mw_buf *out = &p->wire.out;
+  size_t mark = mw_message_begin(out, MW_KEYS);
+  mw_put_varint(out, ticket);
+  mw_put_varint(out, tasks.first);
+  mw_put(out, keys_of(call) + tasks.first, tasks.count * sizeof(mw_key));
+  mw_message_end(out, mark);
+}
+
+static void note_failure(mw_master *m, int error) {
+  if (!error) return;
+  m->journal_failed = true;
+  m->untold_error = error;
+  mw_master_announce(m, (mw_news){MW_NEWS_UNWRITTEN, (uint64_t)error, 0});
+}
+
+size_t mw_checkpoint_adopt(mw_master *m, mw_slice results) {
+  if (!is_recording(m)) return 0;
+  mw_journal *journal = m->settings.journal;
+  size_t before = mw_contents_count(&journal->contents);
+  mw_record_type type = m->bounds.count > 0 ? MW_RECORD_BOUNDED_RESULT : MW_RECORD_RESULT;
+  note_failure(m, mw_journal_adopt(journal, type, results));
+  return mw_contents_count(&journal->contents) - before;
+}
+
+/* A task that waits for no other has its whole key already. */
+static bool is_adopted(void *owner, mw_job *job, unsigned task) {
+  mw_master *m = owner;
+  const mw_key *key = key_of(call_of(job), task);
+  return key && mw_contents_take(&m->settings.journal->contents, key, &m->reused);
+}
+
+void mw_checkpoint_reuse(mw_master *m) { mw_sched_reuse(m->sched, is_adopted); }
+
 static void put_bound(mw_buf *out, const mw_bound *bound) {
   mw_buf payload = {0};
   mw_put_slice(&payload, mw_blob_bytes(bound->name));
@@ -82,11 +118,7 @@ void mw_checkpoint_bound(mw_master *m, const mw_bound *bound) {
 
 /* After one failure nothing more is added: a later result might rest on a bound that is missing. */
 void mw_checkpoint_flush(mw_master *m) {
-  int error = is_recording(m) ? mw_journal_flush(m->settings.journal) : 0;
-  if (!error) return;
-  m->journal_failed = true;
-  m->untold_error = error;
-  mw_master_announce(m, (mw_news){MW_NEWS_UNWRITTEN, (uint64_t)error, 0});
+  if (is_recording(m)) note_failure(m, mw_journal_flush(m->settings.journal));
 }
 
 /* What is in `unwritten` is dropped: the snapshot has absorbed it, or it is one of these calls'. */

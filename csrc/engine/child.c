@@ -22,13 +22,16 @@ static char *setting(const char *name, const char *value) {
 }
 
 static int spawn(mw_child *child, const mw_launch *launch, const int fds[MW_PAGE_FD]) {
-  char master[MW_FOLDER_MAX + 32];
-  snprintf(master, sizeof master, "%" PRIx64 " %s", launch->session, launch->folder);
-  char *settings[] = {setting(MW_WORKER_VARIABLE, master), setting("LUA_PATH_5_4", launch->path),
-                      setting("LUA_CPATH_5_4", launch->cpath), NULL};
+  char master[MW_FOLDER_MAX + 32] = "";
+  bool is_worker = launch->folder != NULL;
+  if (is_worker) snprintf(master, sizeof master, "%" PRIx64 " %s", launch->session, launch->folder);
+  char *settings[] = {setting("LUA_PATH_5_4", launch->path),
+                      setting("LUA_CPATH_5_4", launch->cpath),
+                      is_worker ? setting(MW_WORKER_VARIABLE, master) : NULL, NULL};
   int error = ENOMEM;
-  if (settings[0] && settings[1] && settings[2])
-    error = mw_process_start(&child->process, launch->command, settings, fds, MW_PAGE_FD);
+  if (settings[0] && settings[1] && (settings[2] || !is_worker))
+    error = mw_process_start(&child->process, launch->command, settings, fds,
+                             is_worker ? MW_PAGE_FD : MW_LIFELINE_FD);
   for (int i = 0; i < 3; i++) free(settings[i]);
   return error;
 }
@@ -36,9 +39,9 @@ static int spawn(mw_child *child, const mw_launch *launch, const int fds[MW_PAGE
 int mw_child_start(mw_child *child, const mw_launch *launch) {
   int output[2] = {-1, -1}, errors[2] = {-1, -1}, lifeline[2] = {-1, -1}, page = -1;
   bool ready = mw_pipe(output, true) && mw_pipe(errors, true) && mw_socket_pair(lifeline);
-  if (ready) child->page = mw_page_map(&page, launch->folder);
+  if (ready && launch->folder) ready = (child->page = mw_page_map(&page, launch->folder)) != NULL;
   int theirs[] = {output[1], errors[1], lifeline[1], page};
-  int error = child->page ? spawn(child, launch, theirs) : errno;
+  int error = ready ? spawn(child, launch, theirs) : errno;
   for (int i = 0; i < MW_PAGE_FD; i++) mw_close(&theirs[i]);
   child->output.from = output[0];
   child->errors.from = errors[0];

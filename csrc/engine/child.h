@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
   char *const *command;
   const char *path, *cpath; /* Lua's search paths */
-  const char *folder;       /* of the master's socket */
+  const char *folder;       /* of the master's socket; NULL for a child that is not a worker */
   uint64_t session;
 } mw_launch;
 
@@ -25,6 +25,10 @@ void mw_child_init(mw_child *child, mw_outlet *output, mw_outlet *errors);
 int mw_child_start(mw_child *child, const mw_launch *launch);
 static inline bool mw_child_exists(const mw_child *child) { return child->process.pid != 0; }
 void mw_child_watch(const mw_child *child, mw_buf *fds);
+/* What its page says, or 0. */
+static inline uint64_t mw_child_running(const mw_child *child) {
+  return child->page ? atomic_load(&child->page->running) : 0;
+}
 /* Passes on its output. Returns whether it has ended. */
 bool mw_child_tend(mw_child *child);
 /* Asks it to leave. */

@@ -7,6 +7,7 @@ void mw_send_welcome(const mw_master *m, mw_peer *p) {
   mw_put_varint(out, p->id);
   mw_put_double(out, m->settings.policy.lost_after / 5);
   mw_put_varint(out, m->settings.largest_value);
+  mw_put_byte(out, is_remote(p));
   mw_message_end(out, mark);
 }
 
@@ -64,6 +65,7 @@ void mw_on_send(void *owner, mw_worker_id worker, uint32_t ticket, mw_tasks task
     const mw_data *results = carried_by(tasks.job, i);
     if (results) mw_stock_supply(&p->stock, out, mw_data_blob(results));
   }
+  if (is_remote(p)) mw_checkpoint_send_keys(owner, p, ticket, tasks);
   size_t mark = mw_message_begin(out, MW_SPAN);
   mw_put_varint(out, ticket);
   mw_put_varint(out, tasks.first);

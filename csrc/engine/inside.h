@@ -5,8 +5,8 @@
 #include "base/map.h"
 #include "base/slab.h"
 #include "engine/call.h"
-#include "engine/child.h"
 #include "engine/duty.h"
+#include "engine/nursery.h"
 #include "net/link.h"
 
 /* Bytes that are kept in place when they are few, as most arguments and results are. */
@@ -77,18 +77,39 @@ static inline uint32_t *positions_of(const mw_job *job) {
   return (uint32_t *)(void *)(job->edges + job->edge_count);
 }
 
-/* The blobs that one worker has been sent. */
-typedef struct {
+/* The blobs that one worker or station has been sent. */
+typedef struct mw_stock {
   mw_map pinned;
   size_t weight, weight_kept; /* now, and after the last sweep */
   double sweep_at;
+  /* For a station's slot, where large blobs go instead. */
+  struct mw_stock *depot;
+  mw_buf *depot_out;
 } mw_stock;
+
+typedef struct mw_remote mw_remote;
+typedef struct mw_listener mw_listener;
+typedef struct mw_steward mw_steward;
+
+/* The workers of one machine: the master's own, or a station's. */
+typedef struct {
+  mw_list link, peers;
+  mw_remote *remote; /* NULL for the master's own */
+  mw_host host;
+  double expires_at;
+  unsigned least, most;
+  unsigned failures; /* to start, in a row */
+  bool gave_up;
+  double start_at;  /* no process is started sooner */
+  double needed_at; /* when there was last work for every worker */
+} mw_crew;
 
 typedef enum { STAY, RELOAD, RETIRE } mw_fate;
 
 /* A worker as its master knows it. It outlasts a process that is replaced on purpose. */
 typedef struct {
-  mw_list link;
+  mw_list link, in_crew;
+  mw_crew *crew;
   mw_worker_id id;
   mw_blob *benchmark, *data;
   mw_map groups; /* id to the blob of its value */
@@ -99,9 +120,11 @@ typedef struct {
   mw_fate fate;
   enum { NOTHING, SCORE, ENROLMENT, INIT } awaited;
 
-  /* Of its present process. */
+  /* Of its present process. A remote one has no child, and its link only gathers messages. */
   mw_child child;
   mw_link wire;
+  uint64_t running; /* as its station has last told, or 0 */
+  bool quiet;       /* its station hears nothing from it */
   mw_stock stock;
   uint64_t bound_changes; /* that it has been told of */
   long pid;
@@ -118,15 +141,13 @@ typedef struct {
 } mw_group_name;
 
 typedef struct {
-  unsigned least, most;
-  unsigned awaited;  /* workers, by the owner */
-  unsigned failures; /* to start, in a row */
-  bool gave_up;
-  double start_at;  /* no process is started sooner */
-  double needed_at; /* when there was last work for every worker */
-  char why[2048];   /* the last one failed */
-  char **command, *path, *cpath;
-  char folder[MW_FOLDER_MAX];
+  mw_crew local;
+  mw_list crews;
+  unsigned awaited; /* workers, by the owner */
+  bool has_served;  /* some worker has been ready */
+  double failed_at; /* when a crew last gave up, or 0 */
+  char why[2048];   /* the last worker failed to start */
+  mw_nursery nursery;
   mw_buf fds;
 } mw_supervisor;
 
@@ -136,7 +157,8 @@ struct mw_master {
   mw_sched *sched;
   mw_slab calls; /* those that are not chunks */
   mw_supervisor supervisor;
-  mw_transport *transport;
+  mw_listener *listener; /* NULL without remote workers */
+  mw_steward *steward;   /* NULL without a launcher */
   mw_outlet output, errors;
   mw_blob *context;
   double now;
@@ -153,7 +175,7 @@ struct mw_master {
   uint64_t bytes_sent, bytes_received; /* over links that are closed */
 
   mw_map bounds; /* by id */
-  uint64_t bound_changes;
+  uint64_t bound_changes, bound_resets;
   bool journal_failed;
   int untold_error; /* of the journal, while the owner has not had the news */
   mw_times times;
@@ -178,6 +200,8 @@ static inline mw_peer *find_peer(const mw_master *m, mw_worker_id id) {
   return mw_map_get(&m->peer_by_id, id);
 }
 
+static inline bool is_remote(const mw_peer *p) { return p->crew->remote != NULL; }
+
 /* master.c */
 /* Unlocks after a change by the owner. Frees the master if that was its last user. */
 void mw_master_unlock(mw_master *m);
@@ -188,6 +212,14 @@ void mw_master_abandon(mw_master *m, mw_outcome outcome, const char *reason);
 /* wait.c */
 void mw_master_announce(mw_master *m, mw_news news);
 unsigned mw_master_ready_workers(const mw_master *m);
+
+/* prospects.c */
+/* Whether a worker may yet come with no help from the owner. */
+bool mw_prospects_are_open(mw_master *m);
+/* The most workers that there can be. */
+unsigned mw_prospects_most(const mw_master *m);
+/* Fails the tasks if no worker can start, and explains a long wait. Returns when to look again. */
+double mw_prospects_review(mw_master *m);
 
 /* call.c */
 bool mw_data_set(mw_data *data, mw_slice bytes, mw_needs needs);
@@ -216,13 +248,19 @@ void mw_stock_free(mw_stock *stock);
 
 /* receive.c */
 void mw_receive_all(mw_master *m);
+void mw_receive_messages(mw_master *m, mw_peer *p, mw_slice messages);
+
+/* library.c */
+/* Sends the worker the Lua module that the master's search path has under this name. */
+void mw_library_lend(const mw_master *m, mw_peer *p, mw_slice name);
 
 /* peer.c */
-mw_peer *mw_peer_add(mw_master *m);
+mw_peer *mw_peer_add(mw_master *m, mw_crew *crew);
 void mw_peer_remove(mw_master *m, mw_peer *p, bool died);
 /* Begin and end the link to one process of the worker. */
 bool mw_peer_connect(mw_master *m, mw_peer *p);
 void mw_peer_disconnect(mw_master *m, mw_peer *p);
+void mw_peer_heard(mw_master *m, mw_peer *p);
 void mw_peer_greeted(mw_master *m, mw_peer *p);
 /* Takes the next step toward being ready. */
 void mw_peer_advance(mw_master *m, mw_peer *p);
@@ -244,11 +282,18 @@ void mw_groups_free(mw_master *m);
 /* Sends the worker what has changed. */
 void mw_bounds_update(const mw_master *m, mw_peer *p);
 bool mw_bounds_take_offer(mw_master *m, mw_reader *in);
-void mw_bounds_free(mw_master *m);
+/* The bound that the checkpoint has under this name, or NULL. */
+mw_bound *mw_bounds_find(const mw_master *m, mw_slice name);
 
 /* checkpoint.c */
 bool mw_on_known(void *owner, mw_job *job, unsigned task);
 void mw_checkpoint_results(mw_master *m, mw_tasks tasks, mw_slice slices);
+/* Tells a remote worker's station the keys of a span. */
+void mw_checkpoint_send_keys(const mw_master *m, mw_peer *p, uint32_t ticket, mw_tasks tasks);
+/* Stores results that an earlier master did not: a key and a slice for each. Returns how many. */
+size_t mw_checkpoint_adopt(mw_master *m, mw_slice results);
+/* Settles the open tasks whose results have been adopted. */
+void mw_checkpoint_reuse(mw_master *m);
 void mw_checkpoint_bound(mw_master *m, const mw_bound *bound);
 void mw_checkpoint_flush(mw_master *m);
 void mw_checkpoint_close(mw_master *m);
@@ -263,7 +308,10 @@ void mw_tally_work(mw_master *m, mw_peer *p, double seconds);
 void mw_on_notice(void *owner, mw_notice notice, uint32_t subject);
 
 /* supervisor.c */
-/* Starts, replaces and ends local workers. Returns when to be called again. */
+void mw_supervisor_add_crew(mw_master *m, mw_crew *crew, mw_room size);
+/* The crew's workers that are neither lost nor leaving. */
+unsigned mw_supervisor_staff(const mw_master *m, const mw_crew *crew);
+/* Starts, replaces and ends workers. Returns when to be called again. */
 double mw_supervise(mw_master *m);
 /* The master was not listening for this long, which is not held against workers that are starting.
  */
@@ -273,6 +321,8 @@ bool mw_supervisor_owes(const mw_master *m);
 /* Kills the worker's process. With RELOAD another takes its place. */
 void mw_supervisor_kill(mw_master *m, mw_peer *p, mw_fate fate);
 void mw_supervisor_failed_start(mw_master *m, mw_peer *p, mw_slice why);
+/* Removes a worker whose process has ended unasked. `tail` is the last of its errors. */
+void mw_supervisor_mourn(mw_master *m, mw_peer *p, const char *how, mw_slice tail);
 void mw_supervisor_end_all(mw_master *m);
 
 #endif

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "engine/inside.h"
+#include "engine/remote.h"
 
 #define COMMON_ACTIONS                                                                             \
   mw_on_send, mw_on_recall, mw_on_stop, mw_on_settle, mw_on_release, mw_on_notice, mw_on_running
@@ -27,7 +27,8 @@ void mw_master_abandon(mw_master *m, mw_outcome outcome, const char *reason) {
 static double flush(mw_master *m, mw_peer *p) {
   if (!p->greeted) return INFINITY;
   mw_stock_sweep(&p->stock, &p->wire.out, m->now);
-  if (!mw_link_broken(&p->wire)) return mw_link_flush(&p->wire, m->now, INFINITY);
+  if (!mw_link_broken(&p->wire))
+    return is_remote(p) ? INFINITY : mw_link_flush(&p->wire, m->now, INFINITY);
   mw_master_abandon(m, MW_UNSCHEDULABLE, "the master ran out of memory");
   mw_supervisor_kill(m, p, RELOAD);
   return m->now;
@@ -41,24 +42,32 @@ static void tidy(mw_master *m) {
   }
 }
 
-/* Output is passed on after frames are read, so a task's prints come before its result is seen. */
+/* Output is passed on after frames are read, so a task's prints come before its result is seen.
+ * A station forgets a result that is acknowledged, so the checkpoint must have it by then. */
 double mw_master_turn(mw_master *m) {
   if (m->closed) return INFINITY;
   double before = m->now;
   m->now = mw_clock();
   mw_tally_presence(m, m->now);
   mw_sched_time(m->sched, m->now);
-  if (m->now - before >= m->settings.policy.lost_after / 2)
+  if (m->now - before >= m->settings.policy.lost_after / 2) {
     mw_supervisor_excuse(m, m->now - before);
+    mw_listener_excuse(m, m->now - before);
+  }
   mw_outlet_resume(&m->output);
   mw_outlet_resume(&m->errors);
   mw_receive_all(m);
-  double due = mw_supervise(m);
+  mw_listener_receive(m);
+  double due = mw_steward_tend(m);
+  due = fmin(due, mw_salvage_review(m));
+  due = fmin(due, mw_supervise(m));
+  due = fmin(due, mw_prospects_review(m));
   MW_EACH(p, &m->peers, mw_peer, link) mw_bounds_update(m, p);
   if (m->now >= m->held_until) m->held_until = 0;
   due = fmin(due, m->held_until > 0 ? m->held_until : mw_sched_plan(m->sched));
   MW_EACH(p, &m->peers, mw_peer, link) due = fmin(due, flush(m, p));
   mw_checkpoint_flush(m);
+  due = fmin(due, mw_listener_flush(m));
   tidy(m);
   return due;
 }
@@ -67,26 +76,18 @@ static double turn(mw_duty *duty) { return mw_master_turn(MW_OWNER(duty, mw_mast
 
 static void watch(mw_duty *duty, mw_buf *fds) {
   mw_master *m = MW_OWNER(duty, mw_master, duty);
-  if (m->transport) mw_watch(fds, m->transport->read_fd);
+  const mw_supervisor *s = &m->supervisor;
+  if (s->nursery.transport) mw_watch(fds, s->nursery.transport->read_fd);
+  mw_listener_watch(m, fds);
+  mw_steward_watch(m, fds);
   mw_outlet_watch(&m->output, fds);
   mw_outlet_watch(&m->errors, fds);
-  MW_EACH(p, &m->peers, mw_peer, link) mw_child_watch(&p->child, fds);
-}
-
-/* One allocation: the list, which ends with NULL, and then the words. */
-static char **split_words(mw_slice words) {
-  size_t count = 0;
-  for (size_t i = 0; i < words.size; i++) count += words.data[i] == 0;
-  char **list = calloc(1, (count + 1) * sizeof *list + words.size);
-  if (!list) return NULL;
-  char *word = memcpy(list + count + 1, words.data, words.size);
-  for (size_t i = 0; i < count; i++, word += strlen(word) + 1) list[i] = word;
-  return list;
+  MW_EACH(p, &s->local.peers, mw_peer, in_crew) mw_child_watch(&p->child, fds);
 }
 
 static void destroy(mw_master *m) {
   mw_sched_free(m->sched);
-  mw_bounds_free(m);
+  mw_bound_free_all(&m->bounds);
   mw_slab_free(&m->calls);
   mw_duty_destroy(&m->duty);
   free(m);
@@ -129,8 +130,10 @@ mw_master *mw_master_open(const mw_settings *settings) {
   mw_list_init(&m->open_link);
   m->sched =
       mw_sched_new(m->settings.policy, settings->journal ? &CHECKPOINTED_ACTIONS : &ACTIONS, m);
-  m->supervisor.command = split_words(settings->command);
-  if (!m->sched || !m->supervisor.command || !(settings->is_inline || mw_duty_start(&m->duty))) {
+  mw_list_init(&m->supervisor.crews);
+  mw_supervisor_add_crew(m, &m->supervisor.local, settings->room);
+  char **command = m->supervisor.nursery.command = mw_split_words(settings->command);
+  if (!m->sched || !command || !(settings->is_inline || mw_duty_start(&m->duty))) {
     int error = errno;
     mw_master_close(m);
     mw_master_release(m);
@@ -209,18 +212,9 @@ void mw_master_release(mw_master *m) {
   mw_master_unlock(m);
 }
 
-static bool replace_text(char **place, const char *text) {
-  char *copy = strdup(text);
-  if (!copy) return false;
-  free(*place);
-  *place = copy;
-  return true;
-}
-
 bool mw_master_set_context(mw_master *m, const char *path, const char *cpath, mw_blob *context) {
   mw_duty_lock(&m->duty);
-  mw_supervisor *s = &m->supervisor;
-  bool stored = !m->closed && replace_text(&s->path, path) && replace_text(&s->cpath, cpath);
+  bool stored = !m->closed && mw_nursery_set_paths(&m->supervisor.nursery, path, cpath);
   if (stored) {
     mw_blob_assign(&m->context, context);
     MW_EACH(p, &m->peers, mw_peer, link) mw_send_control(p, "context", context, NULL);
@@ -250,6 +244,7 @@ mw_stats mw_master_stats(mw_master *m) {
     stats.bytes_sent += p->wire.bytes_sent;
     stats.bytes_received += p->wire.bytes_received;
   }
+  mw_listener_count_bytes(m, &stats.bytes_sent, &stats.bytes_received);
   mw_duty_unlock(&m->duty);
   return stats;
 }

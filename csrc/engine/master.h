@@ -17,6 +17,7 @@ typedef struct {
   bool is_inline; /* the owner runs the workers itself */
   bool enrols;    /* a new worker waits for mw_master_enrol */
   size_t largest_value;
+  mw_room room;     /* of this machine */
   mw_slice command; /* a local worker's words, each ending in a zero byte */
   mw_blob *init, *benchmark;
   mw_journal *journal; /* may be NULL; the master takes it over, even if it fails to open */

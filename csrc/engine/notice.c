@@ -1,5 +1,7 @@
 /* Telling the user what the scheduler has noticed. */
-#include "engine/inside.h"
+#include <math.h>
+
+#include "engine/remote.h"
 
 enum { MOST_GROUP_WARNINGS = 10 };
 
@@ -16,7 +18,8 @@ static void warn_of_group(mw_master *m, mw_group_id id) {
 }
 
 static void tell_of_worker(mw_master *m, mw_notice notice, mw_peer *p) {
-  double silence = m->settings.policy.lost_after;
+  double silence =
+      fmin(m->settings.policy.lost_after, round(10 * (m->now - p->heard_at) + 0.5) / 10);
   switch (notice) {
   case MW_NOTICE_LOST:
     mw_outlet_say(&m->errors,
@@ -31,6 +34,7 @@ static void tell_of_worker(mw_master *m, mw_notice notice, mw_peer *p) {
                   "worker %u (pid %ld on %s) has been silent for %g s; its tasks wait for it",
                   p->id, p->pid, p->host, silence);
     break;
+  case MW_NOTICE_EXPIRING: mw_remote_drain(p->crew->remote, MW_EXPIRED); break;
   case MW_NOTICE_SET_ASIDE:
     mw_outlet_say(
         &m->errors,

@@ -39,7 +39,8 @@ static size_t write_until_pause(int fd, mw_slice bytes) {
 }
 
 void mw_outlet_put(mw_outlet *outlet, mw_slice bytes) {
-  size_t done = mw_outlet_stalled(outlet) ? 0 : write_until_pause(outlet->fd, bytes);
+  size_t done =
+      outlet->fd < 0 || mw_outlet_stalled(outlet) ? 0 : write_until_pause(outlet->fd, bytes);
   if (done < bytes.size) mw_put(&outlet->backlog, bytes.data + done, bytes.size - done);
   outlet->backlog.failed = false;
 }

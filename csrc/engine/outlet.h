@@ -6,7 +6,7 @@
 #include "base/bytes.h"
 
 typedef struct {
-  int fd;
+  int fd; /* -1 if the owner takes all from the backlog */
   mw_buf backlog;
 } mw_outlet;
 

@@ -3,27 +3,37 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "engine/inside.h"
+#include "engine/remote.h"
 
-mw_peer *mw_peer_add(mw_master *m) {
+mw_peer *mw_peer_add(mw_master *m, mw_crew *crew) {
   mw_peer *p = calloc(1, sizeof *p);
   if (p) p->id = mw_sched_add_worker(m->sched);
-  if (!p || !p->id || !mw_map_set(&m->peer_by_id, p->id, p)) {
+  if (!p || !p->id || !mw_sched_place(m->sched, p->id, &crew->host, crew->expires_at) ||
+      !mw_map_set(&m->peer_by_id, p->id, p)) {
     if (p && p->id) mw_sched_remove_worker(m->sched, p->id, false);
     free(p);
     return NULL;
   }
+  p->crew = crew;
   mw_child_init(&p->child, &m->output, &m->errors);
-  snprintf(p->host, sizeof p->host, "%s", mw_host_name());
+  snprintf(p->host, sizeof p->host, "%s", crew->remote ? crew->remote->host : mw_host_name());
   mw_list_add(&m->peers, &p->link);
+  mw_list_add(&crew->peers, &p->in_crew);
   return p;
 }
 
 bool mw_peer_connect(mw_master *m, mw_peer *p) {
   uint64_t session = 0;
   while (session == 0) randombytes_buf(&session, sizeof session);
-  mw_link_open(&p->wire, m->transport, session);
-  p->ending = false;
+  mw_remote *r = p->crew->remote;
+  if (r) {
+    p->wire = (mw_link){.session = session};
+    p->stock = (mw_stock){.depot = &r->depot, .depot_out = &r->wire.out};
+  } else {
+    mw_link_open(&p->wire, m->supervisor.nursery.transport, session);
+  }
+  p->ending = p->quiet = false;
+  p->running = 0;
   p->bound_changes = 0;
   return mw_map_set(&m->peer_by_session, session, p);
 }
@@ -56,7 +66,21 @@ void mw_peer_remove(mw_master *m, mw_peer *p, bool died) {
   mw_blob_release(p->data);
   mw_map_remove(&m->peer_by_id, p->id);
   mw_list_remove(&p->link);
+  mw_list_remove(&p->in_crew);
   free(p);
+}
+
+void mw_peer_heard(mw_master *m, mw_peer *p) {
+  mw_worker_state was = mw_sched_worker_state(m->sched, p->id);
+  if (was == MW_LOST || was == MW_SUSPENDED) p->frozen_for = m->now - p->heard_at;
+  p->heard_at = m->now;
+  mw_sched_heard(m->sched, p->id);
+  if (was == MW_LOST) mw_peer_advance(m, p);
+}
+
+/* The owner also puts a worker in the groups that its station was given. */
+static bool needs_enrolment(const mw_master *m, const mw_peer *p) {
+  return !p->enrolled && (m->settings.enrols || (is_remote(p) && p->crew->remote->groups.size > 0));
 }
 
 void mw_peer_greeted(mw_master *m, mw_peer *p) {
@@ -75,14 +99,14 @@ void mw_peer_advance(mw_master *m, mw_peer *p) {
   if (m->settings.benchmark && !p->benchmark) {
     p->awaited = SCORE;
     mw_send_control(p, "benchmark", m->settings.benchmark, NULL);
-  } else if (m->settings.enrols && !p->enrolled) {
+  } else if (needs_enrolment(m, p)) {
     p->awaited = ENROLMENT;
     mw_master_announce(m, (mw_news){MW_NEWS_ENROL, p->id, 0});
   } else if (!p->initialized) {
     p->awaited = INIT;
     mw_send_control(p, "init", m->settings.init, p->data);
   } else {
-    p->has_served = true;
+    p->has_served = m->supervisor.has_served = true;
     mw_sched_ready(m->sched, p->id);
   }
 }
@@ -101,8 +125,8 @@ void mw_master_enrol(mw_master *m, mw_worker_id id, mw_blob *data) {
 }
 
 bool mw_on_running(void *owner, mw_worker_id worker, uint32_t *ticket, unsigned *task) {
-  const mw_page *page = find_peer(owner, worker)->child.page;
-  uint64_t running = page ? atomic_load(&page->running) : 0;
+  const mw_peer *p = find_peer(owner, worker);
+  uint64_t running = is_remote(p) ? p->running : mw_child_running(&p->child);
   *ticket = (uint32_t)(running >> 32);
   *task = (uint32_t)running;
   return running != 0;
@@ -110,7 +134,8 @@ bool mw_on_running(void *owner, mw_worker_id worker, uint32_t *ticket, unsigned 
 
 mw_agent *mw_master_dial(mw_master *m, uint64_t session) {
   mw_duty_lock(&m->duty);
-  mw_transport *end = m->transport ? mw_inline_dial(m->transport) : NULL;
+  mw_transport *transport = m->supervisor.nursery.transport;
+  mw_transport *end = transport ? mw_inline_dial(transport) : NULL;
   mw_duty_unlock(&m->duty);
   return end ? mw_agent_inline(end, session) : NULL;
 }

@@ -6,8 +6,6 @@
 /* A turn must end even if frames never stop coming. */
 enum { MOST_FRAMES_A_TURN = 256 };
 
-static mw_slice rest(mw_reader *in) { return mw_get(in, mw_left(in)); }
-
 static bool on_hello(mw_master *m, mw_peer *p, mw_reader *in) {
   if (mw_get_varint(in) != MW_PROTOCOL_VERSION) {
     mw_supervisor_failed_start(m, p, mw_text("it runs another version of mwlua"));
@@ -26,15 +24,15 @@ static bool on_reply(mw_master *m, mw_peer *p, mw_reader *in) {
   bool succeeded = mw_get_byte(in);
   if (p->awaited != SCORE && p->awaited != INIT) return false;
   if (!succeeded) {
-    mw_supervisor_failed_start(m, p, rest(in));
+    mw_supervisor_failed_start(m, p, mw_get_rest(in));
     return true;
   }
   if (p->awaited == SCORE) {
     p->score = mw_get_double(in);
-    p->benchmark = mw_blob_new(rest(in), MW_NO_NEEDS);
+    p->benchmark = mw_blob_new(mw_get_rest(in), MW_NO_NEEDS);
   } else {
     p->initialized = true;
-    m->supervisor.failures = 0;
+    p->crew->failures = 0;
   }
   p->awaited = NOTHING;
   mw_peer_advance(m, p);
@@ -57,7 +55,7 @@ static bool on_failed(mw_master *m, mw_peer *p, mw_reader *in) {
   unsigned task = (unsigned)mw_get_varint(in), fault = mw_get_byte(in);
   mw_tally_work(m, p, mw_get_double(in));
   if (in->failed) return false;
-  m->thrown = rest(in);
+  m->thrown = mw_get_rest(in);
   mw_outcome outcome = fault == MW_FAULT_TIMEOUT ? MW_TIMEOUT : MW_ERROR;
   bool in_turn = mw_sched_failed(m->sched, p->id, ticket, task, outcome, fault == MW_FAULT_FINAL);
   m->thrown = (mw_slice){0};
@@ -79,39 +77,43 @@ static bool on_message(mw_master *m, mw_peer *p, mw_message type, mw_reader *bod
   case MW_FAILED: return on_failed(m, p, body);
   case MW_RETURN: return on_return(m, p, body);
   case MW_OFFER: return mw_bounds_take_offer(m, body);
+  case MW_FETCH: mw_library_lend(m, p, mw_get_rest(body)); return true;
   case MW_RESTART: mw_supervisor_kill(m, p, RELOAD); return true;
   default: return false;
   }
 }
 
-static void on_frame(mw_master *m, mw_peer *p, const mw_frame *frame) {
-  mw_delivery delivery = mw_link_receive(&p->wire, frame, m->now);
-  mw_worker_state was = mw_sched_worker_state(m->sched, p->id);
-  if (was == MW_LOST || was == MW_SUSPENDED) p->frozen_for = m->now - p->heard_at;
-  p->heard_at = m->now;
-  mw_sched_heard(m->sched, p->id);
-  if (was == MW_LOST) mw_peer_advance(m, p);
-  bool sensible = delivery.valid || mw_link_broken(&p->wire);
-  mw_reader in = mw_read(delivery.valid ? delivery.bytes : mw_text("")), body;
-  /* Ending the worker closes its link, and with it the packet. */
-  while (sensible && !p->ending && mw_left(&in) > 0) {
-    mw_message type = mw_message_read(&in, &body);
-    sensible = !in.failed && on_message(m, p, type, &body);
-  }
-  if (sensible) return;
+static void replace(mw_master *m, mw_peer *p) {
   mw_outlet_say(&m->errors, "worker %u broke the protocol, and is replaced", p->id);
   mw_supervisor_kill(m, p, RELOAD);
 }
 
+void mw_receive_messages(mw_master *m, mw_peer *p, mw_slice messages) {
+  /* Ending the worker closes its link, and with it the packet. */
+  for (mw_reader in = mw_read(messages), body; !p->ending && mw_left(&in) > 0;) {
+    mw_message type = mw_message_read(&in, &body);
+    if (in.failed || !on_message(m, p, type, &body)) replace(m, p);
+  }
+}
+
+static void on_frame(mw_master *m, mw_peer *p, const mw_frame *frame) {
+  mw_delivery delivery = mw_link_receive(&p->wire, frame, m->now);
+  mw_peer_heard(m, p);
+  if (delivery.valid)
+    mw_receive_messages(m, p, delivery.bytes);
+  else if (!mw_link_broken(&p->wire))
+    replace(m, p);
+}
+
 void mw_receive_all(mw_master *m) {
-  mw_transport *transport = m->transport;
+  mw_transport *transport = m->supervisor.nursery.transport;
   mw_frame frame;
   for (int i = 0; transport && i < MOST_FRAMES_A_TURN && transport->receive(transport, &frame);
        i++) {
     unsigned version;
     uint64_t session = mw_link_session_of(&frame, &version);
     mw_peer *p = session ? mw_map_get(&m->peer_by_session, session) : NULL;
-    if (p && version == MW_LINK_VERSION) on_frame(m, p, &frame);
+    if (p && !is_remote(p) && version == MW_LINK_VERSION) on_frame(m, p, &frame);
     transport->release(&frame);
   }
 }

@@ -3,6 +3,8 @@
 
 /* A sweep is due when the stock has doubled, so its cost for each blob is constant. */
 enum { LEAST_GROWTH = 256 << 10 };
+/* A blob of this size crosses to a station once, for all its slots. */
+enum { WORTH_KEEPING = 4 << 10 };
 static const double SWEEP_EVERY = 1;
 
 typedef struct {
@@ -10,18 +12,35 @@ typedef struct {
   size_t next_need;
 } visit;
 
-static void send_blob(mw_stock *stock, mw_buf *out, mw_blob *blob) {
+static bool note(mw_stock *stock, mw_buf *out, mw_blob *blob) {
   if (!mw_map_set(&stock->pinned, blob->id, blob)) {
     out->failed = true;
-    return;
+    return false;
   }
   mw_blob_pin(blob);
   stock->weight += mw_blob_weight(blob->size);
+  return true;
+}
+
+static void put_blob(mw_buf *out, const mw_blob *blob) {
   size_t mark = mw_message_begin(out, MW_BLOB);
   mw_put_varint(out, blob->id);
   mw_put_varint(out, blob->need_count);
   for (size_t i = 0; i < blob->need_count; i++) mw_put_varint(out, blob->needs[i]->id);
   mw_put(out, mw_blob_bytes(blob).data, blob->size);
+  mw_message_end(out, mark);
+}
+
+static void send_blob(mw_stock *stock, mw_buf *out, mw_blob *blob) {
+  if (!note(stock, out, blob)) return;
+  if (!stock->depot || blob->size < WORTH_KEEPING) {
+    put_blob(out, blob);
+    return;
+  }
+  if (!mw_map_find(&stock->depot->pinned, blob->id) && note(stock->depot, stock->depot_out, blob))
+    put_blob(stock->depot_out, blob);
+  size_t mark = mw_message_begin(out, MW_SUPPLY);
+  mw_put_varint(out, blob->id);
   mw_message_end(out, mark);
 }
 

@@ -1,16 +1,12 @@
-/* Keeping the right number of local workers alive. */
+/* Keeping the right number of workers alive on each machine. */
 #include <errno.h>
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 
-#include "engine/inside.h"
-#include "engine/lifeline.h"
+#include "engine/remote.h"
 
 /* Starting is given up after this many failures in a row for each worker wanted. */
 enum { START_ROUNDS = 4 };
-/* Short of descriptors, nanomsg aborts as it opens a socket and spins as it accepts a worker. */
-enum { DESCRIPTORS_TO_LISTEN = 8, DESCRIPTORS_TO_START = 12 };
 static const double FIRST_BACK_OFF = 0.05;
 static const double LEAST_TIME_TO_START = 10, TIME_TO_LEAVE = 1;
 /* Between `min` and `max`, a worker that has not been needed for this long leaves. */
@@ -18,132 +14,149 @@ static const double SPARE_FOR = 5;
 /* How often a process is asked after, where the system cannot tell of its end. */
 static const double UNWATCHED_CHECK = 0.05;
 
+void mw_supervisor_add_crew(mw_master *m, mw_crew *crew, mw_room size) {
+  mw_list_init(&crew->peers);
+  crew->host.size = size;
+  crew->expires_at = INFINITY;
+  mw_list_add(&m->supervisor.crews, &crew->link);
+}
+
 /* A lost worker may never return, so another is started in its place. */
 static bool counts(const mw_master *m, const mw_peer *p) {
   return p->fate != RETIRE && mw_sched_worker_state(m->sched, p->id) != MW_LOST;
 }
 
-static unsigned staff(const mw_master *m) {
+unsigned mw_supervisor_staff(const mw_master *m, const mw_crew *crew) {
   unsigned count = 0;
-  MW_EACH(p, &m->peers, mw_peer, link) count += counts(m, p);
+  MW_EACH(p, &crew->peers, mw_peer, in_crew) count += counts(m, p);
   return count;
 }
 
-static unsigned wanted(const mw_master *m) {
-  const mw_supervisor *s = &m->supervisor;
+static unsigned wanted(const mw_master *m, const mw_crew *crew) {
   const mw_counts *tasks = mw_sched_counts(m->sched);
   uint64_t work = tasks->queued + tasks->held;
-  if (work < s->awaited) work = s->awaited;
-  return work < s->least ? s->least : work > s->most ? s->most : (unsigned)work;
+  if (work < m->supervisor.awaited) work = m->supervisor.awaited;
+  return work < crew->least ? crew->least : work > crew->most ? crew->most : (unsigned)work;
+}
+
+static bool is_cut_off(const mw_master *m, const mw_crew *crew) {
+  return crew->remote && mw_remote_is_quiet(m, crew->remote);
+}
+
+static bool can_hire(const mw_master *m, const mw_crew *crew) {
+  return !crew->gave_up && !is_cut_off(m, crew);
 }
 
 bool mw_supervisor_owes(const mw_master *m) {
-  return !m->supervisor.gave_up && staff(m) < wanted(m);
+  MW_EACH(crew, &m->supervisor.crews, mw_crew, link) {
+    if (can_hire(m, crew) && mw_supervisor_staff(m, crew) < wanted(m, crew)) return true;
+  }
+  return false;
 }
 
-static void count_failure(mw_master *m, const char *what, mw_slice why) {
+static void count_failure(mw_master *m, mw_crew *crew, const char *what, mw_slice why) {
   mw_supervisor *s = &m->supervisor;
   while (why.size > 0 && why.data[why.size - 1] == '\n') why.size--;
-  snprintf(s->why, sizeof s->why, "workers cannot start: %s%.*s", what,
+  snprintf(s->why, sizeof s->why, "workers cannot start%s%s: %s%.*s", crew->remote ? " on " : "",
+           crew->remote ? crew->remote->host : "", what,
            (int)(why.size < sizeof s->why ? why.size : sizeof s->why), (const char *)why.data);
-  unsigned rounds = ++s->failures / (wanted(m) > 0 ? wanted(m) : 1);
-  s->start_at = m->now + ldexp(FIRST_BACK_OFF, (int)(rounds < START_ROUNDS ? rounds : 0));
-  if (rounds < START_ROUNDS || s->gave_up) return;
-  s->gave_up = true;
-  mw_outlet_say(&m->errors, "%s", s->why);
+  unsigned rounds = ++crew->failures / (wanted(m, crew) > 0 ? wanted(m, crew) : 1);
+  crew->start_at = m->now + ldexp(FIRST_BACK_OFF, (int)(rounds < START_ROUNDS ? rounds : 0));
+  if (rounds < START_ROUNDS || crew->gave_up) return;
+  crew->gave_up = true;
+  s->failed_at = m->now;
+  /* The steward tells of its own jobs. */
+  if (!crew->remote || !crew->remote->job[0] || !m->steward)
+    mw_outlet_say(&m->errors, "%s", s->why);
 }
 
-/* Stops listening to the worker's process, whose end is now expected. */
-static void end_process(mw_master *m, mw_peer *p, mw_fate fate, double grace) {
+/* Stops listening to the worker's process, whose end is now expected. A station sees to that. */
+static void end_process(mw_master *m, mw_peer *p, mw_fate fate, bool gently) {
   if (p->fate != RETIRE) p->fate = fate;
+  if (is_remote(p))
+    mw_remote_end_slot(p, gently);
+  else if (gently)
+    mw_child_dismiss(&p->child);
   mw_sched_restart(m->sched, p->id);
   mw_peer_disconnect(m, p);
-  p->deadline = m->now + grace;
+  p->deadline = gently && !is_remote(p) ? m->now + TIME_TO_LEAVE : m->now;
 }
 
-void mw_supervisor_kill(mw_master *m, mw_peer *p, mw_fate fate) { end_process(m, p, fate, 0); }
+void mw_supervisor_kill(mw_master *m, mw_peer *p, mw_fate fate) { end_process(m, p, fate, false); }
 
 void mw_supervisor_failed_start(mw_master *m, mw_peer *p, mw_slice why) {
-  count_failure(m, "", why);
-  end_process(m, p, RETIRE, 0);
+  count_failure(m, p->crew, "", why);
+  end_process(m, p, RETIRE, false);
 }
 
-static int listen_locally(mw_master *m) {
-  mw_supervisor *s = &m->supervisor;
-  if (m->settings.is_inline) {
-    m->transport = mw_inline_listen();
-  } else if (!mw_make_room_for_descriptors(DESCRIPTORS_TO_LISTEN)) {
-    return EMFILE;
-  } else if (s->folder[0] || mw_private_folder(s->folder, sizeof s->folder)) {
-    char address[MW_ADDRESS_MAX];
-    mw_socket_address(s->folder, address);
-    m->transport = mw_nanomsg_listen(address);
-  }
-  return m->transport ? 0 : errno;
+static double time_to_start(const mw_master *m) {
+  return m->now + fmax(m->settings.policy.lost_after, LEAST_TIME_TO_START);
 }
 
-static void stop_listening(mw_master *m) {
-  mw_supervisor *s = &m->supervisor;
-  if (m->transport) m->transport->close(m->transport);
-  m->transport = NULL;
-  if (s->folder[0]) mw_socket_folder_remove(s->folder);
-  s->folder[0] = '\0';
-}
-
-/* Each worker that has yet to greet will need one more descriptor. */
-static bool has_room_to_start(const mw_master *m) {
-  size_t count = DESCRIPTORS_TO_START;
-  MW_EACH(p, &m->peers, mw_peer, link) count += !p->greeted;
-  return mw_make_room_for_descriptors(count);
+static int start_child(mw_master *m, mw_peer *p) {
+  size_t newborn = 0;
+  MW_EACH(each, &p->crew->peers, mw_peer, in_crew) newborn += !each->greeted;
+  int error = mw_nursery_start(&m->supervisor.nursery, &p->child, p->wire.session, newborn);
+  p->pid = p->child.process.pid;
+  return error;
 }
 
 /* On failure the worker is removed. */
 static void start_process(mw_master *m, mw_peer *p) {
-  mw_supervisor *s = &m->supervisor;
   int error = mw_peer_connect(m, p) ? 0 : ENOMEM;
   p->fate = STAY;
-  p->deadline = INFINITY;
-  if (!error && m->settings.is_inline) {
+  p->deadline = m->settings.is_inline ? INFINITY : time_to_start(m);
+  if (!error && m->settings.is_inline)
     mw_master_announce(m, (mw_news){MW_NEWS_DIAL, p->wire.session, 0});
-  } else if (!error) {
-    mw_launch launch = {s->command, s->path, s->cpath, s->folder, p->wire.session};
-    error = has_room_to_start(m) ? mw_child_start(&p->child, &launch) : EMFILE;
-    p->pid = p->child.process.pid;
-    p->deadline = m->now + fmax(m->settings.policy.lost_after, LEAST_TIME_TO_START);
-  }
+  else if (!error && is_remote(p))
+    mw_remote_start_slot(p);
+  else if (!error)
+    error = start_child(m, p);
   if (!error) return;
   char what[320];
-  snprintf(what, sizeof what, "cannot run '%s': ", s->command[0]);
-  count_failure(m, what, mw_text(strerror(error)));
+  snprintf(what, sizeof what, "cannot run '%s': ", m->supervisor.nursery.command[0]);
+  count_failure(m, p->crew, what, mw_text(strerror(error)));
   mw_peer_remove(m, p, false);
 }
 
-static void hire(mw_master *m) {
-  int error = m->transport ? 0 : listen_locally(m);
-  mw_peer *p = error ? NULL : mw_peer_add(m);
+static int listen_locally(mw_master *m) {
+  mw_nursery *n = &m->supervisor.nursery;
+  if (!m->settings.is_inline) return mw_nursery_listen(n);
+  if (!n->transport) n->transport = mw_inline_listen();
+  return n->transport ? 0 : ENOMEM;
+}
+
+static void hire(mw_master *m, mw_crew *crew) {
+  int error = crew->remote ? 0 : listen_locally(m);
+  mw_peer *p = error ? NULL : mw_peer_add(m, crew);
   if (p)
     start_process(m, p);
   else
-    count_failure(m, "cannot open the pool's socket: ", mw_text(strerror(error ? error : ENOMEM)));
+    count_failure(m, crew,
+                  "cannot open the pool's socket: ", mw_text(strerror(error ? error : ENOMEM)));
 }
 
-static void forget_failures(mw_supervisor *s) {
-  s->gave_up = false;
-  s->failures = 0;
-  s->start_at = 0;
+static void forget_failures(mw_crew *crew) {
+  crew->gave_up = false;
+  crew->failures = 0;
+  crew->start_at = 0;
 }
 
-static void mourn(mw_master *m, mw_peer *p, const char *how) {
-  char text[320];
+void mw_supervisor_mourn(mw_master *m, mw_peer *p, const char *how, mw_slice tail) {
+  char text[640];
   if (p->initialized) {
-    mw_outlet_say(&m->errors, "worker %u (pid %ld) %s", p->id, p->pid, how);
+    mw_outlet_say(&m->errors, "worker %u (pid %ld%s%s) %s", p->id, p->pid,
+                  is_remote(p) ? " on " : "", is_remote(p) ? p->host : "", how);
     /* What it held may be just what the others lacked to start. */
-    if (m->supervisor.gave_up) forget_failures(&m->supervisor);
+    if (p->crew->gave_up) forget_failures(p->crew);
   } else {
-    const char *tail = p->child.errors.tail;
-    snprintf(text, sizeof text, "'%s' %s before it was ready%s", m->supervisor.command[0], how,
-             *tail ? ":\n" : "");
-    count_failure(m, text, mw_text(tail));
+    const char *end = tail.size > 0 ? ":\n" : "";
+    if (is_remote(p))
+      snprintf(text, sizeof text, "a worker %s before it was ready%s", how, end);
+    else
+      snprintf(text, sizeof text, "'%s' %s before it was ready%s", m->supervisor.nursery.command[0],
+               how, end);
+    count_failure(m, p->crew, text, tail);
   }
   snprintf(text, sizeof text, "its worker %s", how);
   m->reason = text;
@@ -155,7 +168,7 @@ static void bury(mw_master *m, mw_peer *p) {
   char how[128] = "";
   if (mw_child_exists(&p->child)) mw_child_end(&p->child, how, sizeof how);
   if (!p->ending) {
-    mourn(m, p, how);
+    mw_supervisor_mourn(m, p, how, mw_text(p->child.errors.tail));
   } else if (p->fate == RETIRE) {
     mw_peer_remove(m, p, false);
   } else {
@@ -167,14 +180,15 @@ static void bury(mw_master *m, mw_peer *p) {
 /* One poll finds the children that have printed or ended. */
 static void tend_children(mw_master *m) {
   mw_buf *fds = &m->supervisor.fds;
+  mw_list *peers = &m->supervisor.local.peers;
   mw_buf_reset(fds);
-  MW_EACH(p, &m->peers, mw_peer, link) {
+  MW_EACH(p, peers, mw_peer, in_crew) {
     mw_child_watch(&p->child, fds);
     p->fds_end = fds->size / sizeof(struct pollfd);
   }
   bool any = fds->size > 0 && mw_poll_watched(fds, 0) > 0;
   size_t at = 0;
-  MW_EACH(p, &m->peers, mw_peer, link) {
+  MW_EACH(p, peers, mw_peer, in_crew) {
     bool stirred = p->child.process.watch < 0 || fds->failed;
     for (; at < p->fds_end; at++)
       stirred |= any && ((struct pollfd *)(void *)fds->data)[at].revents;
@@ -184,13 +198,12 @@ static void tend_children(mw_master *m) {
 
 /* Returns when to look at the worker again. It may be gone on return. */
 static double review(mw_master *m, mw_peer *p) {
-  if (!p->ending && p->fate != STAY && mw_sched_worker_holds(m->sched, p->id) == 0) {
-    bool listens = p->initialized && mw_child_exists(&p->child);
-    if (listens) mw_child_dismiss(&p->child);
-    end_process(m, p, p->fate, listens ? TIME_TO_LEAVE : 0);
-  } else if (!p->ending && !p->greeted && m->now >= p->deadline) {
+  bool is_starting = !p->ending && !p->greeted;
+  if (is_starting && is_cut_off(m, p->crew)) p->deadline = time_to_start(m);
+  if (!p->ending && p->fate != STAY && mw_sched_worker_holds(m->sched, p->id) == 0)
+    end_process(m, p, p->fate, p->initialized && !m->settings.is_inline);
+  else if (is_starting && m->now >= p->deadline)
     mw_supervisor_failed_start(m, p, mw_text("their command did not call mw.serve() in time"));
-  }
   if (p->ending && m->now >= p->deadline) {
     bury(m, p);
     return m->now;
@@ -205,34 +218,37 @@ static void doom(mw_master *m, mw_peer *p, mw_fate fate) {
 }
 
 /* The newest go first, so that a worker which was lost and is back stays. */
-static void retire(mw_master *m, unsigned count) {
-  for (mw_list *at = m->peers.prev; at != &m->peers && count > 0; at = at->prev) {
-    mw_peer *p = MW_OWNER(at, mw_peer, link);
+static void retire(mw_master *m, mw_crew *crew, unsigned count) {
+  for (mw_list *at = crew->peers.prev; at != &crew->peers && count > 0; at = at->prev) {
+    mw_peer *p = MW_OWNER(at, mw_peer, in_crew);
     if (!counts(m, p)) continue;
     doom(m, p, RETIRE);
     count--;
   }
 }
 
-static double adjust_staff(mw_master *m) {
-  mw_supervisor *s = &m->supervisor;
-  unsigned have = staff(m), want = wanted(m);
-  if (have <= want) s->needed_at = m->now;
-  unsigned keep = m->now >= s->needed_at + SPARE_FOR ? want : s->most;
-  if (have > keep) retire(m, have - keep);
-  for (; have < want && !s->gave_up && m->now >= s->start_at; have++) hire(m);
-  if (s->gave_up && staff(m) == 0 && mw_sched_counts(m->sched)->open > 0)
-    mw_master_abandon(m, MW_UNSCHEDULABLE, s->why);
-  if (have > want) return s->needed_at + SPARE_FOR;
-  return mw_supervisor_owes(m) ? s->start_at : INFINITY;
+static double adjust_staff(mw_master *m, mw_crew *crew) {
+  unsigned have = mw_supervisor_staff(m, crew), want = wanted(m, crew);
+  if (have <= want) crew->needed_at = m->now;
+  if (have == want) return INFINITY;
+  unsigned keep = m->now >= crew->needed_at + SPARE_FOR ? want : crew->most;
+  if (have > keep) retire(m, crew, have - keep);
+  if (have > want) return crew->needed_at + SPARE_FOR;
+  for (; have < want && can_hire(m, crew) && m->now >= crew->start_at; have++) hire(m, crew);
+  return can_hire(m, crew) && mw_supervisor_staff(m, crew) < want ? crew->start_at : INFINITY;
 }
 
 double mw_supervise(mw_master *m) {
+  mw_supervisor *s = &m->supervisor;
   tend_children(m);
-  double due = adjust_staff(m);
-  MW_EACH(p, &m->peers, mw_peer, link) due = fmin(due, review(m, p));
+  double due = INFINITY;
+  MW_EACH(crew, &s->crews, mw_crew, link) due = fmin(due, adjust_staff(m, crew));
+  MW_EACH(p, &m->peers, mw_peer, link) {
+    if (!p->greeted || p->fate != STAY || !is_remote(p)) due = fmin(due, review(m, p));
+  }
   /* Only a worker could remove the folder after a killed master. */
-  if (mw_list_empty(&m->peers) && !m->settings.is_inline) stop_listening(m);
+  if (mw_list_empty(&s->local.peers) && !m->settings.is_inline)
+    mw_nursery_stop_listening(&s->nursery);
   return due;
 }
 
@@ -244,14 +260,23 @@ void mw_supervisor_excuse(mw_master *m, double seconds) {
 
 /* A change by the user is a reason to try again. */
 static void start_afresh(mw_master *m) {
-  forget_failures(&m->supervisor);
+  forget_failures(&m->supervisor.local);
+  m->supervisor.failed_at = 0;
   mw_master_turn(m);
 }
 
+/* A user who asks for more workers than there are CPUs means them all to run. */
 void mw_master_resize(mw_master *m, unsigned least, unsigned most) {
   mw_duty_lock(&m->duty);
-  m->supervisor.least = least;
-  m->supervisor.most = most;
+  mw_crew *crew = &m->supervisor.local;
+  crew->least = least;
+  crew->most = most;
+  uint32_t cores = most > m->settings.room.cores ? most : m->settings.room.cores;
+  if (cores != crew->host.size.cores) {
+    crew->host.size.cores = cores;
+    MW_EACH(p, &crew->peers, mw_peer, in_crew)
+    mw_sched_place(m->sched, p->id, &crew->host, INFINITY);
+  }
   start_afresh(m);
   mw_master_unlock(m);
 }
@@ -268,7 +293,7 @@ void mw_master_reload(mw_master *m) {
 /* An idle worker leaves by itself, which flushes its files; a busy one is killed. */
 void mw_supervisor_end_all(mw_master *m) {
   mw_supervisor *s = &m->supervisor;
-  s->least = s->most = 0;
+  s->local.least = s->local.most = 0;
   m->now = mw_clock();
   MW_EACH(p, &m->peers, mw_peer, link) {
     p->fate = RETIRE;
@@ -282,9 +307,7 @@ void mw_supervisor_end_all(mw_master *m) {
     if (!mw_list_empty(&m->peers)) mw_poll_watched(&s->fds, due - m->now);
     m->now = mw_clock();
   }
-  stop_listening(m);
+  mw_listener_close(m);
+  mw_nursery_free(&s->nursery);
   mw_buf_free(&s->fds);
-  free(s->command);
-  free(s->path);
-  free(s->cpath);
 }

@@ -1,4 +1,5 @@
 /* The owner's waits, and the news that cuts them short. */
+#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 
@@ -51,8 +52,7 @@ unsigned mw_master_ready_workers(const mw_master *m) {
 }
 
 static bool workers_are_out_of_reach(const mw_master *m, unsigned count) {
-  const mw_supervisor *s = &m->supervisor;
-  return m->closed || count > s->most || (s->gave_up && count > m->peer_by_id.count);
+  return m->closed || count > mw_prospects_most(m);
 }
 
 static bool is_met(const mw_master *m, const mw_goal *goal) {
@@ -77,22 +77,41 @@ static mw_job *obstacle(mw_job *job) {
   return job;
 }
 
+static bool has_host_for(const mw_master *m, mw_room room) {
+  MW_EACH(p, &m->peers, mw_peer, link) {
+    mw_room size = p->crew->host.size;
+    if (room.cores <= size.cores && room.memory <= size.memory) return true;
+  }
+  return false;
+}
+
 /* Only the owner could add a worker or join one to a group, and the owner is waiting here. */
 static void give_up(mw_master *m, const mw_goal *goal) {
   mw_call *call = goal->call ? goal->call : &MW_FIRST(&goal->stream->chunks, mw_chunk, link)->call;
   mw_job *job = obstacle(&call->job);
-  char wanted[256], known[256], reason[640] = "the pool has no workers";
+  mw_room room = mw_queue_room(job->rules->queue);
+  char wanted[256], known[256], needs[96] = "", reason[768] = "the pool has no workers";
   mw_groups_describe_queue(m, job->rules->queue, wanted, sizeof wanted);
   mw_groups_describe(m, known, sizeof known);
-  if (!mw_list_empty(&m->peers))
-    snprintf(reason, sizeof reason, "no worker is in group %s (known groups: %s)", wanted, known);
+  if (room.cores > 0 && room.memory > 0)
+    snprintf(needs, sizeof needs, "%u cores and %" PRIu64 " bytes of memory", room.cores,
+             room.memory);
+  else if (room.cores > 0)
+    snprintf(needs, sizeof needs, "%u cores", room.cores);
+  else if (room.memory > 0)
+    snprintf(needs, sizeof needs, "%" PRIu64 " bytes of memory", room.memory);
+  if (has_host_for(m, room))
+    snprintf(reason, sizeof reason, "no worker%s%s is in group %s (known groups: %s)",
+             *needs ? " on a host with " : "", needs, wanted, known);
+  else if (!mw_list_empty(&m->peers))
+    snprintf(reason, sizeof reason, "no worker's host has %s", needs);
   m->reason = reason;
   mw_sched_cancel(m->sched, job, MW_UNSCHEDULABLE);
   m->reason = NULL;
 }
 
 static bool is_hopeless(mw_master *m, const mw_goal *goal) {
-  return (goal->call || goal->stream) && !mw_supervisor_owes(m) && mw_sched_stalled(m->sched);
+  return (goal->call || goal->stream) && mw_sched_stalled(m->sched) && !mw_prospects_are_open(m);
 }
 
 static void turn_until_met(mw_master *m, const mw_goal *goal, double until) {
@@ -112,8 +131,8 @@ static void turn_until_met(mw_master *m, const mw_goal *goal, double until) {
 
 mw_wake mw_master_wait(mw_master *m, const mw_goal *goal, double until) {
   mw_duty_lock(&m->duty);
-  mw_supervisor *s = &m->supervisor;
-  s->awaited = goal->workers <= s->most ? goal->workers : 0;
+  bool can_be_met = goal->workers > 0 && goal->workers <= mw_prospects_most(m);
+  m->supervisor.awaited = can_be_met ? goal->workers : 0;
   bool turns = !(goal->call || goal->stream) || !is_over(m, goal);
   if (turns) turn_until_met(m, goal, until);
   mw_wake wake = {is_over(m, goal), has_news(m)};

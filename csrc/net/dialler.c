@@ -74,6 +74,7 @@ static void adopt(mw_dialler *d, target *t, const mw_cipher *cipher) {
   t->outer = NULL;
   d->cipher = *cipher;
   d->disowned = false;
+  snprintf(d->label, sizeof d->label, "%s", t->label);
   d->transport.window = d->outer->window;
   d->transport.patience = d->outer->patience;
   d->transport.write_fd = d->outer->write_fd;

@@ -4,15 +4,22 @@
 
 static uint64_t hash_of(const uint8_t *key) { return mw_load_fixed(key, 8) | 1; }
 
+static uint64_t sum_of(mw_slice record) {
+  return mw_load_fixed(record.data + record.size - 8, 8) | 1;
+}
+
+static void add_result(mw_contents *c, const mw_record *record) {
+  mw_stored result = {record->offset, hash_of(record->payload.data), sum_of(record->whole), 0};
+  mw_put(&c->results, &result, sizeof result);
+  c->result_bytes += record->payload.size - sizeof(mw_key);
+}
+
 static void note_result(mw_contents *c, const mw_record *record) {
   if (record->payload.size < sizeof(mw_key)) return;
-  if (record->type == MW_RECORD_BOUNDED_RESULT && c->soundness.damaged > 0) {
+  if (record->type == MW_RECORD_BOUNDED_RESULT && c->soundness.damaged > 0)
     c->discarded++;
-    return;
-  }
-  mw_put(&c->results, &(mw_stored){record->offset, hash_of(record->payload.data), 0},
-         sizeof(mw_stored));
-  c->result_bytes += record->payload.size - sizeof(mw_key);
+  else
+    add_result(c, record);
 }
 
 static mw_slice name_in(mw_slice payload) {
@@ -34,8 +41,8 @@ static void note_bound(mw_buf *bounds, mw_slice payload) {
   mw_put_slice(bounds, payload);
 }
 
-static bool index_results(mw_contents *c) {
-  for (size_t number = mw_contents_count(c); number > 0; number--) {
+static bool index_results(mw_contents *c, size_t indexed) {
+  for (size_t number = mw_contents_count(c); number > indexed; number--) {
     mw_stored *result = mw_contents_result(c, number - 1);
     mw_slot *first = mw_map_add(&c->first, result->hash);
     if (!first) return false;
@@ -60,7 +67,7 @@ const char *mw_contents_read(mw_contents *c, int fd, uint64_t size) {
     }
   }
   if (c->source.error) return strerror(c->source.error);
-  bool fits = !c->results.failed && !c->bounds.failed && !c->snapshot.failed && index_results(c);
+  bool fits = !c->results.failed && !c->bounds.failed && !c->snapshot.failed && index_results(c, 0);
   return fits ? NULL : strerror(ENOMEM);
 }
 
@@ -70,6 +77,21 @@ void mw_contents_free(mw_contents *c) {
   mw_buf_free(&c->bounds);
   mw_buf_free(&c->snapshot);
   mw_map_free(&c->first);
+  mw_map_free(&c->sums);
+}
+
+bool mw_contents_has(mw_contents *c, mw_slice record) {
+  for (; c->summed < mw_contents_count(c); c->summed++)
+    if (!mw_map_add(&c->sums, mw_contents_result(c, c->summed)->sum)) return true;
+  return mw_map_find(&c->sums, sum_of(record)) != NULL;
+}
+
+void mw_contents_extend(mw_contents *c, uint64_t offset, uint64_t size) {
+  size_t indexed = mw_contents_count(c);
+  c->source.size = size;
+  for (mw_record record; mw_record_at(&c->source, offset, &record); offset += record.whole.size)
+    add_result(c, &record);
+  index_results(c, indexed);
 }
 
 /* A result that can no longer be read is simply computed again. */

@@ -88,7 +88,7 @@ static int repair(mw_journal *j) {
 
 static int start_afresh(mw_journal *j, mw_store_kind kind) {
   mw_contents_free(&j->contents);
-  j->contents = (mw_contents){.kind = kind, .source = {.fd = j->file.fd}};
+  j->contents = (mw_contents){.kind = kind, .is_new = true, .source = {.fd = j->file.fd}};
   mw_header_put(&j->unwritten, kind);
   int error = mw_file_truncate(&j->file, 0);
   return error ? error : mw_journal_flush(j);
@@ -136,6 +136,36 @@ int mw_journal_flush(mw_journal *j) {
   int error = bytes->failed ? ENOMEM : 0;
   if (!error && bytes->size > 0) error = mw_file_append(&j->file, mw_buf_slice(bytes));
   mw_buf_reset(bytes);
+  return error;
+}
+
+/* It may have been stored as either type. */
+static void put_if_new(mw_journal *j, mw_record_type type, mw_slice key, mw_slice results) {
+  mw_buf *out = &j->unwritten;
+  size_t start = out->size;
+  mw_record_type types[] = {type == MW_RECORD_RESULT ? MW_RECORD_BOUNDED_RESULT : MW_RECORD_RESULT,
+                            type};
+  for (size_t i = 0; i < 2; i++) {
+    out->size = start;
+    mw_record_put(out, types[i], key, results);
+    if (out->failed ||
+        mw_contents_has(&j->contents, (mw_slice){out->data + start, out->size - start})) {
+      out->size = start;
+      return;
+    }
+  }
+}
+
+int mw_journal_adopt(mw_journal *j, mw_record_type type, mw_slice results) {
+  int error = mw_journal_flush(j);
+  if (error) return error;
+  uint64_t start = j->file.size;
+  for (mw_reader in = mw_read(results); mw_left(&in) > 0;) {
+    mw_slice key = mw_get(&in, sizeof(mw_key)), each = mw_get_slice(&in);
+    if (!in.failed) put_if_new(j, type, key, each);
+  }
+  error = mw_journal_flush(j);
+  if (!error) mw_contents_extend(&j->contents, start, j->file.size);
   return error;
 }
 

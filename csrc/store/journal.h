@@ -19,6 +19,9 @@ mw_journal *mw_journal_open(const char *path, mw_store_kind kind, bool fresh, co
 int mw_journal_close(mw_journal *journal);
 /* Appends `unwritten`, and empties it even on failure. */
 int mw_journal_flush(mw_journal *journal);
+/* Appends results, a key and a slice for each, and lets them be taken like those that the file had.
+ * One that it has had already is passed over, since it must not serve two tasks. */
+int mw_journal_adopt(mw_journal *journal, mw_record_type type, mw_slice results);
 /* Replaces the file by one with these records and then, if wanted, the results not yet taken. */
 int mw_journal_rewrite(mw_journal *journal, const mw_buf *records, bool keeps_results);
 

@@ -1,6 +1,7 @@
 -- What a pool does on the user's thread, inside a wait or a poll: callbacks and inline workers.
 local core = require "mw.core"
 local handle = require "mw.handle"
+local lazy = require "mw.lazy"
 local worker = require "mw.worker"
 
 local attend = {}
@@ -76,7 +77,11 @@ function readers.enrol(pool, id)
     local engine = pool._engine
     local outer = engine:set_enrolling(true)
     local _ <close> = setmetatable({}, { __close = function() engine:set_enrolling(outer) end })
-    local data = pool._settings.on_worker(newcomer)
+    for _, name in ipairs(select(2, core.machine(engine, id)) or {}) do
+      newcomer:join(lazy.require("mw.defaults").read_group(name))
+    end
+    local on_worker = pool._settings.on_worker
+    local data = on_worker and on_worker(newcomer)
     engine:enrol(id, pool:_seal_data("what on_worker returned", data))
   end)
 end

@@ -14,7 +14,16 @@ local handle = {}
 ---@field site string
 ---@field state "starting"|"idle"|"busy"|"set aside"|"suspended"|"lost"|"leaving"|"gone"
 ---@field groups table<mw.Group, any> Each to its value or to true; once lost, those that it had.
----@field benchmark any What the pool's `benchmark` returned on it.
+---@field benchmark any What the pool's `benchmark` returned on it, or else a remote one's `flops`.
+---@field remote boolean Whether it came through `mw worker`.
+---@field job? string Its id in the batch system.
+---@field cores integer What its host offers to the pool.
+---@field memory integer
+---@field load? number Its host's load average.
+---@field free_memory? integer
+---@field flops? number Floating-point operations a second, on one core.
+---@field round_trip? number Seconds, for a remote one.
+---@field bandwidth? number Bytes a second from the master, for a remote one.
 local Worker = {}
 
 ---@type table<mw.Worker, { pool: mw.Pool, facts: table }>
@@ -38,6 +47,23 @@ local function facts_of(worker, with_groups)
     if benchmark and facts.benchmark == nil then facts.benchmark = benchmark:get() end
   end
   return facts
+end
+
+-- Measuring the master's own machine takes a moment, so it is done only for these.
+local MEASURED = { load = true, free_memory = true, flops = true }
+local OF_MACHINE = {
+  remote = true, job = true, cores = true, memory = true, round_trip = true, bandwidth = true,
+  benchmark = true,
+}
+
+---@param worker mw.Worker
+---@param measures? boolean
+local function update_machine(worker, measures)
+  local pool, facts = private[worker].pool, private[worker].facts
+  for name, value in pairs(core.machine(pool._engine, facts.id, measures) or {}) do
+    facts[name] = value
+  end
+  if facts.remote and not pool._settings.benchmark then facts.benchmark = facts.flops end
 end
 
 ---@return mw.Pool
@@ -75,10 +101,14 @@ local metatable = { __name = "mw.worker" }
 codec.forbid(metatable, "it is a worker's handle; send its id")
 
 function metatable.__index(worker, key)
+  if MEASURED[key] or OF_MACHINE[key] then update_machine(worker, MEASURED[key]) end
   return Worker[key] or facts_of(worker, key == "groups")[key]
 end
 
-function metatable.__pairs(worker) return next, facts_of(worker, true) end
+function metatable.__pairs(worker)
+  update_machine(worker, true)
+  return next, facts_of(worker, true)
+end
 
 function metatable.__tostring(worker)
   local facts = facts_of(worker)
@@ -96,6 +126,7 @@ function handle.of(pool, id)
   private[worker] = { pool = pool, facts = { id = id, site = "local", groups = {} } }
   pool._handles[id] = worker
   facts_of(worker)
+  update_machine(worker)
   return worker
 end
 

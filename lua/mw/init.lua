@@ -84,6 +84,13 @@ function mw.share(value) return default_pool():share(value) end
 ---@return mw.Bound? bound
 function mw.drive(options) return lazy.require("mw.driver").drive(options) end
 
+---@class mw.Launch
+---@field [string] function
+mw.launch = setmetatable({}, {
+  __index = function(_, name) return lazy.require("mw.launch").public[name] end,
+  __pairs = function() return pairs(lazy.require("mw.launch").public) end,
+})
+
 lazy.note_loaded()
 core.mw = mw
 return mw

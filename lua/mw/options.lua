@@ -1,6 +1,8 @@
 -- The options of pools and of tasks: their names, what they take, and their defaults.
 local check = require "mw.check"
 local core = require "mw.core"
+local defaults = require "mw.defaults"
+local lazy = require "mw.lazy"
 local units = require "mw.units"
 
 local options = {}
@@ -34,6 +36,11 @@ local options = {}
 ---@field command? string[]|string The worker's command line, for hosts that embed Lua.
 ---@field checkpoint? string A path. A rerun reuses the results that are stored there.
 ---@field resume? "fresh"|"force" Start over; or accept a driver's changed `work`.
+---@field listen? string `"tcp://HOST:PORT"` or `"files://FOLDER"`, for remote workers.
+---@field key_file? string The key that they must hold.
+---@field name? string The pool's name.
+---@field announce? boolean Lets `mw worker --name` find the pool on its subnets.
+---@field launch? table A launcher from `mw.launch`, or a list of them. Implies `listen`.
 ---@field max_value_size? integer Bytes in one encoded value. Default 1 GiB.
 
 ---@class (private) mw.Rule
@@ -89,6 +96,8 @@ end
 function options.is_future(value) return getmetatable(value) == core.Future end
 
 local function is_word(value) return type(value) == "string" and not value:find("\0", 1, true) end
+
+local function is_path(value) return is_word(value) and value ~= "" end
 
 local function is_command(value)
   return one_or_list(is_word)(value) and #value > 0
@@ -147,7 +156,16 @@ local POOL = {
   end, 30),
   on_suspend = one_of("reassign", "wait"),
   command = rule("command line or list of words", is_command),
-  checkpoint = rule("path", function(value) return is_word(value) and value ~= "" end),
+  checkpoint = rule("path", is_path),
+  listen = rule('"tcp://HOST:PORT" or "files://FOLDER"', function(value)
+    return lazy.require("mw.address").parse(value)
+  end),
+  key_file = rule("path", is_path),
+  name = rule("string of 1 to 255 bytes", function(value) return is_path(value) and #value < 256 end),
+  announce = rule("boolean", of_type "boolean"),
+  launch = rule("launcher from mw.launch, or list of them,", function(value)
+    return lazy.require("mw.launch").is_launchers(value)
+  end),
   resume = rule('"fresh" or "force"', one_of("fresh", "force").accepts),
   max_value_size = rule("bytes from 1024 to 2^31", function(value)
     return check.whole(value, 1024, 1 << 31)
@@ -205,8 +223,40 @@ function options.for_task(given, base)
   return merged
 end
 
----@param given any
+---What a pool has for the options that it is not given.
 ---@return mw.PoolOptions
-function options.for_pool(given) return options.merge(POOL, { verb = "pool" }, given) end
+function options.pool_defaults()
+  local found = defaults.take(POOL)
+  for name, each in pairs(POOL) do
+    if found[name] == nil then found[name] = each.default end
+  end
+  return found
+end
+
+---Refuses options that are right one by one, but not together.
+---@param settings mw.PoolOptions
+---@param verb string
+function options.check_pool(settings, verb)
+  local function refuse(name, why)
+    core.blame(("bad option '%s' to '%s' (%s)"):format(name, verb, why))
+  end
+  local is_remote = settings.listen or settings.launch
+  if is_remote and settings.transport == "inline" then
+    refuse("transport", "an inline pool cannot have remote workers")
+  elseif settings.announce and not settings.name then
+    refuse("announce", "it needs the option 'name'")
+  elseif settings.announce and not (is_remote and (settings.listen or "tcp:"):find("^tcp:")) then
+    refuse("announce", "it needs 'listen' with a tcp:// address")
+  end
+end
+
+---@param given any
+---@param base? mw.PoolOptions
+---@return mw.PoolOptions
+function options.for_pool(given, base)
+  local settings = options.merge(POOL, { verb = "pool" }, given, base)
+  options.check_pool(settings, "pool")
+  return settings
+end
 
 return options

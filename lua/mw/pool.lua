@@ -36,6 +36,7 @@ local pool = {}
 ---@field pattern string
 
 ---@class mw.Pool: mw.View
+---@field address? string What to give to `mw worker`, if the pool listens.
 ---@field _engine mw.Engine
 ---@field _settings mw.PoolOptions
 ---@field _agenda mw.Agenda
@@ -116,7 +117,7 @@ end
 function Pool:wait_for(count, timeout)
   check_self(self, "wait_for")
   check.argument(check.whole(count, 0), 1, "wait_for", "count", count)
-  core.await_workers(self._engine, math.min(count, options.MOST_WORKERS + 1), timeout)
+  core.await_workers(self._engine, math.min(count, 1 << 30), timeout)
   return self._engine:stats().workers >= count
 end
 
@@ -131,6 +132,17 @@ function Pool:resize(workers)
   ---@cast most integer
   self._most = most
   self._engine:resize(self._settings.transport == "inline" and most or least, most)
+end
+
+---Gets the pool its first workers.
+function Pool:_start()
+  local settings, started = self._settings, false
+  local _ <close> = setmetatable({}, {
+    __close = function() return started or self._engine:close() end,
+  })
+  if settings.listen or settings.launch then lazy.require("mw.listen").start(self) end
+  self:resize(settings.workers or settings.launch and 0 or core.cpu_count())
+  started = true
 end
 
 ---Makes the workers load modules afresh: each is restarted once its running task has finished.
@@ -244,9 +256,9 @@ end
 ---@param given? mw.PoolOptions
 ---@return mw.Pool
 function pool.new(given)
-  local settings = options.for_pool(given == nil and {} or given)
+  local settings = options.for_pool(given == nil and {} or given, options.pool_defaults())
   local self = open(settings, { on_worker = settings.on_worker })
-  self:resize(settings.workers or core.cpu_count())
+  self:_start()
   return self
 end
 

@@ -16,6 +16,9 @@ local survey = {}
 ---@type table<any, mw.Place>
 survey.places = setmetatable({}, { __mode = "k" })
 
+---@type table<string, string> the master's file, for each module that has come from there
+survey.borrowed = {}
+
 local places = survey.places
 local DEEPEST, MOST_ENTRIES, MOST_PATHS = 6, 100000, 4
 local STANDARD = { "string", "table", "math", "io", "os", "coroutine", "utf8", "debug", "package" }
@@ -144,7 +147,7 @@ end
 
 ---Whether a worker can be expected to find the module. Notes where a Lua module came from.
 local function is_requirable(name, module)
-  local file = package.searchpath(name, package.path)
+  local file = survey.borrowed[name] or package.searchpath(name, package.path)
   if file then sources["@" .. file], watched[name] = true, true end
   return file ~= nil or holds_unnamed_c_function(module)
     or package.searchpath(name, package.cpath) ~= nil

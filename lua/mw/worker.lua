@@ -2,6 +2,7 @@
 local codec = require "mw.codec"
 local core = require "mw.core"
 local failure = require "mw.failure"
+local lazy = require "mw.lazy"
 local registry = require "mw.registry"
 
 local worker = {}
@@ -20,6 +21,8 @@ local worker = {}
 ---@field runner mw.Runner
 ---@field id integer set by the runner
 ---@field limit integer set by the runner
+---@field remote boolean set by the runner
+---@field own? { path: string, cpath: string } a remote worker's search paths
 ---@field data any
 ---@field groups table<mw.Group, any>
 ---@field problems table<mw.Group, string> why a group's value could not be decoded
@@ -43,9 +46,14 @@ end
 
 local controls = {}
 
-function controls.context(_, handle)
-  local context = handle:get()
-  package.path, package.cpath = context.path, context.cpath
+function controls.context(self, handle)
+  if self.remote and not self.own then
+    self.own = { path = package.path, cpath = package.cpath }
+    lazy.require("mw.borrow").from(self.runner)
+  end
+  local context, own = handle:get(), self.own
+  package.path = own and own.path .. ";" .. context.path or context.path
+  package.cpath = own and own.cpath .. ";" .. context.cpath or context.cpath
   local imported, why = true, nil
   if context.classes then imported, why = pcall(registry.import, context.classes) end
   if not imported then core.say("a worker cannot take on the registered classes: " .. why) end

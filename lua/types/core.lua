@@ -40,6 +40,14 @@ function core.identity() end
 ---@return string?
 function core.executable() end
 
+---@return string?
+function core.current_folder() end
+
+---Sets a variable of the environment, or with nil removes it.
+---@param name string
+---@param value? string
+function core.set_variable(name, value) end
+
 ---Writes a line to standard error, after "mw: ".
 ---@param message string
 function core.say(message) end
@@ -335,6 +343,7 @@ function core.new_list(length) end
 
 ---@class (private) mw.Contents
 ---@field kind "pool"|"driver"|"empty"
+---@field is_new boolean whether opening it has started it afresh
 ---@field format integer
 ---@field bytes integer
 ---@field results integer
@@ -413,7 +422,58 @@ function core.offer(bound, value, witness) end
 ---@return boolean maximizes
 function core.describe_bound(bound) end
 
+-- Other machines
+
+---@param path string
+---@return string? problem
+function core.check_key(path) end
+
+---Leaves a file that is there alone.
+---@param path string
+---@return string? problem
+function core.make_key(path) end
+
+---@param count integer
+---@return string
+function core.random_bytes(count) end
+
+---@param name string
+---@return string? hosts each ending in a zero byte
+---@return string? problem
+function core.resolve(name) end
+
+---@return { host: string, is_loopback: boolean }[]
+function core.interfaces() end
+
+---@param host string a number
+---@param port integer 0 to pick one
+---@return integer? port
+---@return string? problem
+function core.try_port(host, port) end
+
+---@param settings table see csrc/bind/network.c
+---@param engine mw.Engine
+---@return string? problem
+function core.listen(settings, engine) end
+
+---@param settings table see csrc/bind/network.c
+---@return boolean ended_well
+function core.serve_as_station(settings) end
+
+---Returns nothing for a worker that has gone.
+---@param engine mw.Engine
+---@param id integer
+---@param measures? boolean the master's machine, if that is the worker's
+---@return table<string, any>? facts of its machine, as fields of mw.Worker
+---@return string[] groups that its station was given
+function core.machine(engine, id, measures) end
+
 -- The steward
+
+---@param words string[]
+---@param settings string
+---@param most integer workers that it can bring
+function Engine:start_steward(words, settings, most) end
 
 ---The master's next message, or nil once it is dead.
 ---@return string?
@@ -447,6 +507,12 @@ function core.dial(engine, session) end
 ---@param servant mw.Servant
 ---@return boolean worked
 function Runner:run(servant) end
+
+---Asks the master for a Lua module. Returns nothing if it has none.
+---@param name string
+---@return string? file
+---@return string text
+function Runner:fetch(name) end
 
 ---The running task's attempt, from 1.
 ---@return integer

@@ -103,9 +103,8 @@ describe("a caller's mistake", function()
 
   describe("of asking for an option that does not work yet", function()
     for call, names in pairs {
-      ["pool:with"] = "deadline cores memory progress",
-      ["mw.pool"] = "listen key_file name announce launch"
-        .. " pattern objective log history",
+      ["pool:with"] = "deadline progress",
+      ["mw.pool"] = "pattern objective log history",
     } do
       for name in names:gmatch("%S+") do
         refuses { { ("%s { %s = 1 }"):format(call, name), ("unknown option '%s'"):format(name) } }

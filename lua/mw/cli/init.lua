@@ -4,7 +4,7 @@ local version = require "mw.version"
 
 local cli = {}
 
-local COMMANDS = { "inspect" }
+local COMMANDS = { "run", "worker", "inspect", "doctor" }
 local FAILED, WRONG_USE = 1, 2
 
 ---@return table parser
@@ -31,6 +31,9 @@ function cli.main(words)
   if not found then
     io.stderr:write("mw: the command needs the Lua module argparse (on Debian, lua-argparse)\n")
     return WRONG_USE
+  end
+  if words[1] == "run" then
+    words = { "run", table.unpack(require("mw.cli.run").prepare { table.unpack(words, 2) }) }
   end
   local arguments = make_parser(argparse):parse(words)
   local status = require("mw.cli." .. arguments.command).run(arguments)

@@ -187,7 +187,7 @@ function driver.drive(options)
   d.pool._engine:hold()
   local stats = saved and run.saver:restore(saved)
   if not stats then
-    d.pool:resize(given.workers or core.cpu_count())
+    d.pool:_start()
     if not saved then run:call_for_work(given.setup, SETUP) end
     if not saved and run.saver and not run.stopped then run.saver:save() end
     run:loop()

@@ -87,9 +87,16 @@ end
 ---@return mw.PoolOptions for_pool
 ---@return mw.TaskOptions for_tasks
 function driver_options.split(given)
-  local all = merge(DRIVER, { verb = "drive" }, given)
+  local base = options.pool_defaults()
+  for name, rule in pairs(DRIVER) do
+    if not options.POOL[name] then base[name] = rule.default end
+  end
+  local all = merge(DRIVER, { verb = "drive" }, given, base)
+  options.check_pool(all, "drive")
   if not all.work then core.blame("bad argument #1 to 'drive' (option 'work' is missing)") end
-  return all, pick(all, options.POOL), pick(all, TASK)
+  local for_tasks = pick(all, TASK)
+  for_tasks.name = given.name -- which names both, unless it is only a default for the pool
+  return all, pick(all, options.POOL), for_tasks
 end
 
 ---A checked copy of the options of one task.

@@ -1,0 +1,63 @@
+#include "engine/nursery.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "engine/lifeline.h"
+#include "os/system.h"
+
+/* Short of descriptors, nanomsg aborts as it opens a socket and spins as it accepts a worker. */
+enum { DESCRIPTORS_TO_LISTEN = 8, DESCRIPTORS_TO_START = 12 };
+
+char **mw_split_words(mw_slice words) {
+  size_t count = 0;
+  for (size_t i = 0; i < words.size; i++) count += words.data[i] == 0;
+  char **list = calloc(1, (count + 1) * sizeof *list + words.size);
+  if (!list) return NULL;
+  char *word = memcpy(list + count + 1, words.data, words.size);
+  for (size_t i = 0; i < count; i++, word += strlen(word) + 1) list[i] = word;
+  return list;
+}
+
+static bool replace_text(char **place, const char *text) {
+  char *copy = strdup(text);
+  if (!copy) return false;
+  free(*place);
+  *place = copy;
+  return true;
+}
+
+bool mw_nursery_set_paths(mw_nursery *n, const char *path, const char *cpath) {
+  return replace_text(&n->path, path) && replace_text(&n->cpath, cpath);
+}
+
+int mw_nursery_listen(mw_nursery *n) {
+  if (n->transport) return 0;
+  if (!mw_make_room_for_descriptors(DESCRIPTORS_TO_LISTEN)) return EMFILE;
+  if (n->folder[0] || mw_private_folder(n->folder, sizeof n->folder)) {
+    char address[MW_ADDRESS_MAX];
+    mw_socket_address(n->folder, address);
+    n->transport = mw_nanomsg_listen(address);
+  }
+  return n->transport ? 0 : errno;
+}
+
+int mw_nursery_start(const mw_nursery *n, mw_child *child, uint64_t session, size_t newborn) {
+  if (!mw_make_room_for_descriptors(DESCRIPTORS_TO_START + newborn)) return EMFILE;
+  return mw_child_start(child, &(mw_launch){n->command, n->path, n->cpath, n->folder, session});
+}
+
+void mw_nursery_stop_listening(mw_nursery *n) {
+  if (n->transport) n->transport->close(n->transport);
+  n->transport = NULL;
+  if (n->folder[0]) mw_socket_folder_remove(n->folder);
+  n->folder[0] = '\0';
+}
+
+void mw_nursery_free(mw_nursery *n) {
+  mw_nursery_stop_listening(n);
+  free(n->command);
+  free(n->path);
+  free(n->cpath);
+  *n = (mw_nursery){0};
+}

@@ -1,0 +1,27 @@
+/* What a master or a station needs to start workers on its own machine, and to hear them. */
+#ifndef MW_ENGINE_NURSERY_H
+#define MW_ENGINE_NURSERY_H
+
+#include "engine/child.h"
+#include "net/transport.h"
+
+/* All zeros is empty. */
+typedef struct {
+  char **command, *path, *cpath;
+  char folder[MW_FOLDER_MAX];
+  mw_transport *transport; /* NULL while it is not listening */
+} mw_nursery;
+
+/* Makes a list that ends with NULL out of words that each end in a zero byte. It is one allocation,
+ * or NULL. */
+char **mw_split_words(mw_slice words);
+/* Lua's search paths for workers to start with. False without memory. */
+bool mw_nursery_set_paths(mw_nursery *n, const char *path, const char *cpath);
+/* These return 0 or an errno value. */
+int mw_nursery_listen(mw_nursery *n);
+/* `newborn` is how many workers have yet to greet, with this one. */
+int mw_nursery_start(const mw_nursery *n, mw_child *child, uint64_t session, size_t newborn);
+void mw_nursery_stop_listening(mw_nursery *n);
+void mw_nursery_free(mw_nursery *n);
+
+#endif

@@ -1,0 +1,124 @@
+/* A station's record on the master: its coming and going, and what it is sent. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "engine/remote.h"
+
+enum { LARGEST_KEPT = 16 << 10 }; /* of a slot's buffer, since there may be thousands */
+/* A station that has been told to leave, or has never joined, is kept for this long. */
+static const double TIME_TO_GO = 10;
+
+mw_remote *mw_remote_add(mw_master *m, uint64_t session) {
+  mw_listener *l = m->listener;
+  mw_remote *r = calloc(1, sizeof *r);
+  if (!r || !mw_map_set(&l->remote_by_session, session, r)) {
+    free(r);
+    return NULL;
+  }
+  mw_link_open(&r->wire, &l->gate.transport, session);
+  mw_list_init(&r->crew.link);
+  mw_list_init(&r->crew.peers);
+  r->crew.remote = r;
+  r->heard_at = r->busy_at = m->now;
+  r->vitals = (mw_vitals){NAN, NAN, NAN, NAN, NAN};
+  mw_list_add(&l->remotes, &r->link);
+  return r;
+}
+
+void mw_remote_remove(mw_master *m, mw_remote *r, mw_cause cause) {
+  mw_listener *l = m->listener;
+  m->reason = "its worker's host vanished";
+  MW_EACH(p, &r->crew.peers, mw_peer, in_crew) mw_peer_remove(m, p, cause == MW_VANISHED);
+  m->reason = NULL;
+  if (!r->cause) r->cause = cause;
+  mw_steward_note_departure(m, r);
+  mw_gate_forget(&l->gate, r->wire.route);
+  mw_map_remove(&l->remote_by_session, r->wire.session);
+  mw_list_remove(&r->link);
+  mw_list_remove(&r->crew.link);
+  mw_link_close(&r->wire);
+  mw_stock_free(&r->depot);
+  mw_buf_free(&r->groups);
+  free(r->why);
+  free(r);
+}
+
+void mw_remote_drain(mw_remote *r, mw_cause cause) {
+  if (!r->cause) r->cause = cause;
+  r->crew.least = r->crew.most = 0;
+}
+
+void mw_remote_part(mw_remote *r, mw_parting parting, const char *why) {
+  if (r->parted) return;
+  r->parted = true;
+  mw_remote_drain(r, parting == MW_PART_DISMISSED ? MW_DISMISSED : MW_BROKEN);
+  if (*why) r->why = strdup(why);
+  size_t mark = mw_uplink_begin(&r->wire.out, MW_FAREWELL);
+  mw_put_byte(&r->wire.out, parting);
+  mw_put(&r->wire.out, why, strlen(why));
+  mw_message_end(&r->wire.out, mark);
+}
+
+void mw_remote_start_slot(const mw_peer *p) {
+  mw_buf *out = &p->crew->remote->wire.out;
+  size_t mark = mw_uplink_begin(out, MW_START);
+  mw_put_varint(out, p->wire.session);
+  mw_message_end(out, mark);
+}
+
+void mw_remote_end_slot(const mw_peer *p, bool gently) {
+  mw_buf *out = &p->crew->remote->wire.out;
+  size_t mark = mw_uplink_begin(out, MW_END);
+  mw_put_varint(out, p->wire.session);
+  mw_put_byte(out, gently);
+  mw_message_end(out, mark);
+}
+
+/* The depot is swept last, since these messages may refer to what it drops. */
+static void gather(mw_master *m, mw_remote *r) {
+  mw_buf *out = &r->wire.out;
+  MW_EACH(p, &r->crew.peers, mw_peer, in_crew) {
+    mw_buf *messages = &p->wire.out;
+    if (messages->size == 0) continue;
+    mw_uplink_relay(out, p->wire.session, mw_buf_slice(messages));
+    messages->size = 0;
+    if (messages->capacity > LARGEST_KEPT) mw_buf_free(messages);
+  }
+  mw_stock_sweep(&r->depot, out, m->now);
+}
+
+static void allow_output(const mw_master *m, mw_remote *r) {
+  if (r->printed == 0 || mw_outlet_stalled(&m->output) || mw_outlet_stalled(&m->errors)) return;
+  size_t mark = mw_uplink_begin(&r->wire.out, MW_PRINTED);
+  mw_put_varint(&r->wire.out, r->printed);
+  mw_message_end(&r->wire.out, mark);
+  r->printed = 0;
+}
+
+/* By then it has left by itself, unless it is stopped. */
+static double time_to_forget(const mw_master *m, const mw_remote *r) {
+  const mw_policy *policy = &m->settings.policy;
+  if (!r->joined || r->parted) return r->heard_at + TIME_TO_GO;
+  return policy->wait_for_suspended ? INFINITY : r->heard_at + policy->lost_after + r->linger;
+}
+
+double mw_remote_flush(mw_master *m, mw_remote *r) {
+  if (r->has_left) {
+    mw_link_flush(&r->wire, m->now, 0);
+    mw_remote_remove(m, r, r->cause);
+    return m->now;
+  }
+  if (r->joined && mw_list_empty(&r->crew.peers)) {
+    if (r->cause || m->closed) mw_remote_part(r, MW_PART_DISMISSED, "");
+    if (r->crew.gave_up) mw_remote_part(r, MW_PART_REFUSED, m->supervisor.why);
+  }
+  gather(m, r);
+  allow_output(m, r);
+  mw_vitals_probe(m, r);
+  bool broken = mw_link_broken(&r->wire);
+  if (broken) mw_master_abandon(m, MW_UNSCHEDULABLE, "the master ran out of memory");
+  if (!broken && m->now < time_to_forget(m, r))
+    return fmin(time_to_forget(m, r), mw_link_flush(&r->wire, m->now, INFINITY));
+  mw_remote_remove(m, r, MW_VANISHED);
+  return m->now;
+}

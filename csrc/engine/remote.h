@@ -1,0 +1,111 @@
+/* The master's insides that concern other machines. Functions declared here need the lock. */
+#ifndef MW_ENGINE_REMOTE_H
+#define MW_ENGINE_REMOTE_H
+
+#include "engine/inside.h"
+#include "engine/listen.h"
+#include "net/gate.h"
+
+/* A station as its master knows it. */
+struct mw_remote {
+  mw_list link;
+  mw_link wire;
+  mw_crew crew; /* among the supervisor's once it has joined */
+  mw_stock depot;
+  bool joined;
+  bool parted;    /* it has been told to leave */
+  bool has_left;  /* it has said that it does */
+  mw_cause cause; /* once it takes no more work */
+  char *why;      /* it is broken; may be NULL */
+  char host[256], job[256];
+  mw_buf groups; /* as slices */
+  double linger, heard_at, busy_at;
+  uint64_t reports;
+  uint64_t printed; /* bytes, since it was last told */
+
+  mw_vitals vitals;
+  double probe_at; /* when the next probe is due, or the present one was sent */
+  size_t probe_size;
+  bool probing;
+};
+
+struct mw_listener {
+  mw_gate gate;
+  mw_master *master;
+  mw_listening settings;
+  uint64_t life; /* tells this master from earlier ones of its run */
+  mw_list remotes;
+  mw_map remote_by_session;
+  uint64_t probe_bytes;
+  double beacon_at, complain_at;
+  double waiting_since; /* tasks have had no worker; 0 if they have, and infinite once said */
+
+  mw_buf salvage;         /* as slices, the messages that wait for their bounds */
+  uint64_t salvage_tried; /* the master's `bound_resets` at the last try */
+  bool reuse_wanted;
+  double reuse_at;
+};
+
+static inline double mw_beat(const mw_master *m) {
+  double beat = m->settings.policy.lost_after / 5;
+  return beat < 1 ? beat : 1;
+}
+
+static inline bool mw_remote_is_quiet(const mw_master *m, const mw_remote *r) {
+  return m->now > r->heard_at + MW_QUIET_BEATS * mw_beat(m);
+}
+
+/* listener.c. These do nothing for a master that does not listen. */
+void mw_listener_receive(mw_master *m);
+/* Returns when to be called again. */
+double mw_listener_flush(mw_master *m);
+void mw_listener_watch(const mw_master *m, mw_buf *fds);
+void mw_listener_excuse(mw_master *m, double seconds);
+void mw_listener_count_bytes(const mw_master *m, uint64_t *sent, uint64_t *received);
+/* Tells of a station that was turned away, unless it has lately told of another. */
+void mw_listener_complain(mw_master *m, const char *who, const char *why);
+/* Dismisses the stations, and waits for the steward. All workers must have been removed. */
+void mw_listener_close(mw_master *m);
+
+/* remote.c */
+/* NULL when memory runs out. */
+mw_remote *mw_remote_add(mw_master *m, uint64_t session);
+/* Its workers count as dead only if it has vanished. */
+void mw_remote_remove(mw_master *m, mw_remote *r, mw_cause cause);
+/* Its running tasks may finish, and then it is told to leave. */
+void mw_remote_drain(mw_remote *r, mw_cause cause);
+void mw_remote_part(mw_remote *r, mw_parting parting, const char *why);
+void mw_remote_start_slot(const mw_peer *p);
+void mw_remote_end_slot(const mw_peer *p, bool gently);
+/* Sends what is due, and returns when to be called again. It may remove the station. */
+double mw_remote_flush(mw_master *m, mw_remote *r);
+
+/* uplink.c */
+/* It may remove the station. */
+void mw_uplink_receive(mw_master *m, mw_remote *r, const mw_frame *frame);
+
+/* vitals.c */
+void mw_vitals_take_pulse(mw_remote *r, mw_reader *in);
+void mw_vitals_probe(mw_master *m, mw_remote *r);
+void mw_vitals_probed(mw_remote *r);
+
+/* salvage.c */
+void mw_salvage_take(mw_master *m, mw_reader *in);
+/* Returns when to be called again. */
+double mw_salvage_review(mw_master *m);
+
+/* steward.c. These do nothing for a master that has none. */
+void mw_steward_watch(const mw_master *m, mw_buf *fds);
+/* Returns when to be called again. */
+double mw_steward_tend(mw_master *m);
+void mw_steward_note_departure(mw_master *m, const mw_remote *r);
+/* The most workers that it may yet bring: 0 once it has ended or given up. */
+unsigned mw_steward_most(const mw_master *m);
+/* Whether it means to bring more than there are, or has yet to say. */
+bool mw_steward_owes(mw_master *m);
+/* Why it brings no more, or NULL. */
+const char *mw_steward_failure(const mw_master *m);
+bool mw_steward_is_alive(const mw_master *m);
+void mw_steward_free(mw_master *m);
+
+#endif

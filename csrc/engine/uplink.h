@@ -1,0 +1,74 @@
+/* What a master and a station say, framed as in protocol.h. A station is one `mw worker`: it runs
+ * some workers, its slots, and carries their messages over one link. The master decides when a slot
+ * starts and ends, and names it by a session, just as it does for a local worker. */
+#ifndef MW_ENGINE_UPLINK_H
+#define MW_ENGINE_UPLINK_H
+
+#include "engine/protocol.h"
+
+typedef enum {
+  MW_RELAY = 64, /* either way: session, messages of protocol.h */
+
+  /* From the master. It also sends MW_BLOB and MW_DROP, for what all the slots may need. */
+  MW_ADMIT,    /* beat:f64, lost_after:f64, run:u64, life:u64 */
+  MW_START,    /* session */
+  MW_END,      /* session, gently:u8 */
+  MW_ECHO,     /* nothing: the answer to a pulse */
+  MW_PROBE,    /* bytes to be timed */
+  MW_PRINTED,  /* how many bytes of output have been passed on */
+  MW_FAREWELL, /* mw_parting:u8, a text */
+
+  /* From a station. */
+  /* release:slice bytecode:slice, which must never change; then name:slice host:slice job:slice,
+   * slots, cores, memory, linger:f64, seconds left:f64, a slice for each group */
+  MW_JOIN,
+  /* What an earlier master may not have stored: run:u64 life:u64, count, a name:slice and a
+   * state:slice for each bound, then a key:16 and a slice for each result */
+  MW_SALVAGE,
+  MW_ENDED,  /* session, running as in mw_page, how:slice, the tail of its errors */
+  MW_QUIET,  /* session, is_quiet:u8, running */
+  MW_OUTPUT, /* is_errors:u8, whole lines */
+  MW_PULSE,  /* load:f64 free memory:f64 round trip:f64 flops:f64 */
+  MW_PROBED, /* nothing */
+  MW_BYE     /* mw_cause:u8 */
+} mw_uplink_message;
+
+typedef enum { MW_PART_DISMISSED, MW_PART_REFUSED, MW_PART_MISNAMED } mw_parting;
+
+/* Why a station has left. */
+typedef enum { MW_STAYING, MW_DISMISSED, MW_EVICTED, MW_EXPIRED, MW_BROKEN, MW_VANISHED } mw_cause;
+
+/* One end is quiet to the other after this many beats without a frame. */
+enum { MW_QUIET_BEATS = 3, MW_MOST_SLOTS = 4096 };
+
+/* What two ends must have in common to run each other's code. */
+typedef struct {
+  char release[32];
+  uint8_t bytecode[31]; /* the header of a dumped function */
+} mw_dialect;
+
+static inline size_t mw_uplink_begin(mw_buf *out, mw_uplink_message type) {
+  return mw_message_begin(out, (mw_message)type);
+}
+
+static inline void mw_uplink_put(mw_buf *out, mw_uplink_message type, mw_slice body) {
+  size_t mark = mw_uplink_begin(out, type);
+  mw_put(out, body.data, body.size);
+  mw_message_end(out, mark);
+}
+
+/* In pieces, since together the messages may be larger than one can be. */
+static inline void mw_uplink_relay(mw_buf *out, uint64_t session, mw_slice messages) {
+  enum { PIECE = 1 << 20 };
+  for (mw_reader in = mw_read(messages), body; mw_left(&in) > 0;) {
+    const uint8_t *start = in.at;
+    if (mw_left(&in) <= PIECE) in.at = in.end;
+    while (mw_left(&in) > 0 && in.at - start < PIECE) mw_message_read(&in, &body);
+    size_t mark = mw_uplink_begin(out, MW_RELAY);
+    mw_put_varint(out, session);
+    mw_put(out, start, (size_t)(in.at - start));
+    mw_message_end(out, mark);
+  }
+}
+
+#endif

@@ -1,0 +1,61 @@
+/* What the master learns of its workers' machines, and of the links to them. */
+#include <math.h>
+#include <sodium.h>
+
+#include "engine/remote.h"
+
+/* A small probe comes first, so that a slow link is not held up. */
+enum { SMALL_PROBE = 16 << 10, LARGE_PROBE = 128 << 10 };
+static const double QUICK_PROBE = 0.02, PROBE_EVERY = 60;
+
+void mw_vitals_take_pulse(mw_remote *r, mw_reader *in) {
+  r->vitals.load = mw_get_double(in);
+  r->vitals.free_memory = mw_get_double(in);
+  r->vitals.round_trip = mw_get_double(in);
+  r->vitals.flops = mw_get_double(in);
+  mw_uplink_put(&r->wire.out, MW_ECHO, mw_text(""));
+}
+
+/* Its bytes are random, so that compression cannot flatter the link. */
+void mw_vitals_probe(mw_master *m, mw_remote *r) {
+  if (r->probing || m->now < r->probe_at || isnan(r->vitals.round_trip) || r->parted ||
+      !mw_link_drained(&r->wire))
+    return;
+  mw_buf *out = &r->wire.out;
+  if (r->probe_size == 0) r->probe_size = SMALL_PROBE;
+  size_t mark = mw_uplink_begin(out, MW_PROBE);
+  if (!mw_buf_reserve(out, r->probe_size)) return;
+  randombytes_buf_deterministic(out->data + out->size, r->probe_size,
+                                (const uint8_t[randombytes_SEEDBYTES]){0});
+  out->size += r->probe_size;
+  mw_message_end(out, mark);
+  m->listener->probe_bytes += r->probe_size;
+  r->probing = true;
+  r->probe_at = mw_clock();
+}
+
+/* The round trip is only an estimate, so it may account for at most nine tenths of the time. */
+void mw_vitals_probed(mw_remote *r) {
+  if (!r->probing) return;
+  double now = mw_clock(), seconds = now - r->probe_at;
+  seconds = fmax(seconds - r->vitals.round_trip, seconds / 10);
+  r->vitals.bandwidth = (double)r->probe_size / seconds;
+  bool goes_on = r->probe_size == SMALL_PROBE && seconds < QUICK_PROBE;
+  r->probe_size = goes_on ? LARGE_PROBE : SMALL_PROBE;
+  r->probe_at = goes_on ? now : now + PROBE_EVERY;
+  r->probing = false;
+}
+
+bool mw_master_machine(mw_master *m, mw_worker_id id, mw_machine_facts *facts, mw_buf *groups) {
+  mw_duty_lock(&m->duty);
+  const mw_peer *p = id ? find_peer(m, id) : NULL;
+  const mw_remote *r = p ? p->crew->remote : NULL;
+  if (p) *facts = (mw_machine_facts){.is_remote = r != NULL, .size = p->crew->host.size};
+  if (r) {
+    facts->vitals = r->vitals;
+    memcpy(facts->job, r->job, sizeof facts->job);
+    mw_put(groups, r->groups.data, r->groups.size);
+  }
+  mw_duty_unlock(&m->duty);
+  return p != NULL;
+}

@@ -1,0 +1,28 @@
+/* A station is the process behind `mw worker`. It dials a master, runs the workers that the master
+ * asks for, and carries their messages; see engine/uplink.h. It has one thread and runs no task, so
+ * it answers whatever its workers do. */
+#ifndef MW_STATION_STATION_H
+#define MW_STATION_STATION_H
+
+#include "engine/uplink.h"
+#include "net/secret.h"
+
+typedef struct {
+  mw_secret key;
+  mw_dialect dialect;
+  mw_slice addresses; /* an address and then its label, each ending in a zero byte; or none */
+  const char *name;   /* of the pool, or empty; with no addresses it is looked for */
+  const char *job;
+  mw_slice groups;  /* as slices */
+  mw_slice command; /* a worker's words, each ending in a zero byte */
+  const char *path, *cpath;
+  unsigned slots, cores;
+  uint64_t memory;
+  double linger, walltime;
+} mw_station_settings;
+
+/* Serves until it is dismissed, is told to stop by a signal, or has been without a master for
+ * `linger` seconds. False if it failed, which it has then explained on standard error. */
+bool mw_station_serve(const mw_station_settings *settings);
+
+#endif

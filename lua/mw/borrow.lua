@@ -1,0 +1,25 @@
+-- A remote worker's Lua modules come from its master, so that both run the same code.
+local survey = require "mw.survey"
+
+local borrow = {}
+
+---Puts the master before this machine's own files, and after `package.preload`.
+---@param runner mw.Runner
+function borrow.from(runner)
+  table.insert(package.searchers, 2, function(name)
+    if name == "mw" or name:find("^mw%.") then return nil end
+    local file, text = runner:fetch(name)
+    if not file then return "no Lua file on the master" end
+    -- Unlike `loadfile`, `load` does not pass over these.
+    text = text:gsub("^\u{FEFF}", "", 1):gsub("^#[^\n]*", "", 1)
+    local chunk, problem = load(text, "@" .. file)
+    if not chunk then
+      error(("error loading module '%s' from the master's file '%s':\n\t%s")
+        :format(name, file, problem), 0)
+    end
+    survey.borrowed[name] = file
+    return chunk, file
+  end)
+end
+
+return borrow

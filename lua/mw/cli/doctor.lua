@@ -1,0 +1,132 @@
+-- `mw doctor`: checks an installation by using it.
+local address = require "mw.address"
+local core = require "mw.core"
+local credentials = require "mw.credentials"
+local defaults = require "mw.defaults"
+local options = require "mw.options"
+local version = require "mw.version"
+
+local doctor = {}
+
+local PATIENCE = 20
+local SYSTEMS = {
+  { name = "slurm", programs = { "sbatch", "squeue", "scancel" } },
+  { name = "condor", programs = { "condor_submit", "condor_q", "condor_rm" } },
+  { name = "sge", programs = { "qsub", "qstat", "qdel", "qconf" } },
+  { name = "pbs", programs = { "qsub", "qstat", "qdel", "pbsnodes" } },
+  { name = "ssh", programs = { "ssh" } },
+}
+
+---@param parser table
+function doctor.describe(parser)
+  parser:summary("Check this installation.")
+  parser:description("Check this installation: run a task on a local worker and on one that"
+    .. " dials in over loopback, and look at the key, the variables and the batch systems.")
+end
+
+---@param program string
+---@return boolean
+local function is_on_path(program)
+  for folder in (os.getenv("PATH") or ""):gmatch("[^:]+") do
+    local file <close> = io.open(folder .. "/" .. program)
+    if file then return true end
+  end
+  return false
+end
+
+---@param word string
+---@return string
+local function quote(word) return "'" .. word:gsub("'", [['\'']]) .. "'" end
+
+---@param pool mw.Pool
+local function try_task(pool)
+  assert(pool:submit(function(x) return x + 1 end, 41):get(PATIENCE) == 42, "a result was wrong")
+end
+
+---@return string
+local function check_variables()
+  local set = {}
+  for _, default in ipairs(defaults.ALL) do
+    local variable = defaults.variable(default.name)
+    if (os.getenv(variable) or "") ~= "" then set[#set + 1] = variable end
+  end
+  local valid, problem = pcall(defaults.take, options.POOL)
+  -- The other checks are of the installation alone.
+  for _, variable in ipairs(set) do
+    if variable ~= "MW_KEY_FILE" then core.set_variable(variable, nil) end
+  end
+  pcall(defaults.take, options.POOL)
+  if not valid then error(problem, 0) end
+  return #set > 0 and table.concat(set, ", ") or "none set"
+end
+
+---@return string
+local function check_local_worker()
+  local pool <close> = require("mw").pool { workers = 1 }
+  try_task(pool)
+  return ("ran a task; %d CPUs are usable"):format(core.cpu_count())
+end
+
+---@return string
+local function key_file()
+  local given = os.getenv("MW_KEY_FILE")
+  local path, problem = credentials.key_file(given ~= "" and given or nil)
+  return path or error(problem, 0)
+end
+
+---@return string
+local function check_remote_worker()
+  local key = key_file()
+  local pool <close> = require("mw").pool { workers = 0, listen = "tcp://127.0.0.1:0" }
+  local words = {
+    "env", "LUA_PATH_5_4=" .. package.path, "LUA_CPATH_5_4=" .. package.cpath,
+    core.executable() or "lua5.4", "-e", ("os.exit(require('mw.cli').main { 'worker', %q,"
+      .. " '--slots', '1', '--linger', '0', '--key-file', %q })"):format(pool.address, key),
+  }
+  for i, word in ipairs(words) do words[i] = quote(word) end
+  local station = assert(io.popen(table.concat(words, " ") .. " 2>&1"))
+  local worked, problem = pcall(try_task, pool)
+  pool:close()
+  local said = station:read("a")
+  station:close()
+  if not worked then error(said ~= "" and said or problem, 0) end
+  return "ran a task over an encrypted link on loopback"
+end
+
+---@return string
+local function list_addresses() return table.concat(address.covered_by("[::]"), ", ") end
+
+---@return string
+local function list_launchers()
+  local found = {}
+  for _, system in ipairs(SYSTEMS) do
+    local is_whole = true
+    for _, program in ipairs(system.programs) do is_whole = is_whole and is_on_path(program) end
+    if is_whole then found[#found + 1] = system.name end
+  end
+  return #found > 0 and table.concat(found, ", ") or "none has its commands on PATH"
+end
+
+local CHECKS = {
+  { "version", function() return ("mwlua %s, %s"):format(version, _VERSION) end },
+  { "variables", check_variables },
+  { "local worker", check_local_worker },
+  { "key", key_file },
+  { "remote worker", check_remote_worker },
+  { "addresses", list_addresses },
+  { "launchers", list_launchers },
+}
+
+---@return integer status
+function doctor.run()
+  local status = 0
+  for _, each in ipairs(CHECKS) do
+    local passed, text = pcall(each[2] --[[@as function]])
+    if not passed then status, text = 1, tostring(text):gsub("^%S+:%d+: ", "", 1) end
+    text = text:gsub("%s+$", ""):gsub("\n", "\n" .. (" "):rep(22))
+    io.write(("%-6s %-14s %s\n"):format(passed and "ok" or "FAILED", each[1], text))
+  end
+  return status
+end
+
+return doctor

@@ -1,0 +1,86 @@
+-- `mw run`: runs a Lua script with other defaults for its pools.
+local core = require "mw.core"
+local defaults = require "mw.defaults"
+local options = require "mw.options"
+
+local run = {}
+
+local FAILED, WRONG_USE = 1, 2
+
+---@param parser table
+function run.describe(parser)
+  parser:summary("Run a Lua script, here or on a cluster.")
+  parser:description("Run a Lua script. Each flag sets the default of a pool's option, as the"
+    .. " variable of the same name does: --lost-after is MW_LOST_AFTER.")
+  parser:usage("Usage: mw run [flags] FILE [arguments]")
+  for _, default in ipairs(defaults.ALL) do
+    local flag = defaults.flag(default.name)
+    if default.value == "" then
+      parser:flag(flag, default.help):target(default.name .. "_flag")
+    else
+      parser:option(flag, default.help):argname(default.value):target(default.name .. "_flag")
+    end
+  end
+  parser:argument("file", "The script.")
+  parser:argument("arguments", "The script's own."):args("*")
+end
+
+---Keeps the parser from reading the script's arguments as flags.
+---@param words string[] that follow "run"
+---@return string[]
+function run.prepare(words)
+  local takes_value, at = {}, 1
+  for _, default in ipairs(defaults.ALL) do
+    takes_value[defaults.flag(default.name)] = default.value ~= ""
+  end
+  local prepared = {}
+  while words[at] and words[at] ~= "--" and words[at]:find("^%-") do
+    local joins = takes_value[words[at]] and words[at + 1]
+    prepared[#prepared + 1] = joins and words[at] .. "=" .. words[at + 1] or words[at]
+    at = at + (joins and 2 or 1)
+  end
+  if words[at] ~= "--" then prepared[#prepared + 1] = "--" end
+  return table.move(words, at, #words, #prepared + 1, prepared)
+end
+
+---@param arguments table
+---@return string? problem
+local function set_defaults(arguments)
+  local launches = arguments.launch_flag or (os.getenv("MW_LAUNCH") or "") ~= ""
+  for _, default in ipairs(defaults.ALL) do
+    local value = arguments[default.name .. "_flag"]
+    if value and default.is_launchers and not launches then
+      return defaults.flag(default.name) .. " needs --launch"
+    end
+    if value then core.set_variable(defaults.variable(default.name), value == true and "1" or value) end
+  end
+  local valid, problem = pcall(defaults.read_all, options.POOL)
+  return not valid and tostring(problem):gsub("^.-:%d+: ", "", 1) or nil
+end
+
+---As the interpreter shows an error.
+local function describe_error(problem)
+  local metatable = getmetatable(problem)
+  if type(metatable) == "table" and metatable.__tostring then return tostring(problem) end
+  if type(problem) ~= "string" and type(problem) ~= "number" then
+    problem = ("(error object is a %s value)"):format(type(problem))
+  end
+  return (debug.traceback(tostring(problem), 2):gsub("\n\t%[C%]: in function 'xpcall'\n[^\n]*cli/run%.lua.*$", ""))
+end
+
+---@param arguments table
+---@return integer status
+function run.run(arguments)
+  local problem, script = set_defaults(arguments), nil
+  if not problem then script, problem = loadfile(arguments.file) end
+  if not script then
+    core.say(problem --[[@as string]])
+    return WRONG_USE
+  end
+  _G.arg = table.move(arguments.arguments, 1, #arguments.arguments, 1, { [0] = arguments.file })
+  local succeeded, text = xpcall(script, describe_error, table.unpack(arguments.arguments))
+  if not succeeded then io.stderr:write("mw: ", tostring(text), "\n") end
+  return succeeded and 0 or FAILED
+end
+
+return run

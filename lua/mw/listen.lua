@@ -1,0 +1,107 @@
+-- Opening a pool to remote workers, and starting its launchers.
+local address = require "mw.address"
+local core = require "mw.core"
+local credentials = require "mw.credentials"
+local lazy = require "mw.lazy"
+
+local listen = {}
+
+-- Beside a checkpoint, while its master may have workers that outlive it.
+local RUN_SUFFIX = ".run"
+
+---@class (private) mw.RunFile
+---@field path? string
+---@field id? string tells lingering workers' results from those of another run
+---@field port? integer at which they look for their master
+
+---@param pool mw.Pool
+---@return mw.RunFile
+local function recall_run(pool)
+  local checkpoint = pool._settings.checkpoint
+  if not checkpoint then return {} end
+  local path = address.absolute(checkpoint) .. RUN_SUFFIX
+  local file <close> = io.open(path, "rb")
+  local id, port = (file and file:read(64) or ""):match("^(%x+) (%d%d?%d?%d?%d?)\n$")
+  local is_same = id and #id == 16 and not pool._stored.is_new
+  return {
+    path = path,
+    id = is_same and id or ("%016x"):format(string.unpack("i8", core.random_bytes(8))),
+    port = port and math.tointeger(tonumber(port)),
+  }
+end
+
+---Without the file, a restarted master only has to compute some results again.
+---@param run mw.RunFile
+---@param port? integer
+local function record_run(run, port)
+  local file <close> = run.path and io.open(run.path, "wb")
+  if file then file:write(("%s %d\n"):format(run.id, port or 0)) end
+end
+
+---@param place mw.Address
+---@param last_port? integer
+---@return { address: string, shown: string, host: string?, port: integer? }?
+---@return string? problem
+local function choose(place, last_port)
+  if place.folder then
+    local full = "files://" .. address.absolute(place.folder)
+    return { address = full, shown = full }
+  end
+  local numbers, problem = address.resolve(place.host)
+  if not numbers then return nil, problem end
+  local host, port = numbers[1], nil
+  if place.port == 0 and last_port and last_port <= 65535 then
+    port = core.try_port(host, last_port)
+  end
+  if not port then port, problem = core.try_port(host, place.port) end
+  if not port then return nil, problem end
+  local shown = address.covered_by(host)
+  for i, each in ipairs(shown) do shown[i] = address.of(each, port) end
+  local all = table.concat(shown, ",")
+  return { address = address.of(host, port), shown = all, host = host, port = port }
+end
+
+---@param pool mw.Pool
+---@param key_file string
+local function open(pool, key_file)
+  local settings, run = pool._settings, recall_run(pool)
+  local wanted = settings.listen or "tcp://0.0.0.0:0"
+  local place, problem = choose(address.parse(wanted) --[[@as mw.Address]], run.port)
+  if place then
+    record_run(run, place.port)
+    problem = core.listen(credentials.with_dialect {
+      address = place.address,
+      shown = place.shown,
+      port = place.port,
+      beacon_host = settings.announce and place.host,
+      name = settings.name,
+      key_file = key_file,
+      is_public = settings.listen ~= nil,
+      run = run.id and string.pack("i8", tonumber(run.id, 16)),
+      run_file = run.path,
+    }, pool._engine)
+    pool.address = place.shown
+  end
+  if problem then core.blame(("cannot listen on '%s': %s"):format(wanted, problem)) end
+end
+
+---After a dry run the program ends, since its tasks would have no workers.
+---@param pool mw.Pool
+function listen.start(pool)
+  local settings = pool._settings
+  local key_file, problem = credentials.key_file(settings.key_file, true)
+  if not key_file then return core.blame(problem --[[@as string]]) end
+  open(pool, key_file)
+  if not settings.launch then return end
+  local command = settings.command
+  local launched = lazy.require("mw.launch").start(settings.launch, {
+    engine = pool._engine,
+    address = pool.address,
+    key_file = key_file,
+    checkpoint = settings.checkpoint and address.absolute(settings.checkpoint),
+    command = type(command) == "string" and { "/bin/sh", "-c", command } or command,
+  })
+  if not launched then os.exit(true) end
+end
+
+return listen
