@@ -53,7 +53,9 @@ local function read_words(text)
 end
 
 ---@return mw.Default
-local function of_pool(name, value, help, read) return { name = name, value = value, help = help, read = read } end
+local function of_pool(name, value, help, read)
+  return { name = name, value = value, help = help, read = read }
+end
 
 local function resource(...)
   local default = of_pool(...)

@@ -161,7 +161,9 @@ local POOL = {
     return lazy.require("mw.address").parse(value)
   end),
   key_file = rule("path", is_path),
-  name = rule("string of 1 to 255 bytes", function(value) return is_path(value) and #value < 256 end),
+  name = rule("string of 1 to 255 bytes", function(value)
+    return is_path(value) and #value < 256
+  end),
   announce = rule("boolean", of_type "boolean"),
   launch = rule("launcher from mw.launch, or list of them,", function(value)
     return lazy.require("mw.launch").is_launchers(value)

@@ -52,7 +52,8 @@ local function set_defaults(arguments)
     if value and default.is_launchers and not launches then
       return defaults.flag(default.name) .. " needs --launch"
     end
-    if value then core.set_variable(defaults.variable(default.name), value == true and "1" or value) end
+    value = value == true and "1" or value
+    if value then core.set_variable(defaults.variable(default.name), value) end
   end
   local valid, problem = pcall(defaults.read_all, options.POOL)
   return not valid and tostring(problem):gsub("^.-:%d+: ", "", 1) or nil
@@ -65,7 +66,8 @@ local function describe_error(problem)
   if type(problem) ~= "string" and type(problem) ~= "number" then
     problem = ("(error object is a %s value)"):format(type(problem))
   end
-  return (debug.traceback(tostring(problem), 2):gsub("\n\t%[C%]: in function 'xpcall'\n[^\n]*cli/run%.lua.*$", ""))
+  local own_frames = "\n\t%[C%]: in function 'xpcall'\n[^\n]*cli/run%.lua.*$"
+  return (debug.traceback(tostring(problem), 2):gsub(own_frames, ""))
 end
 
 ---@param arguments table

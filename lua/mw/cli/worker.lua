@@ -32,7 +32,9 @@ local function count(flag, most)
 end
 
 local function label(flag)
-  return reading(flag, "1 to 255 bytes", function(text) return #text > 0 and #text < 256 and text end)
+  return reading(flag, "1 to 255 bytes", function(text)
+    return #text > 0 and #text < 256 and text
+  end)
 end
 
 ---@param parser table

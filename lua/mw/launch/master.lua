@@ -38,7 +38,8 @@ function master.status()
   local closing, backlog, at = string.unpack("<BI8", bytes)
   local stations = {}
   while at <= #bytes do
-    local each, state, cause = {}, nil, nil
+    local each = {}
+    local state, cause
     each.job, state, cause, each.slots, each.busy, each.done, each.idle, each.why, at =
       string.unpack("<zBBI4I4I8dz", bytes, at)
     each.state, each.cause = STATES[state], CAUSES[cause]
