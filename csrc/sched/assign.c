@@ -19,6 +19,15 @@ enum { MOST_HELD = 65536 };
 
 static double earlier(double a, double b) { return a < b ? a : b; }
 
+static double round_trip(const mw_worker *w) { return w->host ? w->host->round_trip : 0; }
+
+/* A worker is refilled when half of this is left, and a frame may wait for the one before it. */
+static double horizon(const mw_worker *w) { return HORIZON + 6 * round_trip(w); }
+
+static bool is_long(const mw_sched *s, const mw_worker *w, const mw_span *span, double seconds) {
+  return seconds >= LONG_TASK && (s->pace[span->job->kind] == 0 || seconds >= 20 * round_trip(w));
+}
+
 static double cost(const mw_sched *s, const mw_span *span) {
   double pace = s->pace[span->job->kind];
   return pace > 0 ? pace + span->job->bytes * SECONDS_A_BYTE : LONG_TASK;
@@ -38,7 +47,7 @@ static bool can_be_sent_work(const mw_worker *w) {
 }
 
 static double overdue_at(const mw_sched *s, const mw_worker *w) {
-  return w->progressed + HORIZON + 2 * cost(s, first_span(w));
+  return w->progressed + horizon(w) + 2 * cost(s, first_span(w));
 }
 
 /* Where results keep bringing better tasks, as in a depth-first search, full batches would make the
@@ -54,10 +63,10 @@ static size_t orderly_batch(const mw_sched *s) {
 
 /* How many tasks the worker should hold in all, if the next are this span's. */
 static size_t capacity(const mw_sched *s, const mw_worker *w, const mw_span *span, size_t share) {
+  if (w->held > 0 && cost(s, first_span(w)) > cost(s, span)) span = first_span(w);
   double each = cost(s, span);
-  if (w->held > 0 && cost(s, first_span(w)) > each) each = cost(s, first_span(w));
-  if (each >= LONG_TASK) return 1;
-  double fit = earlier(HORIZON / each, MOST_HELD);
+  if (is_long(s, w, span, each)) return 1;
+  double fit = earlier(horizon(w) / each, MOST_HELD);
   size_t tasks = fit < 2 ? 2 : (size_t)fit;
   if (tasks > orderly_batch(s)) tasks = orderly_batch(s);
   return tasks < share ? tasks : share;
@@ -67,7 +76,8 @@ static size_t capacity(const mw_sched *s, const mw_worker *w, const mw_span *spa
 static bool may_follow(const mw_worker *w, const mw_span *span) {
   const mw_span *last = last_span(w);
   return span->losses < SUSPECT_LOSSES && last->losses < SUSPECT_LOSSES && !outranks(span, last) &&
-         (!w->has_claim || is_same_room(room_of(span), w->claim));
+         (w->has_claim ? is_same_room(room_of(span), w->claim)
+                       : mw_host_has_room(w, room_of(span)));
 }
 
 /* How many of the span's first tasks to send, at most `room`: a run of open ones. */
@@ -154,19 +164,23 @@ static double reluctance(const mw_worker *w) {
   return earlier(last_span(w)->job->bytes * RELUCTANCE_A_BYTE, MOST_RELUCTANCE);
 }
 
+/* An idle worker that has a task to choose is waiting for room for it, and will take no other. */
+static bool would_take(mw_sched *s, mw_worker *w, const mw_span *span) {
+  return is_hungry(s, w) && w->id != span->failed_on && mw_host_has_room(w, room_of(span)) &&
+         !mw_queue_best(s, w);
+}
+
 /* Whether an idle worker could take any task that waits on this one. */
-static bool is_wanted_elsewhere(const mw_sched *s, mw_worker *w) {
+static bool is_wanted_elsewhere(mw_sched *s, mw_worker *w) {
   double waiting = (double)(w->held - 1) * cost(s, first_span(w));
-  if (waiting < WORTH_MOVING + reluctance(w) || s->now < w->next_search) return false;
+  if (waiting < WORTH_MOVING + reluctance(w) + 2 * round_trip(w) || s->now < w->next_search)
+    return false;
   const mw_queue *searched = NULL;
   MW_EACH(span, &w->spans, mw_span, link) {
     const mw_queue *queue = span->job->rules->queue;
     if (queue == searched || (span == first_span(w) && span->count == 1)) continue;
     MW_EACH(seat, &queue->seats, mw_seat, in_queue) {
-      const mw_worker *other = seat->worker;
-      if (is_hungry(s, other) && other->id != span->failed_on &&
-          mw_host_has_room(other, queue->room))
-        return true;
+      if (would_take(s, seat->worker, span)) return true;
     }
     searched = queue;
   }

@@ -16,11 +16,14 @@ static mw_group *group_for(mw_sched *s, mw_group_id id) {
   return group;
 }
 
-bool mw_group_admits(const mw_queue *queue, const mw_worker *w) {
-  if (!mw_host_could_take(w, queue->room)) return false;
+static bool is_member(const mw_queue *queue, const mw_worker *w) {
   for (size_t i = 0; i < queue->group_count; i++)
     if (mw_map_find(&w->groups, queue->groups[i].id)) return true;
   return queue->group_count == 0;
+}
+
+bool mw_group_admits(const mw_queue *queue, const mw_worker *w) {
+  return mw_host_could_take(w, queue->room) && is_member(queue, w);
 }
 
 mw_seat *mw_group_seat(const mw_queue *queue, mw_worker_id id) {
@@ -207,11 +210,12 @@ void mw_group_unenrol(mw_sched *s, mw_worker *w) {
   MW_EACH(seat, &w->seats, mw_seat, in_worker) remove_seat(s, seat);
 }
 
+/* For a queue with no seats: whether that is not for want of members. */
 static bool lacks_room(const mw_sched *s, const mw_queue *queue) {
   MW_EACH(w, &s->workers, mw_worker, link) {
-    if (mw_host_could_take(w, queue->room)) return false;
+    if (is_member(queue, w)) return true;
   }
-  return !mw_list_empty(&s->workers);
+  return false;
 }
 
 /* A starting worker may yet join, so the report waits for it. */

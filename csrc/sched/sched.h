@@ -49,9 +49,11 @@ typedef struct {
   uint64_t memory;
 } mw_room;
 
-/* A machine that workers share. The owner keeps it, zeroed at first, and sets `size`. */
+/* A machine that workers share. The owner keeps it, zeroed at first, and sets the first two. */
 typedef struct {
-  mw_room size, used;
+  mw_room size;
+  double round_trip; /* of the link to it */
+  mw_room used;
   unsigned stated; /* claims by tasks that say what they occupy */
 } mw_host;
 

@@ -117,6 +117,7 @@ function check.nearest(word, known)
   for name in pairs(known) do
     local overlaps = #word > 2 and (name:find(word, 1, true) or word:find(name, 1, true))
     local cost = distance(word, name) / (overlaps and 3 or 1)
+    if word:sub(1, 2) == name:sub(1, 2) then cost = cost - 0.1 end -- a tie goes to the same start
     if cost < least or (cost == least and name < nearest) then nearest, least = name, cost end
   end
   return nearest

@@ -52,6 +52,12 @@ static const char *const CASES[] = {"events checked",
                                     "open tasks abandoned",
                                     "a group with no member",
                                     "a stall ended by a join",
+                                    "a wide task sent",
+                                    "a worker waiting for room",
+                                    "a task too large for any host",
+                                    "a worker out of time",
+                                    "a late result for a task on a worker",
+                                    "a late result for a queued task",
                                     NULL};
 
 static const double LONGEST_CALM = 600;
@@ -106,6 +112,7 @@ static void submit(sim *s) {
   if (chance(0.5)) plan.count += below(most_tasks[plan.kind]);
   if (chance(0.1)) plan.kind = 0; /* its pace is then a surprise */
   choose_rules(&plan);
+  if (s->hosts[0].size.cores > 0 && chance(0.4)) plan.room = (mw_room){below(4), below(3)};
   while (s->job_count > 0 && plan.source_count < MOST_SOURCES && chance(0.4)) {
     sim_job *source = &s->jobs[s->job_count - 1 - below(s->job_count) % 6];
     if (source->count == 1) plan.sources[plan.source_count++] = source;
@@ -137,6 +144,12 @@ static void abandon(sim *s) {
   if (!chance(0.2)) return;
   if (s->counts.open > 0) SEEN("open tasks abandoned");
   sim_abandon(s, chance(0.5) ? MW_CANCELLED : MW_UNSCHEDULABLE);
+}
+
+static void reuse(sim *s) {
+  for (sim_job *job = s->jobs; job < s->jobs + s->job_count; job++)
+    job->adopted = chance(0.3) ? any_known() : 0;
+  sim_reuse(s);
 }
 
 static void resize(sim *s) {
@@ -210,7 +223,8 @@ static const struct {
               {3, NULL, kill_worker}, {3, NULL, freeze},          {3, NULL, cut_off},
               {3, NULL, join},        {3, NULL, leave},           {1, NULL, drain},
               {1, NULL, restart},     {1, NULL, evict},           {1, NULL, turn_bad},
-              {6, NULL, sim_repeat},  {4, NULL, cut_off_briefly}, {4, amend, NULL}};
+              {6, NULL, sim_repeat},  {4, NULL, cut_off_briefly}, {4, amend, NULL},
+              {2, reuse, NULL},       {1, NULL, sim_silence}};
 
 /* Each history leaves out some kinds of event, since frequent ones would hide the effects of the
  * rest. It always has the first, which brings work. */
@@ -276,6 +290,10 @@ static void run_history(void) {
   s.lateness = PICK(shares) / 20;
   s.blindness = PICK(shares);
   s.joining = between(0, 1);
+  s.expiring = PICK(shares) / 2;
+  bool has_hosts = chance(0.4);
+  for (mw_host *host = s.hosts; has_hosts && host < s.hosts + HOSTS; host++)
+    *host = (mw_host){.size = {1 + below(4), below(5)}, .round_trip = 2 * s.latency};
   sim_open(&s);
   storm(&s);
   calm(&s);

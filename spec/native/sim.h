@@ -16,7 +16,7 @@
 #include "harness.h"
 #include "sched/sched.h"
 
-enum { MOST_JOBS = 64, MOST_SOURCES = 3, GROUPS = 3, REMEMBERED = 4 };
+enum { MOST_JOBS = 64, MOST_SOURCES = 3, GROUPS = 3, HOSTS = 2, REMEMBERED = 4 };
 enum { ALWAYS = 1 << 30 };
 
 /* A set of groups has bit `id - 1` for each. */
@@ -50,10 +50,12 @@ typedef struct sim_job {
   double seconds, timeout;
   mw_rules rules, *amended; /* the scheduler has `amended`, if set: a copy of `rules` */
   group_set groups;
+  mw_room room;
   struct sim_job *sources[MOST_SOURCES];
   unsigned source_count;
   uint64_t known; /* a bit for each task, modulo 64, whose results are stored */
 
+  uint64_t adopted; /* likewise, for results that have come since it was submitted */
   unsigned number, open, largest_batch;
   unsigned asked; /* tasks of which the scheduler has asked whether they are known */
   bool released;
@@ -100,6 +102,8 @@ typedef struct {
   mw_list link;
   mw_worker_id id;
   sim_process process;
+  mw_host *host; /* may be NULL */
+  double expires_at;
   unsigned bad_runs; /* it fails this many more tasks, each at once */
   bool blind;        /* the master cannot see which task it is running */
   bool troubled;     /* it has been given a reason to fall silent */
@@ -124,9 +128,11 @@ typedef struct {
   mw_policy policy;
   unsigned wanted; /* workers */
   double latency;
-  double lateness;  /* the chance that a packet is held up */
-  double blindness; /* the chance that a new worker is blind */
-  double joining;   /* the chance that a new worker joins each group */
+  double lateness;      /* the chance that a packet is held up */
+  double blindness;     /* the chance that a new worker is blind */
+  double joining;       /* the chance that a new worker joins each group */
+  double expiring;      /* the chance that a new worker on a host has a walltime */
+  mw_host hosts[HOSTS]; /* workers are put on them if they have cores */
 
   mw_sched *sched;
   double now, turned_at, due, paused_until;
@@ -144,8 +150,12 @@ typedef struct {
 static inline sim_job *job_of(const mw_job *real) { return ((const sim_box *)real)->job; }
 static inline uint64_t bit_of(mw_worker_id id) { return (uint64_t)1 << (id % 64); }
 static inline bool is_known(const sim_job *job, unsigned task) { return job->known & bit_of(task); }
+static inline bool could_fit(const sim_job *job, const sim_worker *w) {
+  return !w->host ||
+         (job->room.cores <= w->host->size.cores && job->room.memory <= w->host->size.memory);
+}
 static inline bool admits(const sim_job *job, const sim_worker *w) {
-  return job->groups == 0 || (job->groups & w->groups) != 0;
+  return could_fit(job, w) && (job->groups == 0 || (job->groups & w->groups) != 0);
 }
 
 /* sim_agent.c */
@@ -176,6 +186,9 @@ sim_job *sim_submit(sim *s, sim_job plan);
 void sim_amend(sim *s, sim_job *job, double priority, double rank, group_set groups);
 void sim_cancel(sim *s, sim_job *job, mw_outcome outcome);
 void sim_abandon(sim *s, mw_outcome outcome);
+/* Tells the scheduler of the results in each job's `adopted`. */
+void sim_reuse(sim *s);
+void sim_silence(sim *s, sim_worker *w);
 void sim_join(sim *s, sim_worker *w, mw_group_id group);
 void sim_leave(sim *s, sim_worker *w, mw_group_id group);
 void sim_drain(sim *s, sim_worker *w, sim_fate fate);
@@ -188,6 +201,8 @@ void sim_repeat(sim *s, sim_worker *w);
 bool ledger_is_blocked(const sim_job *job);
 /* Whether the task waits for nothing but a worker. */
 bool ledger_is_queued(const sim_job *job, unsigned task);
+/* Whether the job's tasks fit beside what the other workers of this one's host hold. */
+bool ledger_has_room(const sim *s, const sim_worker *w, const sim_job *job);
 void ledger_expect_job(sim *s, sim_job *job, mw_outcome outcome);
 void ledger_known(sim *s, sim_task *task);
 void ledger_done(sim *s, sim_worker *w, const sim_note *report);

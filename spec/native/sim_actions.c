@@ -50,7 +50,9 @@ static void on_send(void *owner, mw_worker_id id, uint32_t ticket, mw_tasks task
   trace("%.6f   send to %u: ticket %u, job %u, %u+%u", s->now, id, ticket, job->number, tasks.first,
         tasks.count);
   CHECK(w->ready && !w->lost && !w->suspended && w->fate == STAY && !w->recalling);
-  CHECK(admits(job, w));
+  CHECK(admits(job, w) && ledger_has_room(s, w, job));
+  CHECK(w->held > 0 || s->now < w->expires_at);
+  if (w->host && job->room.cores > 1) SEEN("a wide task sent");
   CHECK(ticket > w->last_ticket);
   CHECK(tasks.count > 0 && tasks.first + tasks.count <= job->count);
   CHECK(!passes_better_task(s, w, job, tasks.first));
@@ -201,12 +203,20 @@ static void on_notice(void *owner, mw_notice notice, uint32_t subject) {
     MW_EACH(w, &s->workers, sim_worker, link) CHECK(!(w->groups >> (subject - 1) & 1));
     return;
   }
+  if (notice == MW_NOTICE_NO_ROOM) {
+    SEEN("a task too large for any host");
+    return;
+  }
   sim_worker *w = sim_find(s, subject);
   s->era++;
   if (notice == MW_NOTICE_RETURNED) {
     SEEN("a lost worker back");
     CHECK(w->lost);
     w->lost = false;
+  } else if (notice == MW_NOTICE_EXPIRING) {
+    SEEN("a worker out of time");
+    CHECK(w->held == 0 && w->expires_at < INFINITY);
+    w->fate = RETIRE;
   } else if (notice == MW_NOTICE_SET_ASIDE) {
     SEEN("a worker set aside");
     CHECK(w->failures >= 5);

@@ -36,6 +36,17 @@ static bool could_run_something(const sim *s, const sim_worker *w) {
   return false;
 }
 
+/* Only a host that is at work may keep a worker waiting, and only over tasks that state their
+ * needs. */
+static bool may_wait_for_room(const sim *s, const sim_worker *w) {
+  bool is_at_work = false, any_stated = false;
+  MW_EACH(other, &s->workers, sim_worker, link)
+  is_at_work |= w->host && other->host == w->host && other->held > 0;
+  for (const sim_job *job = s->jobs; job < s->jobs + s->job_count; job++)
+    any_stated |= job->room.cores > 0 || job->room.memory > 0;
+  return is_at_work && any_stated;
+}
+
 void audit_plan(const sim *s) {
   audit_event(s);
   CHECK(s->due > s->now && s->due < s->now + s->policy.lost_after / 2);
@@ -50,6 +61,9 @@ void audit_plan(const sim *s) {
     if (stalled && w->lost) SEEN("a stall despite a lost worker");
     if (w->lost) continue;
     CHECK(!stalled || !span);
-    if (stalled || (idle && !w->recalling && w->fate == STAY)) CHECK(!could_run_something(s, w));
+    if (!(stalled || (idle && !w->recalling && w->fate == STAY)) || !could_run_something(s, w))
+      continue;
+    SEEN("a worker waiting for room");
+    CHECK(!stalled && may_wait_for_room(s, w));
   }
 }

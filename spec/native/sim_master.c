@@ -26,12 +26,12 @@ sim_worker *sim_find(const sim *s, mw_worker_id id) {
   fail(__FILE__, __LINE__, "the worker exists");
 }
 
-static mw_queue *queue_for(const sim *s, group_set set) {
+static mw_queue *queue_for(const sim *s, group_set set, mw_room room) {
   mw_group_id groups[GROUPS];
   size_t count = 0;
   for (mw_group_id id = 1; id <= GROUPS; id++)
     if (set >> (id - 1) & 1) groups[count++] = id;
-  mw_queue *queue = mw_sched_queue(s->sched, groups, count, (mw_room){0});
+  mw_queue *queue = mw_sched_queue(s->sched, groups, count, room);
   CHECK(queue);
   return queue;
 }
@@ -44,7 +44,7 @@ sim_job *sim_submit(sim *s, sim_job plan) {
   trace("%.6f submit job %u: %u tasks of %g s, priority %g, groups %x, %u sources", s->now,
         job->number, job->count, job->seconds, job->rules.priority, job->groups, job->source_count);
   job->open = job->count;
-  job->rules.queue = queue_for(s, job->groups);
+  job->rules.queue = queue_for(s, job->groups, job->room);
   job->tasks = allocate(job->count * sizeof *job->tasks);
   for (unsigned i = 0; i < job->count; i++) job->tasks[i].seconds = job->seconds;
   sim_box *box = allocate(sizeof *box);
@@ -77,7 +77,7 @@ void sim_amend(sim *s, sim_job *job, double priority, double rank, group_set gro
   mw_queue *old_queue = rules.queue;
   rules.priority = priority;
   rules.rank = rank;
-  rules.queue = queue_for(s, groups);
+  rules.queue = queue_for(s, groups, job->room);
   *fresh = rules;
   MW_EACH(w, &s->workers, sim_worker, link) {
     MW_EACH(span, &w->spans, sim_note, link) {
@@ -111,6 +111,35 @@ void sim_abandon(sim *s, mw_outcome outcome) {
     if (outcome == MW_CANCELLED || !ledger_is_blocked(job)) ledger_expect_job(s, job, outcome);
   mw_sched_abandon(s->sched, outcome);
   CHECK(s->counts.open == 0);
+  changed(s);
+}
+
+static bool is_adopted(void *owner, mw_job *real, unsigned task) {
+  sim_job *job = job_of(real);
+  CHECK(!job->tasks[task].settled && !ledger_is_blocked(job));
+  if (!(job->adopted & bit_of(task))) return false;
+  if (job->tasks[task].holder) SEEN("a late result for a task on a worker");
+  if (!job->tasks[task].holder) SEEN("a late result for a queued task");
+  ledger_known(owner, &job->tasks[task]);
+  return true;
+}
+
+void sim_reuse(sim *s) {
+  trace("%.6f reuse", s->now);
+  for (sim_job *job = s->jobs; job < s->jobs + s->job_count; job++)
+    if (ledger_is_blocked(job)) job->adopted = 0;
+  mw_sched_reuse(s->sched, is_adopted);
+  for (const sim_job *job = s->jobs; job < s->jobs + s->job_count; job++)
+    for (unsigned i = 0; i < job->count; i++)
+      CHECK(job->tasks[i].settled || !(job->adopted & bit_of(i)));
+  changed(s);
+}
+
+void sim_silence(sim *s, sim_worker *w) {
+  trace("%.6f worker %u is known to be stopped", s->now, w->id);
+  w->troubled = true;
+  w->silence = s->policy.lost_after;
+  mw_sched_silence(s->sched, w->id);
   changed(s);
 }
 
@@ -172,6 +201,12 @@ static void hire(sim *s) {
   CHECK(w->id);
   trace("%.6f hire worker %u", s->now, w->id);
   w->blind = chance(s->blindness);
+  w->expires_at = INFINITY;
+  if (s->hosts[0].size.cores > 0) {
+    w->host = &s->hosts[below(HOSTS)];
+    if (chance(s->expiring)) w->expires_at = s->now + between(0, 1);
+    CHECK(mw_sched_place(s->sched, w->id, w->host, w->expires_at));
+  }
   mw_list_init(&w->spans);
   mw_list_add(&s->workers, &w->link);
   agent_start(s, w);
@@ -319,6 +354,8 @@ void sim_close(sim *s) {
   CHECK(s->counts.open == 0);
   MW_EACH(w, &s->workers, sim_worker, link) sim_remove(s, w, false);
   release_queues(s);
+  for (const mw_host *host = s->hosts; host < s->hosts + HOSTS; host++)
+    CHECK(host->used.cores == 0 && host->used.memory == 0 && host->stated == 0);
   for (sim_job *job = s->jobs; job < s->jobs + s->job_count; job++) {
     CHECK(job->released);
     free(job->real);
