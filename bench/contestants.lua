@@ -81,7 +81,8 @@ end
 ---@return string? message
 function contestants.measure(contestant, row, folder)
   local function program(kind)
-    return contestant.command .. " " .. shell.quote { folder .. kind .. "/" .. contestant.script }
+    local script = row.script or contestant.script
+    return contestant.command .. " " .. shell.quote { folder .. kind .. "/" .. script }
   end
   if row.name == "start" then return time_start(program("start"), row.size) end
   local work = contestant.is_base and row.base or row

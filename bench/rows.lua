@@ -13,6 +13,7 @@
 ---@field peers string[]
 ---@field base? { name: string, size: integer } another measurement of mwlua, as the peer "base"
 ---@field target? Target
+---@field script? string in sides/, in place of mwlua's usual one
 ---@field once? boolean slow, and little moved by a noisy machine, so one round is enough
 
 ---@type BenchRow[]
@@ -68,4 +69,17 @@ return {
   { name = "recovery", about = "from SIGKILL of a busy worker until its task runs again",
     unit = "ms", size = 3, peers = {},
     target = { at_most = 100 } },
+  { name = "crowd_submit", about = "no-op submit on 1,000 remote workers; the base has two",
+    unit = "k/s", size = 1000, peers = { "base" }, base = { name = "crowd_submit", size = 2 },
+    script = "cluster.lua", once = true },
+  { name = "crowd_map", about = "no-op map on the same",
+    unit = "M/s", size = 1000, peers = { "base" }, base = { name = "crowd_map", size = 2 },
+    script = "cluster.lua", once = true },
+  { name = "crowd_efficiency", about = "share of their time that they spend on tasks of 0.5 s",
+    unit = "%", size = 1000, peers = { "base" }, base = { name = "crowd_efficiency", size = 2 },
+    script = "cluster.lua", once = true },
+  { name = "crowd_memory", about = "master's resident memory for each of them",
+    unit = "kB", size = 1000, peers = {}, script = "cluster.lua", once = true },
+  { name = "crowd_idle", about = "share of a core that their master uses while they are idle",
+    unit = "%", size = 1000, peers = {}, script = "cluster.lua", once = true },
 }

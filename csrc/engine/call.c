@@ -133,6 +133,11 @@ static bool prepare(mw_call *call, const mw_plan *plan, unsigned count, const mw
 }
 
 /* The first submits after a wait go out at once, since each may find a worker idle. */
+static bool is_among_first(const mw_master *m) {
+  size_t workers = m->peer_by_id.count;
+  return m->unturned <= (workers <= MW_FEW_WORKERS ? workers : 1);
+}
+
 static bool enter(mw_master *m, mw_call *call, const mw_plan *plan) {
   mw_options *options = take_options(plan);
   if (options)
@@ -152,7 +157,7 @@ static bool enter(mw_master *m, mw_call *call, const mw_plan *plan) {
   m->unturned++;
   if (m->settings.is_inline)
     mw_bell_ring(&m->news_bell);
-  else if (is_large || m->unturned <= m->peer_by_id.count || m->unturned % SUBMITS_A_TURN == 0)
+  else if (is_large || is_among_first(m) || m->unturned % SUBMITS_A_TURN == 0)
     mw_master_turn(m);
   return true;
 }

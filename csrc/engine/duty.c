@@ -30,14 +30,21 @@ static double look_in(mw_duty *duty, mw_buf *fds) {
   return duty->attentive || fds->failed ? fmin(seconds, duty->nap) : seconds;
 }
 
+/* Returns how much is left of the seconds, or -1 if a signal came. */
+static double rest(double until, double seconds) {
+  double pause = until > 0 ? fmin(until - mw_clock(), seconds) : 0;
+  if (pause <= 0) return fmax(seconds, 0);
+  return mw_poll(NULL, 0, pause) < 0 ? -1 : seconds - pause;
+}
+
 static void *stand_in(void *argument) {
   mw_duty *duty = argument;
   mw_buf fds = {0};
   mw_duty_lock(duty);
   while (!duty->stopping) {
-    double seconds = look_in(duty, &fds);
+    double seconds = look_in(duty, &fds), rest_until = duty->rest_until;
     mw_duty_unlock(duty);
-    mw_poll_watched(&fds, seconds);
+    mw_poll_watched(&fds, rest(rest_until, seconds));
     mw_duty_lock(duty);
   }
   mw_duty_unlock(duty);
@@ -85,8 +92,10 @@ bool mw_duty_sleep(mw_duty *duty, double until) {
   mw_buf_reset(fds);
   duty->watch(duty, fds);
   duty->waiting = duty->active = true;
+  double rest_until = duty->rest_until;
   mw_duty_unlock(duty);
-  int ready = poll_owner(duty, until);
+  bool calm = rest_until == 0 || rest(rest_until, until - mw_clock()) >= 0;
+  int ready = calm ? poll_owner(duty, until) : -1;
   mw_duty_lock(duty);
   duty->waiting = false;
   return ready >= 0;

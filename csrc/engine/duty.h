@@ -19,6 +19,7 @@ struct mw_duty {
   void (*watch)(mw_duty *duty, mw_buf *fds);
   double nap;        /* between looks, while the owner is active */
   bool naps_lightly; /* the descriptors end a nap */
+  double rest_until; /* a turn may set it: until then, what arrives is left to gather */
 
   pthread_mutex_t lock;
   pthread_t thread;

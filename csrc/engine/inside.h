@@ -19,6 +19,8 @@ typedef union {
 } mw_data;
 
 enum { MW_IN_BLOB = 0xff };
+/* Up to this many, the master takes a turn whenever anything happens. */
+enum { MW_FEW_WORKERS = 64 };
 
 static inline mw_blob *mw_data_blob(const mw_data *data) {
   return data->size == MW_IN_BLOB ? data->blob : NULL;

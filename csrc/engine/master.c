@@ -14,6 +14,9 @@ static const mw_actions CHECKPOINTED_ACTIONS = {COMMON_ACTIONS, mw_on_known};
 /* While the owner keeps submitting. */
 static const double SEND_EVERY = 0.002;
 
+/* A turn looks at every worker. With many, a rest after each keeps that to a tenth of the time. */
+static const double REST_A_WORKER = 3e-6;
+
 /* `os.exit` runs no finalizer, so the program's exit closes whatever is in this list. */
 static pthread_mutex_t open_lock = PTHREAD_MUTEX_INITIALIZER;
 static mw_list open_masters = {&open_masters, &open_masters};
@@ -69,6 +72,8 @@ double mw_master_turn(mw_master *m) {
   mw_checkpoint_flush(m);
   due = fmin(due, mw_listener_flush(m));
   tidy(m);
+  size_t workers = m->peer_by_id.count;
+  m->duty.rest_until = workers > MW_FEW_WORKERS ? mw_clock() + REST_A_WORKER * (double)workers : 0;
   return due;
 }
 

@@ -7,6 +7,8 @@
 enum { LARGEST_KEPT = 16 << 10 }; /* of a slot's buffer, since there may be thousands */
 /* A station that has been told to leave, or has never joined, is kept for this long. */
 static const double TIME_TO_GO = 10;
+/* The buffers of one that has had no task for this long are given back. */
+static const double IDLE_AFTER = 1;
 
 mw_remote *mw_remote_add(mw_master *m, uint64_t session) {
   mw_listener *l = m->listener;
@@ -112,6 +114,7 @@ double mw_remote_flush(mw_master *m, mw_remote *r) {
     if (r->cause || m->closed) mw_remote_part(r, MW_PART_DISMISSED, "");
     if (r->crew.gave_up) mw_remote_part(r, MW_PART_REFUSED, m->supervisor.why);
   }
+  if (m->now > r->busy_at + IDLE_AFTER) mw_link_trim(&r->wire);
   gather(m, r);
   allow_output(m, r);
   mw_vitals_probe(m, r);

@@ -13,6 +13,7 @@ void mw_vitals_take_pulse(mw_remote *r, mw_reader *in) {
   r->vitals.free_memory = mw_get_double(in);
   r->vitals.round_trip = mw_get_double(in);
   r->vitals.flops = mw_get_double(in);
+  if (r->vitals.round_trip >= 0) r->crew.host.round_trip = r->vitals.round_trip;
   mw_uplink_put(&r->wire.out, MW_ECHO, mw_text(""));
 }
 

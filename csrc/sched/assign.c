@@ -150,14 +150,23 @@ static void start_idle(mw_sched *s, mw_worker *w, size_t share, size_t others) {
   }
 }
 
-/* Refills only from half empty, so that frames are few and large. */
-static void send_ahead(mw_sched *s, mw_worker *w, size_t share) {
-  mw_span *span = mw_queue_best(s, w);
-  if (!span || w->held > capacity(s, w, span, MOST_HELD) / 2 || s->now >= overdue_at(s, w)) return;
-  for (; span && may_follow(w, span); span = mw_queue_best(s, w)) {
+static void fill(mw_sched *s, mw_worker *w, size_t share) {
+  for (mw_span *span; (span = mw_queue_best(s, w)) && may_follow(w, span);) {
     size_t limit = capacity(s, w, span, share);
     if (w->held >= limit || !send(s, w, span, limit - w->held)) return;
   }
+}
+
+/* To spread tiny tasks thinly over remote workers costs more in messages than it saves. */
+static void top_up(mw_sched *s, mw_worker *w) {
+  fill(s, w, (size_t)earlier(WORTH_MOVING / 2 / cost(s, first_span(w)), MOST_HELD));
+}
+
+/* Refills only from half empty, so that frames are few and large. */
+static void send_ahead(mw_sched *s, mw_worker *w, size_t share) {
+  mw_span *span = mw_queue_best(s, w);
+  if (span && w->held <= capacity(s, w, span, MOST_HELD) / 2 && s->now < overdue_at(s, w))
+    fill(s, w, share);
 }
 
 static double reluctance(const mw_worker *w) {
@@ -249,7 +258,9 @@ double mw_sched_plan(mw_sched *s) {
   size_t hungry = count_hungry(s);
   MW_EACH(w, &s->workers, mw_worker, link) {
     hungry -= is_hungry(s, w);
-    if (s->counts.queued > 0 && can_be_sent_work(w)) start_idle(s, w, share, hungry);
+    if (s->counts.queued == 0 || !can_be_sent_work(w) || w->held > 0) continue;
+    start_idle(s, w, share, hungry);
+    if (w->held > 0 && round_trip(w) > 0 && !is_aside(s, w)) top_up(s, w);
   }
   MW_EACH(w, &s->workers, mw_worker, link) {
     if (s->counts.queued > 0 && w->held > 0 && can_be_sent_work(w) && !is_aside(s, w))
