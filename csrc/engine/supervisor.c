@@ -227,7 +227,15 @@ static void retire(mw_master *m, mw_crew *crew, unsigned count) {
   }
 }
 
+/* A station that is leaving does not wait for them to return. */
+static void end_lost(mw_master *m, mw_crew *crew) {
+  MW_EACH(p, &crew->peers, mw_peer, in_crew) {
+    if (mw_sched_worker_state(m->sched, p->id) == MW_LOST) mw_supervisor_kill(m, p, RETIRE);
+  }
+}
+
 static double adjust_staff(mw_master *m, mw_crew *crew) {
+  if (crew->remote && crew->most == 0) end_lost(m, crew);
   unsigned have = mw_supervisor_staff(m, crew), want = wanted(m, crew);
   if (have <= want) crew->needed_at = m->now;
   if (have == want) return INFINITY;
