@@ -136,6 +136,7 @@ int luaopen_mw_core(lua_State *L) {
   mw_define_functions(L, functions);
   mw_open_site(L);
   mw_open_value(L);
+  mw_open_program(L);
   mw_open_await(L);
   mw_open_engine(L);
   mw_open_network(L);

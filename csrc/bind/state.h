@@ -204,6 +204,7 @@ void mw_open_network(lua_State *L);
 void mw_open_steward(lua_State *L);
 void mw_open_bound(lua_State *L);
 void mw_open_checkpoint(lua_State *L);
+void mw_open_program(lua_State *L);
 void mw_open_stream(lua_State *L);
 void mw_open_runner(lua_State *L);
 

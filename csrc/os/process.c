@@ -50,9 +50,10 @@ static char **environment_with(char *const *settings) {
 }
 
 /* `lifted` receives copies above every target, so that no dup2 overwrites a later source. */
-static int arrange_fds(posix_spawn_file_actions_t *actions, const int *fds, int *lifted,
+static int arrange_fds(posix_spawn_file_actions_t *actions, int input, const int *fds, int *lifted,
                        int count) {
-  int error = posix_spawn_file_actions_addopen(actions, 0, "/dev/null", O_RDONLY, 0);
+  int error = input < 0 ? posix_spawn_file_actions_addopen(actions, 0, "/dev/null", O_RDONLY, 0)
+                        : posix_spawn_file_actions_adddup2(actions, input, 0);
   for (int i = 0; i < count && !error; i++) {
     lifted[i] = fcntl(fds[i], F_DUPFD_CLOEXEC, count + 1);
     error = lifted[i] < 0 ? errno : posix_spawn_file_actions_adddup2(actions, lifted[i], i + 1);
@@ -84,6 +85,11 @@ static int spawn(pid_t *pid, char *const *command, char *const *environment,
 
 int mw_process_start(mw_process *process, char *const *command, char *const *settings,
                      const int *fds, int fd_count) {
+  return mw_process_start_reading(process, command, settings, -1, fds, fd_count);
+}
+
+int mw_process_start_reading(mw_process *process, char *const *command, char *const *settings,
+                             int input, const int *fds, int fd_count) {
   *process = MW_NO_PROCESS;
   if (fd_count > MOST_FDS) return EINVAL;
   posix_spawn_file_actions_t actions;
@@ -93,7 +99,7 @@ int mw_process_start(mw_process *process, char *const *command, char *const *set
   for (int i = 0; i < fd_count; i++) lifted[i] = -1;
   char **environment = environment_with(settings);
   pid_t pid = 0;
-  error = environment ? arrange_fds(&actions, fds, lifted, fd_count) : ENOMEM;
+  error = environment ? arrange_fds(&actions, input, fds, lifted, fd_count) : ENOMEM;
   if (!error) error = spawn(&pid, command, environment, &actions);
   for (int i = 0; i < fd_count; i++) mw_close(&lifted[i]);
   posix_spawn_file_actions_destroy(&actions);
@@ -114,9 +120,13 @@ bool mw_process_ended(const mw_process *process) {
 }
 
 bool mw_process_reap(mw_process *process, char *how, size_t size) {
+  kill(-process->pid, SIGKILL);
+  return mw_process_collect(process, how, size);
+}
+
+bool mw_process_collect(mw_process *process, char *how, size_t size) {
   int status = 0;
   pid_t reaped;
-  kill(-process->pid, SIGKILL);
   do reaped = waitpid(process->pid, &status, 0);
   while (reaped < 0 && errno == EINTR);
   if (reaped < 0)

@@ -19,11 +19,16 @@ typedef struct {
  * Returns 0 or an errno value. */
 int mw_process_start(mw_process *process, char *const *command, char *const *settings,
                      const int *fds, int fd_count);
+/* The same, with `input` as its standard input. */
+int mw_process_start_reading(mw_process *process, char *const *command, char *const *settings,
+                             int input, const int *fds, int fd_count);
 /* Whether it has ended. It stays unreaped, so that its id still names its group. */
 bool mw_process_ended(const mw_process *process);
 /* Kills its group, reaps it, and writes how it ended, as in "exited with status 3".
  * Returns whether that was a status of 0. */
 bool mw_process_reap(mw_process *process, char *how, size_t size);
+/* The same for one that has ended, but what it has left running is spared. */
+bool mw_process_collect(mw_process *process, char *how, size_t size);
 /* Kills a session leader, its group, and where the system can find them all others in its session
  * and their descendants. The caller, if it is among them, goes last. */
 void mw_kill_tree(pid_t leader);

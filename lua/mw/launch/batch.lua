@@ -1,0 +1,102 @@
+-- What Slurm, Grid Engine and PBS have in common: a script with directives, which a command submits
+-- from a shared disk.
+local files = require "mw.launch.files"
+local program = require "mw.launch.program"
+local script = require "mw.launch.script"
+local shell = require "mw.launch.shell"
+local site = require "mw.launch.site"
+
+local batch = {}
+
+batch.JOB_NAME = "mw-worker"
+
+---@class (private) mw.Dialect
+---@field directive string what starts one
+---@field id string the job's id, in the shell's words
+---@field setup? string a command that comes before the preamble
+---@field flags fun(at: mw.Site, slots: integer, folder: string): (string[]|false|nil)[]
+---@field command fun(count: integer): string[]
+---@field ids fun(answer: string, count: integer): string[]?
+---@field output_file fun(id: string): string
+
+---@param seconds number
+---@return string
+function batch.clock_time(seconds)
+  local whole = math.ceil(seconds)
+  return ("%02d:%02d:%02d"):format(whole // 3600, whole // 60 % 60, whole % 60)
+end
+
+---@param bytes number
+---@return integer
+function batch.mebibytes(bytes) return math.ceil(bytes / (1 << 20)) end
+
+---@param format string with a %d for the index
+---@param count integer
+---@return string[]
+function batch.numbered(format, count)
+  local ids = {}
+  for i = 1, count do ids[i] = format:format(i) end
+  return ids
+end
+
+---The distinct results of a change to each id, in order.
+---@param ids string[]
+---@param pattern string
+---@param replacement string
+---@return string[]
+function batch.arrays_of(ids, pattern, replacement)
+  local arrays, seen = {}, {}
+  for _, id in ipairs(ids) do
+    local array = id:gsub(pattern, replacement)
+    arrays[#arrays + 1], seen[array] = not seen[array] and array or nil, true
+  end
+  return arrays
+end
+
+---Each system reads quotes in its own way, so a flag that would need them is not made a directive.
+---@return mw.Invocation command
+---@return string script
+local function compose(dialect, at, count, slots, folder)
+  local head, command = {}, dialect.command(count)
+  for _, flag in ipairs(dialect.flags(at, slots, folder)) do
+    if flag and shell.is_plain(table.concat(flag)) then
+      head[#head + 1] = dialect.directive .. " " .. table.concat(flag, " ")
+    elseif flag then
+      command = program.words(command, flag)
+    end
+  end
+  head[#head + 1] = dialect.setup
+  return program.words(command, at.settings.extra, folder .. "/job.sh"),
+    script.write(at, slots, { head = head, id = dialect.id })
+end
+
+---A system with all but `query` and `cancel`.
+---@param dialect mw.Dialect
+---@return mw.BatchSystem
+function batch.system(dialect)
+  local system = {}
+
+  function system.preview(at, count, slots)
+    local command, text = compose(dialect, at, count, slots, site.UNMADE)
+    return ("%s# Submitted by: %s\n"):format(text, (shell.join(command):gsub("\n", "\n# ")))
+  end
+
+  -- Every path is relative, since each system gives some characters in a path a meaning.
+  function system.submit(at, count, slots)
+    local parent, folder = at:make_folder()
+    local command, text = compose(dialect, at, count, slots, folder)
+    files.write(at.folder .. "/job.sh", text, files.PRIVATE_PROGRAM)
+    command.folder = parent
+    local answer = program.run(command)
+    return dialect.ids(answer, count)
+      or error(("%s gave no job id%s"):format(command[1], program.last_words(answer)), 0)
+  end
+
+  function system.output(at, id)
+    return at.folder and files.tail(at.folder .. "/" .. dialect.output_file(id))
+  end
+
+  return system
+end
+
+return batch

@@ -1,0 +1,107 @@
+-- A site is one place that takes jobs: a batch system, or one host of an ssh launcher.
+local files = require "mw.launch.files"
+local lazy = require "mw.lazy"
+
+local site = {}
+
+---What the master tells its steward.
+---@class (private) mw.LaunchPlan
+---@field launchers mw.Launcher[]
+---@field address string
+---@field key_file string
+---@field checkpoint? string
+---@field command? string[]
+---@field interpreter string
+---@field folder string the master's current one
+
+---@alias mw.JobState "pending"|"running"|"suspended"|"failed"|"ending"
+
+---How jobs are handled at one kind of site. A function that fails raises an error.
+---`submit` returns the ids of at least one job, and at most `count`.
+---`query` leaves out the jobs that have ended. It may give a reason for any job's state or end.
+---`output` gives what an ended job wrote, if that can be found.
+---@class (private) mw.BatchSystem
+---@field prepare? fun(at: mw.Site) before the first submission; it may lower `at.slots`
+---@field submit fun(at: mw.Site, count: integer, slots: integer): string[]
+---@field query fun(at: mw.Site, ids: string[]): table<string, mw.JobState>, table<string, string>?
+---@field cancel fun(at: mw.Site, ids: string[])
+---@field output fun(at: mw.Site, id: string): string?
+---@field preview fun(at: mw.Site, count: integer, slots: integer): string
+
+---@class (private) mw.Site
+---@field kind string
+---@field system mw.BatchSystem
+---@field label string unique in the run, and the same in a rerun
+---@field host? string
+---@field settings mw.LaunchSettings
+---@field plan mw.LaunchPlan
+---@field least integer
+---@field most integer
+---@field slots integer
+---@field memo table for its system's use
+---@field folder? string of its scripts and their output, once there is one
+---@field closing? boolean
+local Site = {}
+Site.__index = Site
+
+-- What a dry run shows in place of a folder's name.
+site.UNMADE = "mw-jobs-XXXXXX"
+
+---@param fields table
+---@return mw.Site
+function site.new(fields)
+  fields.system, fields.memo = lazy.require("mw.launch.systems." .. fields.kind), {}
+  return setmetatable(fields, Site)
+end
+
+---The nodes must see this folder, and are likeliest to see the master's own, or else the home.
+---@param parent? string
+---@return string parent
+---@return string name which needs no quoting
+function Site:make_folder(parent)
+  self.folder = self.folder
+    or files.make_job_folder(parent and { parent } or { self.plan.folder, os.getenv("HOME") })
+  return self.folder:match("^(.*/)(.*)$")
+end
+
+---Deals the workers out to the hosts, a job at a time.
+---@param settings mw.LaunchSettings
+---@return integer[] shares
+local function deal(settings)
+  local shares, places, step = {}, settings.hosts and #settings.hosts or 1, settings.slots or 1
+  for turn = 0, (settings.most - 1) // step do
+    local place = turn % places + 1
+    shares[place] = (shares[place] or 0) + math.min(step, settings.most - turn * step)
+  end
+  return shares
+end
+
+---@param plan mw.LaunchPlan
+---@return mw.Site[][] sites for each launcher
+function site.of_plan(plan)
+  local all, uses = {}, {}
+  for i, launcher in ipairs(plan.launchers) do
+    local settings, least = launcher._settings, launcher._settings.least
+    all[i] = {}
+    for place, share in ipairs(deal(settings)) do
+      local host = settings.hosts and settings.hosts[place]
+      local label = host and "ssh " .. host or launcher._kind == "own" and "launcher"
+        or launcher._kind
+      uses[label] = (uses[label] or 0) + 1
+      all[i][place] = site.new {
+        kind = launcher._kind,
+        label = uses[label] > 1 and ("%s (%d)"):format(label, uses[label]) or label,
+        host = host,
+        settings = settings,
+        plan = plan,
+        least = math.min(least, share),
+        most = share,
+        slots = math.min(settings.slots or host and share or 1, share),
+      }
+      least = math.max(0, least - share)
+    end
+  end
+  return all
+end
+
+return site

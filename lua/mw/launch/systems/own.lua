@@ -1,0 +1,101 @@
+-- A launcher that a user has written, as a table of three functions.
+local check = require "mw.check"
+local files = require "mw.launch.files"
+local program = require "mw.launch.program"
+local script = require "mw.launch.script"
+local shell = require "mw.launch.shell"
+local site = require "mw.launch.site"
+
+local own = {}
+
+---Runs a program with no shell, and returns its output. It raises an error if the program fails.
+---@alias mw.Run fun(words: { [integer]: string, input: string? }): string
+
+---@class mw.JobRequest
+---@field file string The path of the job script.
+---@field script string Its text.
+---@field count integer How many such jobs are wanted.
+---@field slots integer The workers in each.
+---@field queue? string
+---@field account? string
+---@field walltime? number In seconds.
+---@field memory? integer In bytes.
+---@field extra string[]
+
+---@class mw.OwnLauncher: mw.LaunchOptions
+---@field submit fun(job: mw.JobRequest, run: mw.Run): string|string[] Returns the new jobs' ids.
+---@field query fun(ids: string[], run: mw.Run): table<string, mw.JobState> Omits ended jobs.
+---@field cancel fun(ids: string[], run: mw.Run)
+---@field variable? string Holds a job's id in its environment. Default: its first argument.
+
+local STATES = { pending = true, running = true, suspended = true, failed = true, ending = true }
+
+---@param at mw.Site
+---@param slots integer
+---@param folder string
+---@return string
+local function job_script(at, slots, folder)
+  local variable = at.settings.variable
+  local id = variable and "$" .. variable or "${1:-$$}"
+  local keep = 'if [ -w <folder> ]; then exec >> <folder>/"<id>.out" 2>&1; fi'
+  return script.write(at, slots, {
+    head = { shell.fill(keep, { folder = shell.quote(folder), id = id }) },
+    id = id,
+  })
+end
+
+function own.preview(at, _, slots) return job_script(at, slots, site.UNMADE) end
+
+---Takes `nil, message` for a failure, as well as an error.
+local function call(at, name, argument)
+  local result, problem = at.settings[name](argument, program.run)
+  if not result and problem ~= nil then error(tostring(problem), 0) end
+  return result
+end
+
+local function refuse(name, expected, value)
+  error(("'%s' must return %s, but gave %s")
+    :format(name, expected, value == nil and "nil" or check.sketch(value)), 0)
+end
+
+---@param value any
+---@return string?
+local function id_of(value)
+  if math.type(value) == "integer" then return tostring(value) end
+  return type(value) == "string" and value:match("^%s*([^%s%c/]+)%s*$") or nil
+end
+
+function own.submit(at, count, slots)
+  at:make_folder()
+  local settings, file = at.settings, ("%s/job-%d.sh"):format(at.folder, slots)
+  local text = job_script(at, slots, at.folder)
+  files.write(file, text, files.PRIVATE_PROGRAM)
+  local answer = call(at, "submit", {
+    file = file, script = text, count = count, slots = slots, queue = settings.queue,
+    account = settings.account, walltime = settings.walltime, memory = settings.memory,
+    extra = settings.extra,
+  })
+  local ids = {}
+  for i, value in ipairs(type(answer) == "table" and answer or { answer }) do
+    ids[i] = id_of(value) or refuse("submit", "ids with no space or slash", value)
+  end
+  return #ids > 0 and ids or refuse("submit", "a job's id or a list of ids", answer)
+end
+
+function own.query(at, ids)
+  local answer, states = call(at, "query", program.words(ids)), {}
+  if type(answer) ~= "table" then refuse("query", "a table of states by id", answer) end
+  for id, state in pairs(answer) do
+    if state and not STATES[state] then
+      refuse("query", '"pending", "running", "suspended", "failed" or "ending" for a job', state)
+    end
+    states[tostring(id)] = state or nil
+  end
+  return states
+end
+
+function own.cancel(at, ids) call(at, "cancel", ids) end
+
+function own.output(at, id) return at.folder and files.tail(at.folder .. "/" .. id .. ".out") end
+
+return own
