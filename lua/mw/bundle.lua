@@ -52,11 +52,14 @@ lib=${0%/bin/*}/lib
 exec "$lib/loader" --library-path "$lib" "$lib/interpreter" "$@"
 ]]
 
--- The pipe closes however this process ends, and then the folder is removed.
+-- The pipe closes however this process ends, and then the folder is removed. Closing the Lua state
+-- waits for that.
 local MAIN = [[
 local sweep = "trap '' HUP INT TERM USR1 USR2; read -r line; rm -rf \"$MW_BUNDLE\""
 debug.getregistry()["mw.bundle"] = io.popen(sweep, "w")
-os.exit(require("mw.cli").main(arg), true)
+local exit = os.exit
+function os.exit(status) exit(status, true) end
+os.exit(require("mw.cli").main(arg))
 ]]
 
 ---Paths on this machine, by their place in the bundle.

@@ -92,8 +92,8 @@ function batch.system(dialect)
       or error(("%s gave no job id%s"):format(command[1], program.last_words(answer)), 0)
   end
 
-  function system.output(at, id)
-    return at.folder and files.tail(at.folder .. "/" .. dialect.output_file(id))
+  function system.take_output(at, id)
+    return at.folder and files.take_tail(at.folder .. "/" .. dialect.output_file(id))
   end
 
   return system

@@ -22,12 +22,13 @@ function files.read(path)
   return bytes or error(("cannot read %s: %s"):format(path, why), 0)
 end
 
----The last few thousand bytes, or nil if there is no such file.
+---Removes the file. Returns its last few thousand bytes, or nil if there is no such file.
 ---@param path string
 ---@return string?
-function files.tail(path)
+function files.take_tail(path)
   local file <close> = io.open(path, "rb")
   if not file then return nil end
+  os.remove(path)
   file:seek("set", math.max(0, (file:seek("end") or 0) - 4096))
   return file:read(4096) or ""
 end

@@ -72,7 +72,9 @@ local function list_of(value, accepts, piece)
   return list
 end
 
-local function is_group(value) return is_text(value) or check.whole(value, math.mininteger) end
+local function is_group(value)
+  return is_text(value) and #value > 0 and #value < 256 or check.whole(value, math.mininteger)
+end
 
 local function is_host(value) return is_line(value) and value:find("^[^%s-]%S*$") end
 
@@ -89,7 +91,7 @@ local COMMON = {
     return most and (type(value) ~= "table" or value.max) and { least, most }
   end),
   slots = rule(("count from 1 to %d"):format(pool_options.MOST_WORKERS), is_count),
-  groups = rule("string, integer or list of them", function(value)
+  groups = rule("string of 1 to 255 bytes, integer or list of them", function(value)
     return list_of(value, is_group)
   end),
   queue = rule("name", function(value) return is_line(value) and value end),

@@ -4,14 +4,13 @@ local version = require "mw.version"
 
 local script = {}
 
----What differs from system to system. All but `head` and `shell` are the shell's expressions.
+---What differs from system to system. All but `head` are the shell's expressions.
 ---@class (private) mw.ScriptForm
 ---@field head? string[] lines that come first
 ---@field id string the job's id, as `submit` returns it
 ---@field key? string the key file, if it is not the master's own
 ---@field bundle? string the bundle, if one is shipped
 ---@field fetch? string a command that puts the bundle in its place
----@field shares_host? boolean whether the job may use all of its host's cores
 
 local OWN_PATHS = [[
 mw_lua=<interpreter> mw_path=<path> mw_cpath=<cpath>
@@ -34,13 +33,11 @@ function script.shell(at) return at.settings.preamble and "/bin/bash" or "/bin/s
 
 ---@param at mw.Site
 ---@param slots integer
----@param form mw.ScriptForm
 ---@return string
-local function arguments(at, slots, form)
+local function arguments(at, slots)
   local settings, words = at.settings, { "worker", at.plan.address }
   local function add(flag, value) words[#words + 1] = value and ("--%s=%s"):format(flag, value) end
   add("slots", slots)
-  add("cores", not form.shares_host and slots or nil)
   add("memory", settings.memory)
   add("linger", settings.linger and ("%.3f"):format(settings.linger):gsub("%.?0*$", ""))
   for _, group in ipairs(settings.groups) do
@@ -61,12 +58,12 @@ end
 function script.write(at, slots, form)
   local lines = { "#!" .. script.shell(at), table.unpack(form.head or {}) }
   local function add(line) lines[#lines + 1] = line end
-  add(("mw_job=%s%s"):format(shell.quote(at.label .. " "), form.id))
+  add(("mw_job=%s%s"):format(at.prefix == "" and "" or shell.quote(at.prefix), form.id))
   add("mw_key=" .. (form.key or shell.quote(at.plan.key_file)))
   add(form.bundle and "mw_bundle=" .. form.bundle)
   add(("cd %s 2>/dev/null"):format(shell.quote(at.plan.folder)))
   add(at.settings.preamble and "\n" .. at.settings.preamble .. "\n")
-  add("set -- " .. arguments(at, slots, form))
+  add("set -- " .. arguments(at, slots))
   local values = {
     interpreter = shell.quote(at.plan.interpreter),
     path = shell.quote(package.path),

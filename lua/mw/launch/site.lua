@@ -19,19 +19,20 @@ local site = {}
 ---How jobs are handled at one kind of site. A function that fails raises an error.
 ---`submit` returns the ids of at least one job, and at most `count`.
 ---`query` leaves out the jobs that have ended. It may give a reason for any job's state or end.
----`output` gives what an ended job wrote, if that can be found.
+---`take_output` gives the end of what an ended job wrote, if that can be found, and forgets it.
 ---@class (private) mw.BatchSystem
 ---@field prepare? fun(at: mw.Site) before the first submission; it may lower `at.slots`
 ---@field submit fun(at: mw.Site, count: integer, slots: integer): string[]
 ---@field query fun(at: mw.Site, ids: string[]): table<string, mw.JobState>, table<string, string>?
 ---@field cancel fun(at: mw.Site, ids: string[])
----@field output fun(at: mw.Site, id: string): string?
+---@field take_output fun(at: mw.Site, id: string): string?
 ---@field preview fun(at: mw.Site, count: integer, slots: integer): string
 
 ---@class (private) mw.Site
 ---@field kind string
 ---@field system mw.BatchSystem
 ---@field label string unique in the run, and the same in a rerun
+---@field prefix string comes before a job's id in its workers' `job`
 ---@field host? string
 ---@field settings mw.LaunchSettings
 ---@field plan mw.LaunchPlan
@@ -79,7 +80,7 @@ end
 ---@param plan mw.LaunchPlan
 ---@return mw.Site[][] sites for each launcher
 function site.of_plan(plan)
-  local all, uses = {}, {}
+  local all, uses, first_issuer = {}, {}, nil
   for i, launcher in ipairs(plan.launchers) do
     local settings, least = launcher._settings, launcher._settings.least
     all[i] = {}
@@ -88,9 +89,14 @@ function site.of_plan(plan)
       local label = host and "ssh " .. host or launcher._kind == "own" and "launcher"
         or launcher._kind
       uses[label] = (uses[label] or 0) + 1
+      if uses[label] > 1 then label = ("%s#%d"):format(label, uses[label]) end
+      -- Two systems may give the same id. Those of ssh are random.
+      local issuer = launcher._kind == "own" and label or launcher._kind
+      first_issuer = first_issuer or not host and issuer
       all[i][place] = site.new {
         kind = launcher._kind,
-        label = uses[label] > 1 and ("%s (%d)"):format(label, uses[label]) or label,
+        label = label,
+        prefix = (host or issuer == first_issuer) and "" or issuer .. ":",
         host = host,
         settings = settings,
         plan = plan,

@@ -127,6 +127,8 @@ end
 
 function condor.cancel(_, ids) program.run(program.words("condor_rm", ids)) end
 
-function condor.output(at, id) return at.folder and files.tail(at.folder .. "/" .. id .. ".out") end
+function condor.take_output(at, id)
+  return at.folder and files.take_tail(at.folder .. "/" .. id .. ".out")
+end
 
 return condor

@@ -96,6 +96,8 @@ end
 
 function own.cancel(at, ids) call(at, "cancel", ids) end
 
-function own.output(at, id) return at.folder and files.tail(at.folder .. "/" .. id .. ".out") end
+function own.take_output(at, id)
+  return at.folder and files.take_tail(at.folder .. "/" .. id .. ".out")
+end
 
 return own

@@ -66,7 +66,6 @@ local function job_script(at, slots)
     key = "$2/key",
     bundle = "$2/bundle",
     fetch = ('echo %s && cat <&3 >"$mw_bundle" || exit'):format(WANTS_BUNDLE),
-    shares_host = true,
   })
 end
 
@@ -173,6 +172,10 @@ function ssh.cancel(at, ids)
   visit(at, ids, 'kill -s TERM -- "-$pid"; kill -s CONT -- "-$pid"')
 end
 
-function ssh.output(at, id) return at.memo[id] and said(at.memo[id]) or "" end
+function ssh.take_output(at, id)
+  local login = at.memo[id]
+  at.memo[id] = nil
+  return login and said(login) or ""
+end
 
 return ssh

@@ -1,0 +1,85 @@
+-- The process that looks after a pool's jobs. The master never waits for a batch system, and if it
+-- is killed, somebody is left to empty the queue.
+require "mw"
+local core = require "mw.core"
+local loop = require "mw.launch.loop"
+local master = require "mw.launch.master"
+local policy = require "mw.launch.policy"
+local record = require "mw.launch.record"
+
+local steward = {}
+
+-- In seconds. The master waits 60 for the end.
+local TICK, TIME_TO_CLOSE = 0.05, 45
+local MOST_NAMED = 20
+
+---Runs until the pool has closed or the master has died, and the fleets have finished.
+---@param plan mw.LaunchPlan
+---@param all mw.Policy
+---@param ledger mw.Record
+local function serve(plan, all, ledger)
+  local unfinished, deadline, is_changed = #all.fleets, math.huge, false
+  function all.scene.note_jobs() is_changed = true end
+  for _, each in ipairs(all.fleets) do
+    loop.spawn(function()
+      while true do
+        local ok, result = xpcall(each.step, debug.traceback, each)
+        if not ok and not each.failure then each.failure = each.at.label .. ": " .. result end
+        if ok and result then break end
+        loop.wait(TICK)
+      end
+      unfinished = unfinished - 1
+    end)
+  end
+  repeat
+    local status = master.status()
+    if status then all:heed(status) end
+    -- Once the master is dead, the record may be another's.
+    if status and is_changed then ledger:save() end
+    is_changed = false
+    if deadline == math.huge and (not status or status.closing) then
+      deadline = core.clock() + TIME_TO_CLOSE
+      local how = status and "dismissed" or plan.checkpoint and "lingering" or "abandoned"
+      for _, each in ipairs(all.fleets) do each:close(how) end
+    end
+    loop.run(TICK)
+  until deadline < math.huge and unfinished == 0 or core.clock() > deadline
+end
+
+---@param each mw.Fleet
+---@return boolean has_left_some
+local function report_leftovers(each)
+  local ids = {}
+  for _, job in ipairs(each.jobs) do
+    if job.state ~= "ending" then ids[#ids + 1] = job.id end
+  end
+  if #ids == 0 then return false end
+  each:say("these jobs may be left: %s%s", table.concat(ids, " ", 1, math.min(#ids, MOST_NAMED)),
+    #ids > MOST_NAMED and (" and %d more"):format(#ids - MOST_NAMED) or "")
+  return true
+end
+
+---Never returns.
+function steward.run()
+  -- A signal to all of a user's processes ends the master, and this one then follows.
+  core.system.survive_signals()
+  local settings = master.settings()
+  if not settings then os.exit(true) end
+  local decoded, plan = pcall(core.decode, settings)
+  if not decoded then
+    master.give_up("cannot load the launcher: " .. tostring(plan))
+    os.exit(false)
+  end
+  local scene = { master = master, clock = core.clock, say = core.say, stations = {}, backlog = 0 }
+  local all = policy.new(plan, scene)
+  local ledger = record.open(plan, all.fleets, scene)
+  serve(plan, all, ledger)
+  local is_needed = false
+  for _, each in ipairs(all.fleets) do
+    is_needed = report_leftovers(each) or each.lingering or is_needed
+  end
+  if not (is_needed and plan.checkpoint) then ledger:remove() end
+  os.exit(true, true)
+end
+
+return steward
