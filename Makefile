@@ -1,13 +1,14 @@
 # make          builds into build/; then `. build/env.sh` puts it on Lua's search paths
 # make demo     runs the 15-puzzle demo; PUZZLES=file.tsv solves those instead
 # make test     runs the specs; SPECS="spec/x_spec.lua --filter=y" goes to busted
+# make test-clusters  as root, runs specs on real batch systems; CLUSTERS="slurm ssh" picks some
 # make bench    measures against peers; ROWS="..." picks rows
 # make lint     checks warnings, format, lints and types
 # make install  installs under PREFIX
 # make rock     packs a release into rocks/; SOURCE_URL=... says where its archive will be served
 # make setup    installs the system packages for all of these
 #
-# On Debian and Ubuntu, demo, test and bench first install the packages that they lack.
+# On Debian and Ubuntu, demo, the tests and bench first install the packages that they lack.
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
@@ -20,6 +21,10 @@ LUA ?= $(shell command -v lua5.4 || command -v lua54 || command -v lua-5.4 || ec
 BUSTED ?= $(shell command -v busted)
 LUA_CFLAGS ?= $(shell for name in lua5.4 lua-5.4 lua54 lua; do \
   pkg-config --cflags $$name 2>/dev/null && break; done)
+
+CLUSTERS ?= slurm condor sge ssh
+# Where Grid Engine and HTCondor are unpacked. Other users must be able to reach it.
+CLUSTERS_HOME ?= /var/cache/mwlua-clusters
 
 PREFIX ?= /usr/local
 INST_LUADIR ?= $(PREFIX)/share/lua/5.4
@@ -48,7 +53,7 @@ RUN_LUA = $(call quote,$(LUA))
 IN_BUILD = . $(BUILD)/env.sh &&
 
 .DELETE_ON_ERROR:
-.PHONY: all demo test bench install rock clean setup packages prerequisites
+.PHONY: all demo test test-clusters bench install rock clean setup packages prerequisites
 MAKEFLAGS += --no-print-directory
 
 all: $(MODULE) $(BUILD)/env.sh
@@ -56,6 +61,7 @@ all: $(MODULE) $(BUILD)/env.sh
 # What each goal needs of the system, as purposes that rocks/needs.sh knows.
 NEEDS_demo = build demo command
 NEEDS_test = build demo command peers test
+NEEDS_test-clusters = $(NEEDS_test) clusters
 NEEDS_bench = build demo peers bench
 NEEDS_setup = $(NEEDS_test) bench luarocks zip git luacheck clang-format clang-tidy
 WANTED = $(sort $(foreach goal,$(MAKECMDGOALS),$(NEEDS_$(goal))))
@@ -99,6 +105,11 @@ demo: all
 # SPEC_ENV holds variables for the specs alone, such as a sanitizer's LD_PRELOAD.
 test: all native fixtures
 	@$(IN_BUILD) MW_SPEC_BUILD=$(BUILD) $(SPEC_ENV) $(RUN_LUA) $(call quote,$(BUSTED)) $(SPECS)
+
+test-clusters: all
+	@sh spec/clusters/install.sh $(call quote,$(CLUSTERS_HOME))
+	@$(IN_BUILD) sh spec/clusters/run.sh $(call quote,$(CLUSTERS_HOME)) $(call quote,$(CLUSTERS)) \
+	  $(RUN_LUA) $(call quote,$(BUSTED)) $(SPECS)
 
 bench: all
 	@$(IN_BUILD) $(RUN_LUA) bench/run.lua $(ROWS)

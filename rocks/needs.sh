@@ -8,6 +8,7 @@ set -u
 action=$1
 shift
 packages='' report=''
+PATH=$PATH:/usr/sbin:/sbin
 
 # need PACKAGES DESCRIPTION PROBE...
 need() {
@@ -22,6 +23,7 @@ need() {
 
 compiles() { printf '%b\n' "$1" | eval "$MW_COMPILE -fsyntax-only -x c -"; }
 runs() { "$MW_LUA" -e "assert(_VERSION == 'Lua 5.4') $1"; }
+has_library() { ldconfig -p | grep -qF "$1"; }
 need_header() { need "$1" "$2" compiles "#include <$3>"; }
 need_module() { need "$1" "the Lua 5.4 module '$2'" runs "require '$2'"; }
 need_program() { need "$1" "the program $2" command -v "$2"; }
@@ -47,6 +49,22 @@ for purpose; do
     peers)
       need_module lua-luv luv
       need_module lua-cjson cjson
+      ;;
+    clusters)
+      need_program slurmctld slurmctld
+      need_program slurmd slurmd
+      need_program slurm-client sbatch
+      need_program munge munged
+      need_program openssh-server sshd
+      need_program openssh-client ssh
+      need_program iproute2 ip
+      need_program patchelf patchelf
+      need busybox-static "a static busybox" sh -c 'command -v busybox && ! ldd /bin/busybox'
+      need debian-archive-keyring "Debian's keys" ls /usr/share/keyrings/debian-archive-keyring.gpg
+      for library in libdb5.3:libdb-5.3.so libhwloc15:libhwloc.so.15 libjemalloc2:libjemalloc.so.2 \
+        libtirpc3:libtirpc.so.3; do
+        need "${library%:*}" "${library#*:}, for Grid Engine" has_library "${library#*:}"
+      done
       ;;
     bench) need python3 "Python 3" "${PYTHON:-python3}" -c "import multiprocessing" ;;
     luacheck) need_program lua-check luacheck ;;

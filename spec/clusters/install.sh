@@ -4,12 +4,14 @@
 # way, each would set up a cluster for the whole machine, and Debian 12 lacks HTCondor.
 set -eu
 
+[ "$(id -u)" = 0 ] || { echo "Only root can start the clusters." >&2 && exit 1; }
+umask 022
 home=$1
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 chmod 755 "$work"
 
-# unpack NAME PACKAGE_FILE...: the folder appears whole or not at all.
+# unpack NAME PACKAGE_FILE...: into NAME.new, which is renamed once it is complete.
 unpack() {
   target=$home/$1
   shift
@@ -21,7 +23,8 @@ unpack() {
 if [ ! -d "$home/sge" ]; then
   echo "Unpacking Grid Engine into $home/sge"
   set -- gridengine-common gridengine-client gridengine-exec gridengine-master
-  (cd "$work" && { apt-get -qq download "$@" || { apt-get -qq update && apt-get -qq download "$@"; }; })
+  download() (cd "$work" && apt-get -qq -o APT::Sandbox::User=root download "$@")
+  download "$@" || { apt-get -qq update || true; download "$@"; }
   unpack sge "$work"/gridengine-*.deb
   mv "$home/sge.new" "$home/sge"
 fi
@@ -37,7 +40,7 @@ if [ ! -d "$home/condor" ]; then
   echo "Unpacking HTCondor into $home/condor"
   # shellcheck disable=SC2016 # apt expands it
   mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian' | head -n 1)
-  [ -n "$mirror" ] || { echo "HTCondor is taken from Debian, which apt does not know." >&2 && exit 1; }
+  [ -n "$mirror" ] || { echo "apt knows no mirror of Debian, for HTCondor." >&2 && exit 1; }
   echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror trixie main" \
     >"$work/13.list"
   mkdir -p "$work/lists/partial" "$work/cache/archives/partial"

@@ -23,7 +23,7 @@ local sge = batch.system {
       { "-N", batch.JOB_NAME },
       { "-S", script.shell(at) },
       { "-cwd", "-j", "y", "-o", folder .. "/" },
-      { "-notify", "-r", "n" },
+      { "-notify" },
       slots > 1 and not names_environment(at)
         and { "-pe", at.memo.environment or USUAL_ENVIRONMENT, tostring(slots) },
       settings.queue ~= nil and { "-q", settings.queue },

@@ -11,7 +11,6 @@ local slurm = batch.system {
     return {
       { "--job-name=" .. batch.JOB_NAME },
       { "--output=" .. folder .. "/%A_%a.out" },
-      { "--no-requeue" },
       { "--nodes=1", "--ntasks=1", "--cpus-per-task=" .. slots },
       settings.queue ~= nil and { "--partition=" .. settings.queue },
       settings.account ~= nil and { "--account=" .. settings.account },

@@ -40,7 +40,8 @@ local VISIT = [[
 for id in <ids>; do
   folder=${TMPDIR:-/tmp}/mw-job-$id
   [ -O "$folder" ] && read -r pid <"$folder/pid" || continue
-  case $({ tr '\0' ' ' <"/proc/$pid/cmdline" || ps -o args= -p "$pid"; } 2>/dev/null) in
+  words=$({ cat "/proc/$pid/cmdline" || ps -o args= -p "$pid"; } 2>/dev/null)
+  case $(kill -0 "$pid" 2>/dev/null && echo "${words:-$id}") in
     *"$id"*) <action> ;;
     *) rm -rf "$folder" ;;
   esac
