@@ -50,7 +50,7 @@ end
 
 function kit.expect_nothing_left(system, dir)
   assert.equal("", kit.shell(system.queue))
-  for _, path in ipairs { dir.path, uv.os_tmpdir() } do
+  for _, path in ipairs { dir.path, uv.os_tmpdir(), uv.os_homedir() } do
     for _, name in ipairs(probe.list(path)) do
       assert(not name:find("^mw%-job") and not name:find("%.jobs$"), name .. " is left")
     end
@@ -190,7 +190,7 @@ kit.HOSTILE = "a b'c\"d $(touch pwned) `touch pwned`;%j\\ \n#$ -q none\n#SBATCH 
 -- Runs two workers, from a folder and in a group with odd names. Returns what `fn` gives there.
 function kit.ask_worker(system, options, fn_source)
   local dir <close> = folder.new()
-  local inner = setmetatable({ path = dir:file("it's a $HOME;`x`") }, getmetatable(dir))
+  local inner = setmetatable({ path = dir:file("it's a $HOME;`x`%j,a:b\\") }, getmetatable(dir))
   assert(uv.fs_mkdir(inner.path, tonumber("755", 8)))
   options.workers, options.groups = 2, { kit.HOSTILE, 7 }
   local master <close> = kit.start(system, inner, options, ([[

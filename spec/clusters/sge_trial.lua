@@ -18,8 +18,9 @@ describe("on Grid Engine", function()
     kit.killed_search(sge, 8, 6)
   end)
 
-  local DETAILS = [[function(job)
-    return io.popen("echo $NSLOTS $PE $QUEUE; qstat -j " .. job:match("%d+")):read("a")
+  local DETAILS = [[function()
+    return io.popen("echo $NSLOTS $PE $QUEUE; SGE_QMASTER_PORT=7001 $SGE_BINARY_PATH/qstat -j"
+      .. " $JOB_ID 2>&1"):read("a")
   end]]
 
   it("options reach the job, text stays text, and the parallel environment is found", function()
@@ -33,8 +34,8 @@ describe("on Grid Engine", function()
   end)
 
   it("with no parallel environment, the workers come in jobs of one slot", function()
-    kit.shell("qconf -mattr queue pe_list NONE day")
-    finally(function() kit.shell("qconf -mattr queue pe_list threads day") end)
+    kit.shell("qconf -rattr queue pe_list NONE day")
+    finally(function() kit.shell("qconf -rattr queue pe_list threads day") end)
     assert.matches("^1 day\n", kit.ask_worker(sge, { slots = 2 }, DETAILS))
   end)
 

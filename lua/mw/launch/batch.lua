@@ -13,6 +13,7 @@ batch.JOB_NAME = "mw-worker"
 ---@class (private) mw.Dialect
 ---@field directive string what starts one
 ---@field id string the job's id, in the shell's words
+---@field special? string a pattern for what the system would expand in the path of a job's folder
 ---@field setup? string a command that comes before the preamble
 ---@field flags fun(at: mw.Site, slots: integer, folder: string): (string[]|false|nil)[]
 ---@field command fun(count: integer): string[]
@@ -83,7 +84,8 @@ function batch.system(dialect)
 
   -- Every path is relative, since each system gives some characters in a path a meaning.
   function system.submit(at, count, slots)
-    local parent, folder = at:make_folder()
+    local is_unfit = dialect.special and at.plan.folder:find(dialect.special)
+    local parent, folder = at:make_folder(is_unfit and os.getenv("HOME") or nil)
     local command, text = compose(dialect, at, count, slots, folder)
     files.write(at.folder .. "/job.sh", text, files.PRIVATE_PROGRAM)
     command.folder = parent

@@ -16,6 +16,7 @@ SlurmdLogFile=$state/node.log
 MailProg=/bin/true
 ProctrackType=proctrack/linuxproc
 SelectType=select/cons_tres
+SelectTypeParameters=CR_CPU
 SchedulerParameters=sched_interval=1,batch_sched_delay=0
 SlurmdParameters=config_overrides
 NodeName=node CPUs=6 RealMemory=4000

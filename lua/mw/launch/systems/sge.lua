@@ -15,6 +15,7 @@ end
 local sge = batch.system {
   directive = "#$",
   id = "$JOB_ID.$SGE_TASK_ID",
+  special = "%$",
   -- With -notify, USR1 announces a suspension, and USR2 a kill.
   setup = "trap '' USR1",
   flags = function(at, slots, folder)

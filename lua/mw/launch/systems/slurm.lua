@@ -6,6 +6,7 @@ local program = require "mw.launch.program"
 local slurm = batch.system {
   directive = "#SBATCH",
   id = "${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID",
+  special = "[%%\\]",
   flags = function(at, slots, folder)
     local settings = at.settings
     return {
