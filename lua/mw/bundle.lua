@@ -16,12 +16,16 @@ local BLOCK, DEEPEST = 16384, 16
 local SCRIPT = [[
 #!/bin/sh
 # mw <version> for <machine>, with all that it needs. It takes the arguments of mw.
-mw_blocks() { dd if="$0" of="$MW_BUNDLE/$1" bs=<block> skip=$((<first> + $2)) count="$3" 2>/dev/null; }
+mw_blocks() { dd if="$0" bs=<block> skip=$((<first> + $1)) count="$2" 2>/dev/null; }
 mw_unpack() {
 <steps> &&
   chmod 700 "$MW_BUNDLE/bin/lua5.4" "$MW_BUNDLE/lib/loader" &&
   "$MW_BUNDLE/bin/lua5.4" -E -e '' 2>/dev/null
 }
+if command -v dd >/dev/null && [ "$(mw_blocks <count> 1)" != end ]; then
+  echo "mw: this bundle is not whole; copy it again" >&2
+  exit 1
+fi
 export MW_BUNDLE
 for mw_parent in "${TMPDIR:-}" /tmp /var/tmp "$PWD" "${HOME:-}"; do
   case $mw_parent in *[\;:?]* | [!/]* | '') continue ;; esac
@@ -40,8 +44,8 @@ for mw_parent in "${TMPDIR:-}" /tmp /var/tmp "$PWD" "${HOME:-}"; do
   fi
   rm -rf "$MW_BUNDLE"
 done
-echo "mw: this bundle cannot run here. It must be whole, and needs <machine>; chmod, dd, mkdir and" \
-  "rm; and <size> MiB in a folder from which programs may run, such as TMPDIR." >&2
+echo "mw: this bundle cannot run here. It needs <machine>; chmod, dd, mkdir and rm;" \
+  "and <size> MiB in a folder from which programs may run, such as TMPDIR." >&2
 exit 1
 ]]
 
@@ -149,7 +153,7 @@ local function pack(manifest)
     else
       blocks[#blocks + 1] = padded(bytes)
       local length = #blocks[#blocks] // BLOCK
-      steps[#steps + 1] = ("mw_blocks %s %d %d"):format(shell.quote(place), count, length)
+      steps[#steps + 1] = ("mw_blocks %d %d >%s"):format(count, length, inside(place))
       count = count + length
     end
   end
@@ -162,6 +166,7 @@ local function pack(manifest)
     version = version,
     machine = program.run { "uname", "-sm" }:gsub("[^%w_ .-]", ""),
     block = BLOCK,
+    count = count,
     steps = "  " .. table.concat(steps, " &&\n  "),
     size = (count * BLOCK >> 20) + 2,
     first = 999999,
@@ -169,7 +174,7 @@ local function pack(manifest)
   local head = #shell.fill(SCRIPT, values) + BLOCK - 1
   values.first = head // BLOCK
   local text = shell.fill(SCRIPT, values)
-  return text .. ("\n"):rep(head // BLOCK * BLOCK - #text) .. table.concat(blocks)
+  return text .. ("\n"):rep(head // BLOCK * BLOCK - #text) .. table.concat(blocks) .. "end\n"
 end
 
 ---Raises an error that names what is missing.

@@ -278,12 +278,15 @@ function Fleet:submit(count, slots)
   self.waiting = self.waiting + count
   local ok, ids = pcall(self.at.system.submit, self.at, count, slots)
   if not ok then return self:fail(round, "a submission", "failed: " .. tostring(ids)) end
-  if self.queried_at + FIRST_PAUSE <= self.scene.clock() then self.queried_at = self.scene.clock() end
+  local now = self.scene.clock()
+  if now >= self.queried_at + FIRST_PAUSE then self.queried_at = now end
   self:ask_soon()
   for _, id in ipairs(ids) do
     self.jobs[#self.jobs + 1] = { id = id, slots = slots, phase = "waiting", round = round }
+    if self.closing then self:retire(self.jobs[#self.jobs], 0) end
   end
-  self.scene.note_jobs()
+  -- Once the master is dead, the record may be a resumed run's.
+  if not self.closing then self.scene.note_jobs() end
 end
 
 ---A lost job is replaced, but a site that loses them all gets no more than twice the maximum.
@@ -332,13 +335,17 @@ function Fleet:close(how) self.at.closing, self.closing = true, how end
 function Fleet:wind_up()
   if self.is_wound_up then return end
   self.is_wound_up = true
+  if self.closing == "lingering" then -- a job may have started, or even joined, since the last look
+    self.queried_at = -math.huge
+    self:query()
+  end
   local kept = {}
   for _, job in ipairs(self.jobs) do
-    local is_there = job.station and job.station.state ~= "left"
+    local is_there = job.station ~= nil or job.state == "running"
     if self.closing == "lingering" and is_there and not job.cancel_at then
       self.lingering = true
     else
-      local may_end = is_heard(job) or job.station and job.station.state == "left"
+      local may_end = is_heard(job) or job.station and job.station.cause == "dismissed"
       self:retire(job, self.closing == "dismissed" and may_end and TIME_TO_END or 0)
       kept[#kept + 1] = job
     end

@@ -16,10 +16,8 @@ local MOST_NAMED = 20
 ---Runs until the pool has closed or the master has died, and the fleets have finished.
 ---@param plan mw.LaunchPlan
 ---@param all mw.Policy
----@param ledger mw.Record
-local function serve(plan, all, ledger)
-  local unfinished, deadline, is_changed = #all.fleets, math.huge, false
-  function all.scene.note_jobs() is_changed = true end
+local function serve(plan, all)
+  local unfinished, deadline = #all.fleets, math.huge
   for _, each in ipairs(all.fleets) do
     loop.spawn(function()
       while true do
@@ -34,9 +32,6 @@ local function serve(plan, all, ledger)
   repeat
     local status = master.status()
     if status then all:heed(status) end
-    -- Once the master is dead, the record may be another's.
-    if status and is_changed then ledger:save() end
-    is_changed = false
     if deadline == math.huge and (not status or status.closing) then
       deadline = core.clock() + TIME_TO_CLOSE
       local how = status and "dismissed" or plan.checkpoint and "lingering" or "abandoned"
@@ -73,7 +68,8 @@ function steward.run()
   local scene = { master = master, clock = core.clock, say = core.say, stations = {}, backlog = 0 }
   local all = policy.new(plan, scene)
   local ledger = record.open(plan, all.fleets, scene)
-  serve(plan, all, ledger)
+  function scene.note_jobs() ledger:save() end
+  serve(plan, all)
   local is_needed = false
   for _, each in ipairs(all.fleets) do
     is_needed = report_leftovers(each) or each.lingering or is_needed

@@ -1,0 +1,197 @@
+-- Whole runs with real workers, on the stand-ins of pbs_commands.lua.
+local await = require "spec.support.await"
+local folder = require "spec.support.folder"
+local probe = require "spec.support.probe"
+local program = require "spec.support.program"
+local shell = require "mw.launch.shell"
+local uv = require "spec.support.uv"
+
+local HEAD = [[
+local mw = require "mw"
+local function open(launcher, options)
+  options = options or {}
+  options.launch, options.listen, options.key_file = launcher, "tcp://127.0.0.1:0", "key"
+  return mw.pool(options)
+end
+local function await_file(name)
+  while not io.open(name) do mw.sleep(0.01) end
+end
+io.stdout:setvbuf("line")
+]]
+
+local Cluster = {}
+Cluster.__index = Cluster
+
+local function new_cluster(room)
+  local dir = folder.new()
+  for _, name in ipairs { "qsub", "qstat", "qdel", "left" } do
+    local text = ('#!/bin/sh\nLUA_PATH_5_4=%s exec %s "$@"\n'):format(
+      shell.quote(uv.cwd() .. "/?.lua;" .. package.path),
+      shell.join { program.LUA, uv.cwd() .. "/spec/launch/pbs_commands.lua", name })
+    assert(uv.fs_chmod(dir:write(name, text), tonumber("755", 8)))
+  end
+  local env = { PATH = dir.path .. ":" .. os.getenv("PATH"), PBS_STATE = dir.path,
+    PBS_ROOM = tostring(room), TMPDIR = dir.path }
+  return setmetatable({ dir = dir, options = { cwd = dir.path, env = env } }, Cluster)
+end
+
+function Cluster:start(source) return program.start_lua(HEAD .. source, self.options) end
+
+function Cluster:run(name, ...) return program.run({ self.dir:file(name), ... }, self.options) end
+
+function Cluster:await_queue(expected)
+  await("the queue to be " .. expected, function() return self:run("left").stdout == expected end)
+end
+
+function Cluster:await_no_process()
+  await("every process to end", function() return #probe.processes_in(self.dir.path) == 0 end)
+end
+
+function Cluster:expect_no_files()
+  for _, name in ipairs(probe.list(self.dir.path)) do
+    assert(not name:find("^mw%-jobs") and not name:find("%.jobs"), name .. " is left")
+  end
+end
+
+function Cluster:succeed(master)
+  assert.equal(0, master:finish().status, master.stderr)
+  assert.equal("", self:run("left").stdout)
+  self:expect_no_files()
+  return master
+end
+
+function Cluster:__close()
+  local _ <close> = self.dir
+  for _, pid in ipairs(probe.processes_in(self.dir.path)) do uv.kill(pid, "sigkill") end
+end
+
+describe("on stand-ins for PBS", function()
+  it("a job that is deleted is replaced, and the queue is emptied", function()
+    local cluster <close> = new_cluster(3)
+    local master <close> = cluster:start [[
+      local pool <close> = open(mw.launch.pbs { workers = 4, slots = 2, queue = "short@head",
+        account = "it's $(x)", walltime = "90m", memory = "1G", extra = "-m a" })
+      pool:wait_for(4)
+      print("ready")
+      local jobs = pool:with { max_crashes = 1 }:map(function(x)
+        await_file("go")
+        return x * x
+      end, { 1, 2, 3, 4, 5 })
+      print(table.concat(jobs, " "))
+    ]]
+    master:await_output("ready")
+    assert.equal(0, cluster:run("qdel", "100[1].head.example").status)
+    cluster:await_queue("100[2].head.example R\n102.head.example R\n")
+    cluster.dir:write("go", "")
+    assert.equal("ready\n1 4 9 16 25\n", cluster:succeed(master).stdout)
+    for _, line in ipairs { "J 1-2", "A it's $(x)", "q short@head", "m a",
+      "select select=1:ncpus=2:mem=1024mb", "walltime walltime=01:30:00" } do
+      assert.matches(line .. "\n", cluster.dir:read("options"), 1, true)
+    end
+  end)
+
+  it("a job that dies at its start shows its error, and is tried again", function()
+    local cluster <close> = new_cluster(9)
+    local master <close> = cluster:start [[
+      local preamble = "[ -e tried ] || { : >tried; echo 'no module lua' >&2; exit 1; }"
+      local pool <close> = open(mw.launch.pbs { preamble = preamble })
+      print(pool:submit(math.abs, -1):get(), pool:workers()[1].job)
+    ]]
+    assert.equal("1\t101.head.example\n", cluster:succeed(master).stdout)
+    assert.matches("mw: pbs: job 100.head.example ended before it joined: no module lua\n",
+      master.stderr, 1, true)
+  end)
+
+  it("a server that does not answer is not taken for an empty queue", function()
+    local cluster <close> = new_cluster(0)
+    cluster.dir:write("down", "")
+    local master <close> = cluster:start "local pool <close> = open(mw.launch.pbs()) await_file 'go'"
+    await("its message", function() return master.stderr:find("cannot ask.*cannot connect") end)
+    os.remove(cluster.dir:file("down"))
+    cluster:await_queue("100.head.example Q\n")
+    cluster.dir:write("go", "")
+    cluster:succeed(master)
+  end)
+
+  it("a task that would outlast its allocation waits for the next, and is not charged", function()
+    local cluster <close> = new_cluster(9)
+    local master <close> = cluster:start [[
+      local pool <close> = open(mw.launch.pbs { walltime = 4 })
+      local attempts = pool:with { max_crashes = 1 }:map(function()
+        print("begun in " .. os.getenv("PBS_JOBID"))
+        mw.sleep(2.1)
+        return true
+      end, { 1, 2 })
+      assert(#attempts == 2 and pool:stats().retried == 0)
+    ]]
+    local seen, count = {}, 0
+    for job in cluster:succeed(master).stdout:gmatch("begun in (%S+)") do
+      assert.is_nil(seen[job])
+      seen[job], count = true, count + 1
+    end
+    assert.is_true(count >= 2)
+  end)
+
+  local KILLED = [[
+    local pool <close> = open(mw.launch.pbs { workers = 3, linger = "1h" }, { %s })
+    pool:wait_for(2)
+    print("ready")
+    await_file("go")
+    for _, worker in ipairs(pool:workers()) do print(worker.job) end
+  ]]
+
+  local function kill_master(cluster, options)
+    local master <close> = cluster:start(KILLED:format(options))
+    master:await_output("ready")
+    cluster:await_queue("100[1].head.example R\n100[2].head.example R\n100[3].head.example Q\n")
+  end
+
+  it("a killed master's jobs are all deleted", function()
+    local cluster <close> = new_cluster(2)
+    kill_master(cluster, "")
+    cluster:await_no_process()
+    assert.equal("", cluster:run("left").stdout)
+    cluster:expect_no_files()
+  end)
+
+  it("with a checkpoint, those that run are kept for the rerun", function()
+    local cluster <close> = new_cluster(2)
+    kill_master(cluster, "checkpoint = 'run.mw'")
+    cluster:await_queue("100[1].head.example R\n100[2].head.example R\n")
+    cluster.dir:write("go", "")
+    local master <close> = cluster:start(KILLED:format("checkpoint = 'run.mw'"))
+    assert.matches("^ready\n100%[%d%].head.example\n100%[%d%].head.example\n$",
+      cluster:succeed(master).stdout)
+  end)
+
+  it("a rerun with another launcher deletes them, also if nobody was left to tidy up", function()
+    local cluster <close> = new_cluster(0)
+    do
+      local _ <close> = cluster:start [[
+        local pool = open(mw.launch.pbs { workers = 2 }, { checkpoint = "run.mw" })
+        mw.sleep(999)
+      ]]
+      await("the record", function() return cluster.dir:read("run.mw.jobs") end)
+      local pids = probe.processes_in(cluster.dir.path)
+      for _, signal in ipairs { "sigstop", "sigkill" } do
+        for _, pid in ipairs(pids) do uv.kill(pid, signal) end
+      end
+    end
+    cluster:await_queue("100[1].head.example Q\n100[2].head.example Q\n")
+    local master <close> = cluster:start [[
+      local pool <close> = open(mw.launch.slurm { workers = 0 }, { checkpoint = "run.mw" })
+    ]]
+    cluster:succeed(master)
+  end)
+
+  it("a file in the record's place is left alone", function()
+    local cluster <close> = new_cluster(1)
+    cluster.dir:write("run.mw.jobs", "my notes")
+    local master <close> = cluster:start [[
+      local pool <close> = open(mw.launch.pbs(), { checkpoint = "run.mw" })
+      pool:wait_for(1)
+    ]]
+    assert.matches("run.mw.jobs is some other file", master:finish().stderr)
+    assert.equal("my notes", cluster.dir:read("run.mw.jobs"))
+  end)
+end)
