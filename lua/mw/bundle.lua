@@ -183,7 +183,9 @@ end
 ---@return string bytes
 function bundle.make(interpreter, modules)
   local manifest = { ["lib/interpreter"] = interpreter }
-  for _, name in ipairs { "mw", "argparse", table.unpack(modules) } do add_module(manifest, name) end
+  for _, name in ipairs { "mw", "argparse", table.unpack(modules) } do
+    add_module(manifest, name)
+  end
   for _, place in ipairs(sorted_keys(manifest)) do
     if not place:find("^lua/") then add_libraries(manifest, manifest[place]) end
   end

@@ -40,7 +40,9 @@ local OPTIONS = {
 local function take_options(words, options)
   for i = 1, #words, 2 do
     local letter, value, is_legal = words[i]:match("^%-(%a)$"), words[i + 1] or "", false
-    for _, pattern in ipairs(OPTIONS[letter] or {}) do is_legal = is_legal or value:find(pattern) end
+    for _, pattern in ipairs(OPTIONS[letter] or {}) do
+      is_legal = is_legal or value:find(pattern)
+    end
     if not is_legal then quit(2, ("illegal %s value"):format(words[i])) end
     options[letter == "l" and value:match("^%a+") or letter] = value
   end

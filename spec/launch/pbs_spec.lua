@@ -105,7 +105,7 @@ describe("on stand-ins for PBS", function()
   it("a server that does not answer is not taken for an empty queue", function()
     local cluster <close> = new_cluster(0)
     cluster.dir:write("down", "")
-    local master <close> = cluster:start "local pool <close> = open(mw.launch.pbs()) await_file 'go'"
+    local master <close> = cluster:start "local _ <close> = open(mw.launch.pbs()) await_file 'go'"
     await("its message", function() return master.stderr:find("cannot ask.*cannot connect") end)
     os.remove(cluster.dir:file("down"))
     cluster:await_queue("100.head.example Q\n")

@@ -111,7 +111,9 @@ describe("a job is replaced", function()
   it("only so often, if the site suspends every job", function()
     sim:run(600, function()
       sim:start_all(1)
-      for _, each in ipairs(sim:listed()) do each.state, each.station.state = "suspended", "lost" end
+      for _, each in ipairs(sim:listed()) do
+        each.state, each.station.state = "suspended", "lost"
+      end
     end)
     assert.equal(4, sim:workers())
   end)

@@ -10,12 +10,15 @@ local batch = {}
 
 batch.JOB_NAME = "mw-worker"
 
+---The words of one directive, or false for an option that is not set.
+---@alias mw.Flag string[]|false
+
 ---@class (private) mw.Dialect
 ---@field directive string what starts one
 ---@field id string the job's id, in the shell's words
 ---@field special? string a pattern for what the system would expand in the path of a job's folder
 ---@field setup? string a command that comes before the preamble
----@field flags fun(at: mw.Site, slots: integer, folder: string): (string[]|false|nil)[]
+---@field flags fun(at: mw.Site, slots: integer, folder: string): mw.Flag[]
 ---@field command fun(count: integer): string[]
 ---@field ids fun(answer: string, count: integer): string[]?
 ---@field output_file fun(id: string): string

@@ -96,8 +96,8 @@ end
 ---@param slots integer
 ---@param is_of_use boolean
 function Fleet:adopt(id, slots, is_of_use)
-  local job = { id = id, slots = slots, phase = "waiting", round = 0, adopted = true, judged = true }
-  job.cancel_at = self.scene.clock() + TIME_TO_RETURN
+  local job = { id = id, slots = slots, phase = "waiting", round = 0, adopted = true }
+  job.judged, job.cancel_at = true, self.scene.clock() + TIME_TO_RETURN
   self.jobs[#self.jobs + 1] = job
   if not is_of_use then self:retire(job, 0) end
 end

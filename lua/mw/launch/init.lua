@@ -92,6 +92,13 @@ local function print_scripts(plan)
   io.stdout:flush()
 end
 
+---@return string
+local function find_interpreter()
+  local found, words = pcall(command.words)
+  return found and words:match("^[^\0]*")
+    or core.blame("a launcher needs a Lua 5.4 interpreter on PATH, also with a 'command'")
+end
+
 ---@class (private) mw.LaunchContext
 ---@field engine table
 ---@field address string
@@ -110,7 +117,7 @@ function launch.start(launchers, context)
     key_file = files.absolute(context.key_file),
     checkpoint = context.checkpoint and files.absolute(context.checkpoint),
     command = context.command,
-    interpreter = command.words():match("^[^\0]*"),
+    interpreter = find_interpreter(),
     folder = core.system.current_folder() or "/",
   }
   local most, is_dry = 0, false

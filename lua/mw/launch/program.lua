@@ -82,7 +82,9 @@ function program.try(call)
       or core.clock() >= deadline and ("did not finish in %g s"):format(seconds)
   until how
   child:kill()
-  return { ok = ok == true, how = how, output = table.concat(output), errors = table.concat(errors) }
+  return {
+    ok = ok == true, how = how, output = table.concat(output), errors = table.concat(errors),
+  }
 end
 
 ---Raises an error that tells how the program ended, and what it said.

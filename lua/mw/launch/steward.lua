@@ -10,21 +10,30 @@ local record = require "mw.launch.record"
 local steward = {}
 
 -- In seconds. The master waits 60 for the end.
-local TICK, TIME_TO_CLOSE = 0.05, 45
+local TICK, TICK_PER_JOB, LONGEST_TICK, TIME_TO_CLOSE = 0.1, 0.0005, 1, 45
 local MOST_NAMED = 20
+
+---Every tick looks at every job, so a large run has fewer.
+---@param fleets mw.Fleet[]
+---@return number seconds
+local function tick_for(fleets)
+  local jobs = 0
+  for _, each in ipairs(fleets) do jobs = jobs + #each.jobs end
+  return math.min(TICK + jobs * TICK_PER_JOB, LONGEST_TICK)
+end
 
 ---Runs until the pool has closed or the master has died, and the fleets have finished.
 ---@param plan mw.LaunchPlan
 ---@param all mw.Policy
 local function serve(plan, all)
-  local unfinished, deadline = #all.fleets, math.huge
+  local unfinished, deadline, tick = #all.fleets, math.huge, TICK
   for _, each in ipairs(all.fleets) do
     loop.spawn(function()
       while true do
         local ok, result = xpcall(each.step, debug.traceback, each)
         if not ok and not each.failure then each.failure = each.at.label .. ": " .. result end
         if ok and result then break end
-        loop.wait(TICK)
+        loop.wait(tick / 2)
       end
       unfinished = unfinished - 1
     end)
@@ -37,7 +46,8 @@ local function serve(plan, all)
       local how = status and "dismissed" or plan.checkpoint and "lingering" or "abandoned"
       for _, each in ipairs(all.fleets) do each:close(how) end
     end
-    loop.run(TICK)
+    tick = tick_for(all.fleets)
+    loop.run(tick)
   until deadline < math.huge and unfinished == 0 or core.clock() > deadline
 end
 

@@ -43,6 +43,7 @@ local function description(at, count, slots, ships)
     "should_transfer_files = YES",
     "when_to_transfer_output = ON_EXIT",
     "transfer_input_files = " .. (ships and "key, bundle" or "key"),
+    "encrypt_input_files = key",
     'transfer_output_files = ""',
     "want_graceful_removal = true",
     "notification = never",
@@ -98,8 +99,9 @@ function condor.prepare(at)
 end
 
 function condor.submit(at, count, slots)
-  place(at, ("job-%d.sh"):format(slots), job_script(at, slots, at.memo.ships), files.PRIVATE_PROGRAM)
-  place(at, "job.sub", description(at, count, slots, at.memo.ships), files.PRIVATE)
+  local ships = at.memo.ships
+  place(at, ("job-%d.sh"):format(slots), job_script(at, slots, ships), files.PRIVATE_PROGRAM)
+  place(at, "job.sub", description(at, count, slots, ships), files.PRIVATE)
   local answer = program.run { "condor_submit", "-terse", "job.sub", folder = at.folder }
   local cluster, first, last = answer:match("(%d+)%.(%d+) %- %d+%.(%d+)")
   if not cluster then error("condor_submit gave no job id" .. program.last_words(answer), 0) end

@@ -9,7 +9,7 @@ local site = require "mw.launch.site"
 local own = {}
 
 ---Runs a program with no shell, and returns its output. It raises an error if the program fails.
----@alias mw.Run fun(words: { [integer]: string, input: string? }): string
+---@alias mw.RunProgram fun(words: { [integer]: string, input: string? }): string
 
 ---@class mw.JobRequest
 ---@field file string The path of the job script.
@@ -23,9 +23,9 @@ local own = {}
 ---@field extra string[]
 
 ---@class mw.OwnLauncher: mw.LaunchOptions
----@field submit fun(job: mw.JobRequest, run: mw.Run): string|string[] Returns the new jobs' ids.
----@field query fun(ids: string[], run: mw.Run): table<string, mw.JobState> Omits ended jobs.
----@field cancel fun(ids: string[], run: mw.Run)
+---@field submit fun(job: mw.JobRequest, run: mw.RunProgram): string|string[] Returns ids.
+---@field query fun(ids: string[], run: mw.RunProgram): table<string, mw.JobState>
+---@field cancel fun(ids: string[], run: mw.RunProgram)
 ---@field variable? string Holds a job's id in its environment. Default: its first argument.
 
 local STATES = { pending = true, running = true, suspended = true, failed = true, ending = true }

@@ -1,5 +1,5 @@
--- OpenPBS and PBS Professional. A job is a subjob of an array, such as 12[3].server, or else a plain
--- one, since an array has at least two.
+-- OpenPBS and PBS Professional. A job is a subjob of an array, such as 12[3].server, or else a
+-- plain one, since an array has at least two.
 local batch = require "mw.launch.batch"
 local program = require "mw.launch.program"
 local script = require "mw.launch.script"
@@ -33,7 +33,9 @@ local pbs = batch.system {
 }
 
 -- False marks the states of a job that has ended. Any that is not here counts as pending.
-local STATES = { R = "running", S = "suspended", U = "suspended", E = "ending", F = false, X = false }
+local STATES = {
+  R = "running", S = "suspended", U = "suspended", E = "ending", F = false, X = false,
+}
 
 ---Both commands fail for a job that has ended, and still deal with the others.
 ---@param words mw.Invocation
@@ -51,7 +53,8 @@ end
 -- Only the long format never cuts an id short.
 function pbs.query(_, ids)
   local states, reasons, id = {}, {}, nil
-  local listing = run(program.words("qstat", "-f", "-w", "-t", batch.arrays_of(ids, "%[%d+%]", "[]")))
+  local arrays = batch.arrays_of(ids, "%[%d+%]", "[]")
+  local listing = run(program.words("qstat", "-f", "-w", "-t", arrays))
   for line in listing:gmatch("[^\n]+") do
     id = line:match("^Job Id: (%S+)") or id
     local name, value = line:match("^%s+([%w_]+) = (.*)")

@@ -93,7 +93,8 @@ local function attend(at, login, input)
     login.started = login.started or heard:find(STARTED, 1, true) ~= nil
     if is_last or not heard:find(WANTS_BUNDLE, 1, true) then return end
     local made, bundle = pcall(cargo.bundle, at)
-    input, sent, is_last = made and bundle or "echo " .. shell.quote(bundle) .. "; exit 1\n", 0, true
+    input = made and bundle or ("echo %s; exit 1\n"):format(shell.quote(bundle))
+    sent, is_last = 0, true
   end
   while not login.how do
     if sent < #input then sent = child:write(input, sent) end
