@@ -48,7 +48,7 @@ end
 ---@return string[]? numbers
 ---@return string? problem
 function address.resolve(host)
-  local found, problem = core.resolve(host)
+  local found, problem = core.resolve(host:match("^%[(.*)%]$") or host)
   if not found then return nil, problem end
   local numbers, later = {}, {}
   for number in found:gmatch("[^\0]+") do
