@@ -178,6 +178,7 @@ static bool receive_frame(mw_transport *self, mw_frame *frame) {
     if (found || mw_kind_of(raw.bytes) == MW_UNKNOWN) d->disowned = !found;
     d->outer->release(&raw);
   }
+  if (d->outer && d->outer->is_cut) d->disowned = true;
   return found;
 }
 

@@ -89,6 +89,7 @@ static int later_first(const void *a, const void *b) { return strcmp(b, a); }
 static void list_box(endpoint *end) {
   char path[PATH_BYTES];
   DIR *box = open_listing(end->folder, path_in(path, end->route, ""));
+  end->base.is_cut = !box && errno == ENOENT;
   mw_buf_reset(&end->listed);
   for (const struct dirent *entry; box && (entry = readdir(box));)
     if (is_frame(entry->d_name)) mw_put(&end->listed, entry->d_name, sizeof(name));
@@ -201,9 +202,16 @@ static mw_transport *open_endpoint(const char *folder, bool listening) {
   endpoint *end = calloc(1, sizeof *end + strlen(folder) + 1);
   if (!end) return NULL;
   memcpy(end->path, folder, strlen(folder) + 1);
-  end->base = (mw_transport){
-      send_frame, receive_frame, release_frame, close_endpoint, -1, -1, WINDOW, MW_REMOTE_FRAME_MAX,
-      1,          SHORTEST_PAUSE};
+  end->base = (mw_transport){.send = send_frame,
+                             .receive = receive_frame,
+                             .release = release_frame,
+                             .close = close_endpoint,
+                             .read_fd = -1,
+                             .write_fd = -1,
+                             .window = WINDOW,
+                             .largest = MW_REMOTE_FRAME_MAX,
+                             .patience = 1,
+                             .pause = SHORTEST_PAUSE};
   end->active_at = mw_clock();
   end->lock = -1;
   while (!listening && end->route == 0) randombytes_buf(&end->route, sizeof end->route);

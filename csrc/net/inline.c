@@ -63,8 +63,16 @@ static void close_endpoint(mw_transport *self) {
 mw_transport *mw_inline_listen(void) {
   endpoint *end = calloc(1, sizeof *end);
   if (!end) return NULL;
-  end->base = (mw_transport){send_frame, receive_frame, release_frame, close_endpoint, -1, -1,
-                             32,         MW_FRAME_MAX,  INFINITY,      INFINITY};
+  end->base = (mw_transport){.send = send_frame,
+                             .receive = receive_frame,
+                             .release = release_frame,
+                             .close = close_endpoint,
+                             .read_fd = -1,
+                             .write_fd = -1,
+                             .window = 32,
+                             .largest = MW_FRAME_MAX,
+                             .patience = INFINITY,
+                             .pause = INFINITY};
   mw_list_init(&end->letters);
   mw_list_init(&end->diallers);
   mw_list_init(&end->link);

@@ -31,6 +31,7 @@ struct mw_transport {
   size_t largest;        /* frame; at most MW_FRAME_MAX */
   double patience;       /* before a frame is first taken for lost */
   double pause;          /* with no `read_fd`: how long to leave between looks, at present */
+  bool is_cut;           /* for a dialler: the listener seems to have closed */
 };
 
 /* These return NULL on failure, with the cause in errno. */
