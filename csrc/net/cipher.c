@@ -7,8 +7,9 @@
 
 enum { PUBLIC_AT = 13, TAG_AT = PUBLIC_AT + crypto_kx_PUBLICKEYBYTES };
 enum { COUNTED = 9, NONCE_BYTES = crypto_aead_chacha20poly1305_ietf_NPUBBYTES };
-/* Compression must save an eighth. Where it has not, the next frames are likely to be no better. */
-enum { WORTH_COMPRESSING = 4096, LEAST_SAVING = 8, PLAIN_AFTER_FAILURE = 8, LEVEL = 1 };
+/* Compression must save an eighth. */
+enum { WORTH_COMPRESSING = 4096, LEAST_SAVING = 8, LEVEL = 1 };
+enum { SAMPLE = 8 << 10, WORTH_SAMPLING = 64 << 10 };
 
 _Static_assert(TAG_AT + MW_TAG_BYTES == MW_HANDSHAKE_BYTES, "the tag comes last");
 _Static_assert(COUNTED + 1 + crypto_aead_chacha20poly1305_ietf_ABYTES == MW_SEAL_BYTES, "overhead");
@@ -77,24 +78,29 @@ bool mw_cipher_accept(mw_cipher *cipher, const mw_secret *key, const mw_handshak
   return true;
 }
 
+static size_t paying_size(size_t size) { return size - size / LEAST_SAVING; }
+
+/* A sample spares the work on a large frame that would not shrink. */
+static bool is_promising(mw_workbench *bench, mw_slice body) {
+  uint8_t scratch[SAMPLE];
+  return body.size < WORTH_SAMPLING ||
+         !ZSTD_isError(ZSTD_compressCCtx(bench->compressor, scratch, paying_size(SAMPLE),
+                                         body.data + body.size / 2, SAMPLE, LEVEL));
+}
+
 /* Appends the compressed parts to `sealed`, which has room for them as they are, if that pays. */
-static bool compress(mw_cipher *cipher, mw_workbench *bench, mw_slice head, mw_slice body) {
+static bool compress(mw_workbench *bench, mw_slice head, mw_slice body) {
   if (body.size < WORTH_COMPRESSING) return false;
-  if (cipher->left_plain > 0) {
-    cipher->left_plain--;
-    return false;
-  }
   if (!bench->compressor) bench->compressor = ZSTD_createCCtx();
-  if (!bench->compressor) return false;
+  if (!bench->compressor || !is_promising(bench, body)) return false;
   mw_buf *out = &bench->sealed;
-  size_t start = out->size, end = start + body.size - body.size / LEAST_SAVING;
+  size_t start = out->size, end = start + paying_size(body.size);
   mw_slice parts[] = {head, body}; /* zstd reads two frames in a row as one */
   for (int i = 0; i < 2; i++) {
     size_t size = ZSTD_compressCCtx(bench->compressor, out->data + out->size, end - out->size,
                                     parts[i].data, parts[i].size, LEVEL);
     if (ZSTD_isError(size)) {
       out->size = start;
-      cipher->left_plain = PLAIN_AFTER_FAILURE;
       return false;
     }
     out->size += size;
@@ -109,7 +115,7 @@ mw_slice mw_cipher_seal(mw_cipher *cipher, mw_workbench *bench, mw_slice head, m
   mw_put_byte(out, MW_SEALED);
   mw_put_fixed(out, ++cipher->sent, 8);
   mw_put_byte(out, true);
-  if (!compress(cipher, bench, head, body)) {
+  if (!compress(bench, head, body)) {
     out->data[COUNTED] = false;
     mw_put(out, head.data, head.size);
     mw_put(out, body.data, body.size);

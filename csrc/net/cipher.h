@@ -29,7 +29,6 @@ typedef struct {
 typedef struct {
   mw_secret sending, receiving;
   uint64_t sent, received;
-  unsigned left_plain; /* frames to pass before compression is tried again */
 } mw_cipher;
 
 /* Memory for all of one owner's connections. All zeros is empty. */
