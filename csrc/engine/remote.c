@@ -9,6 +9,7 @@ enum { LARGEST_KEPT = 16 << 10 }; /* of a slot's buffer, since there may be thou
 static const double TIME_TO_GO = 10;
 /* The buffers of one that has had no task for this long are given back. */
 static const double IDLE_AFTER = 1;
+static const double LATEST_ANSWER = 0.05;
 
 mw_remote *mw_remote_add(mw_master *m, uint64_t session) {
   mw_listener *l = m->listener;
@@ -104,6 +105,12 @@ static double time_to_forget(const mw_master *m, const mw_remote *r) {
   return policy->wait_for_suspended ? INFINITY : r->heard_at + policy->lost_after + r->linger;
 }
 
+/* The window stays full while the station's acknowledgement waits behind a large value, and the
+ * station must not take that for silence. The pipe is free again by the time the window opens. */
+static double heartbeat(const mw_remote *r) {
+  return mw_link_withholds_answer(&r->wire) ? LATEST_ANSWER : INFINITY;
+}
+
 double mw_remote_flush(mw_master *m, mw_remote *r) {
   if (r->has_left) {
     mw_link_flush(&r->wire, m->now, 0);
@@ -121,7 +128,7 @@ double mw_remote_flush(mw_master *m, mw_remote *r) {
   bool broken = mw_link_broken(&r->wire);
   if (broken) mw_master_abandon(m, MW_UNSCHEDULABLE, "the master ran out of memory");
   if (!broken && m->now < time_to_forget(m, r))
-    return fmin(time_to_forget(m, r), mw_link_flush(&r->wire, m->now, INFINITY));
+    return fmin(time_to_forget(m, r), mw_link_flush(&r->wire, m->now, heartbeat(r)));
   mw_remote_remove(m, r, MW_VANISHED);
   return m->now;
 }

@@ -171,6 +171,10 @@ void mw_link_trim(mw_link *link) {
   if (link->in.size == 0 && !link->in.failed) mw_buf_free(&link->in);
 }
 
+bool mw_link_withholds_answer(const mw_link *link) {
+  return link->unanswered > 0 && !window_is_open(link);
+}
+
 bool mw_link_drained(const mw_link *link) { return link->confirmed == link->base + link->out.size; }
 
 bool mw_link_broken(const mw_link *link) { return link->out.failed || link->in.failed; }
