@@ -67,6 +67,12 @@ function Cluster:await_workers(count)
   return self.pool:workers()
 end
 
+-- For stations behind a proxy, which cannot pass on a dismissal while the pool closes.
+function Cluster:evict_all()
+  for _, station in ipairs(self.stations) do station:kill("sigterm") end
+  for _, station in ipairs(self.stations) do kit.expect(0, station) end
+end
+
 -- Each station that is still there must leave with status 0.
 function Cluster:__close(problem)
   local present = {}
