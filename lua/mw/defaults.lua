@@ -173,12 +173,15 @@ function defaults.read_all(rules)
   return found
 end
 
+---Forgets the defaults that name a resource.
+function defaults.spend() withheld = {} end
+
 ---The defaults for a new pool. Those that name a resource are given once.
 ---@param rules table<string, mw.Rule>
 ---@return mw.PoolOptions
 function defaults.take(rules)
   local found = defaults.read_all(rules)
-  withheld = {}
+  defaults.spend()
   return found
 end
 

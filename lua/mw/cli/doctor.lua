@@ -50,12 +50,12 @@ local function check_variables()
     local variable = defaults.variable(default.name)
     if (os.getenv(variable) or "") ~= "" then set[#set + 1] = variable end
   end
-  local valid, problem = pcall(defaults.take, options.POOL)
+  local valid, problem = pcall(defaults.read_all, options.POOL)
   -- The other checks are of the installation alone.
   for _, variable in ipairs(set) do
     if variable ~= "MW_KEY_FILE" then core.set_variable(variable, nil) end
   end
-  pcall(defaults.take, options.POOL)
+  defaults.spend()
   if not valid then error(problem, 0) end
   return #set > 0 and table.concat(set, ", ") or "none set"
 end
@@ -79,15 +79,21 @@ local function check_remote_worker()
   local key = key_file()
   local pool <close> = require("mw").pool { workers = 0, listen = "tcp://127.0.0.1:0" }
   local words = {
-    "env", "LUA_PATH_5_4=" .. package.path, "LUA_CPATH_5_4=" .. package.cpath,
     core.executable() or "lua5.4", "-e", ("os.exit(require('mw.cli').main { 'worker', %q,"
       .. " '--slots', '1', '--linger', '0', '--key-file', %q })"):format(pool.address, key),
   }
   for i, word in ipairs(words) do words[i] = quote(word) end
-  local station = assert(io.popen(table.concat(words, " ") .. " 2>&1"))
-  local worked, problem = pcall(try_task, pool)
-  pool:close()
-  local said = station:read("a")
+  local station = assert(io.popen(("LUA_PATH_5_4=%s LUA_CPATH_5_4=%s %s 2>&1")
+    :format(quote(package.path), quote(package.cpath), table.concat(words, " "))))
+  local said, worked, problem = "", false, "the worker ended without a word"
+  for line in station:lines("L") do
+    if line:find("^mw: serving") then
+      worked, problem = pcall(try_task, pool)
+      pool:close()
+    else
+      said = said .. line
+    end
+  end
   station:close()
   if not worked then error(said ~= "" and said or problem, 0) end
   return "ran a task over an encrypted link on loopback"
