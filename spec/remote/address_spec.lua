@@ -24,16 +24,18 @@ describe("a worker with several addresses", function()
       head:ip("address flush dev eth0 scope global\naddress add 10.78.0.1/24 dev eth0\n"
         .. "address add 10.77.0.1/24 dev eth0\n")
       node:ip("route add 10.78.0.0/24 via 10.77.0.99\n")
+      local listen = ("tcp://%s:0"):format(kit.variant)
       local master = head:master([[
         local pool <close> = mw.pool {}
         print(pool.address) io.flush()
-        print(pool:submit(mw.current):get().host)]], { "--listen", "tcp://" .. kit.variant .. ":0" })
+        print(pool:submit(mw.current):get().host)]], { "--listen", listen })
       local address = master:await_output("(.*)\n")
       local port = address:match("%d+$")
       local expected = "tcp://10.78.0.1:P,tcp://10.77.0.1:P,tcp://127.0.0.1:P"
         .. (kit.variant == "*" and "" or ",tcp://[::1]:P")
       assert.equal(expected:gsub("P", port), address)
-      assert.matches("serving tcp://10.77.0.1:", kit.expect(0, node:mw { "worker", address }).stderr)
+      local station = kit.expect(0, node:mw { "worker", address })
+      assert.matches("serving tcp://10.77.0.1:", station.stderr)
       assert.equal(address .. "\nnode\n", kit.expect(0, master).stdout)
     end)
   end)

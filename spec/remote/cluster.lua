@@ -27,6 +27,20 @@ function cluster.address()
   return kit.variant == "IPv6" and "tcp://[::1]:0" or "tcp://127.0.0.1:0"
 end
 
+-- Runs a script whose `pool` is open, and that finds `mw` and `probe`. The result has `address`.
+-- `options` are those of kit.start_mw.
+function cluster.start_master(source, flags, options)
+  local script = kit.write(kit.path("master.lua"), [[
+    local mw, probe = require "mw", require "spec.support.probe"
+    local pool <close> = mw.pool {}
+    io.stderr:write("at ", pool.address, "\n") ]] .. source)
+  local usual = { "run", "--workers", 0, "--listen", cluster.address(), "--key-file", kit.key() }
+  local master = kit.start_mw(kit.words(usual, flags or {}, { script }), options)
+  master.address = kit.await_message(master, "at (%l+://.-)\n")
+  master.stderr = master.stderr:gsub("at %l+://.-\n", "", 1)
+  return master
+end
+
 -- It has one slot and the shared key, unless the flags say otherwise.
 function cluster.start_station(address, flags, options)
   local usual = { "worker", address, "--slots", 1, "--key-file", kit.key() }

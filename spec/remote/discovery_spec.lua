@@ -8,7 +8,8 @@ local SCRIPT = [[
   local pool <close> = mw.pool { announce = true }
   pool:wait_for(2)
   local hosts, sum = {}, 0
-  for _, square in pool:imap(function(n) return n * n end, probe.range(100)) do sum = sum + square end
+  local function square(n) return n * n end
+  for _, value in pool:imap(square, probe.range(100)) do sum = sum + value end
   probe.mark("served")
   probe.await_mark("finish")
   for i, worker in ipairs(pool:workers()) do hosts[i] = worker.host end
@@ -42,7 +43,8 @@ describe("a worker with a name and no address", function()
         assert.equal(("338350\tnode%d node%d\n"):format(i, i), pool.master.stdout)
         assert.not_matches("refused", pool.master.stderr)
         local number = kit.variant == "IPv6" and "[" .. pool.head.v6 .. "]" or pool.head.v4
-        assert.matches("serving tcp://" .. number .. ":", kit.expect(0, pool.station).stderr, 1, true)
+        kit.expect(0, pool.station)
+        assert.matches("serving tcp://" .. number .. ":", pool.station.stderr, 1, true)
       end
     end)
   end)

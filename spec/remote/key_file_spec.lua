@@ -5,7 +5,7 @@ local probe = require "spec.support.probe"
 local uv = require "spec.support.uv"
 
 describe("a key file", function()
-  it("is refused by both ends, and left alone, if it is open to others, short or no file", function()
+  it("is refused by both ends, and kept, if it is open to others, short or no file", function()
     kit.run(function()
       local text = ("k"):rep(32)
       assert(uv.fs_mkdir(kit.path("folder"), tonumber("700", 8)))

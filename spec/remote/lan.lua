@@ -55,8 +55,8 @@ local count = 0
 function lan.host(name)
   assert(kit.read("/proc/net/dev"):find("switch:"), "a host must be made within lan.run")
   count = count + 1
-  local holder = program.start({ "unshare", "--net", "--mount", "--uts", "sh", "-c", HOST, "sh", name },
-    { env = PLAIN })
+  local words = { "unshare", "--net", "--mount", "--uts", "sh", "-c", HOST, "sh", name }
+  local holder = program.start(words, { env = PLAIN })
   holder:await_output("ready")
   local host = setmetatable({
     name = name,
@@ -77,7 +77,7 @@ end
 function Host:ip(commands) ip(self.entry, commands) end
 
 function Host:switch_to_ipv6()
-  self:ip(("address flush dev eth0 scope global\naddress add %s/64 dev eth0 nodad\n"):format(self.v6))
+  self:ip("address flush dev eth0 scope global\naddress add " .. self.v6 .. "/64 dev eth0 nodad\n")
 end
 
 -- Returns the path by which the host knows the file.

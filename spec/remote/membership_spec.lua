@@ -77,17 +77,10 @@ describe("remote workers", function()
     end)
   end)
 
-  it("are dismissed when their master's script simply ends", function()
+  it("are dismissed when their master's script calls os.exit", function()
     kit.run(function()
-      local script = kit.write(kit.path("master.lua"), [[
-        pool = require("mw").pool { workers = 0 }
-        print(pool.address) io.flush()
-        pool:wait_for(1)
-        os.exit(true)]])
-      local master = kit.start_mw {
-        "run", "--listen", cluster.address(), "--key-file", kit.key(), script,
-      }
-      local station = cluster.start_station(master:await_output("(.*)\n"), { "--linger", "1h" })
+      local master = cluster.start_master("pool:wait_for(1) os.exit(true)")
+      local station = cluster.start_station(master.address, { "--linger", "1h" })
       kit.expect(0, master)
       kit.expect(0, station)
     end)
@@ -111,12 +104,9 @@ end)
 describe("a listening pool with tasks and no workers", function()
   it("says how to start one, and that command works", function()
     kit.run(function()
-      local env = { MW_KEY_FILE = kit.key() }
-      local script = kit.write(kit.path("master.lua"), "print(require'mw'.submit(tonumber, '7'):get())")
-      local master =
-        kit.start_mw({ "run", "--listen", cluster.address(), "--workers", 0, script }, { env = env })
+      local master = cluster.start_master("print(pool:submit(math.abs, -7):get())")
       local address = kit.await_message(master, "start one with: mw worker (%S+)\n")
-      kit.expect(0, kit.start_mw({ "worker", address }, { env = env }))
+      kit.expect(0, kit.start_mw({ "worker", address }, { env = { MW_KEY_FILE = kit.key() } }))
       assert.equal("7\n", kit.expect(0, master).stdout)
     end)
   end)

@@ -30,15 +30,17 @@ function Outage:start(source, flags)
   return self.master
 end
 
--- `way` is "fixed port", "port 0", "files" or "discovery". Has `head`, `node`, `master`, `station`.
-function outage.begin(source, way, slots, station_flags)
+-- `way` is "fixed port", "port 0", "files" or "discovery", and `flags` are the station's.
+-- Has `head`, `node`, `master`, `station`.
+function outage.begin(source, way, slots, flags)
   local self = setmetatable({ head = lan.host("head"), node = lan.host("node") }, Outage)
-  self.flags = kit.words(listen_flags(way), { "--lost-after", 1, "--checkpoint", kit.path("run.mw") })
+  local checkpoint = kit.path("run.mw")
+  self.flags = kit.words(listen_flags(way), { "--lost-after", 1, "--checkpoint", checkpoint })
   self:start(source)
   local target = way == "discovery" and { "--name", "job" }
     or { way == "files" and self.flags[2] or "tcp://10.77.0.1:7000" }
   if way == "port 0" then target = { self.master:await_output("^(tcp:.-)\n") } end
-  self.station = self.node:mw(kit.words({ "worker", "--slots", slots }, target, station_flags or {}))
+  self.station = self.node:mw(kit.words({ "worker", "--slots", slots }, target, flags or {}))
   self.node:await_mark("held", slots)
   return self
 end

@@ -25,6 +25,19 @@ describe("what a remote task prints", function()
     end
   end)
 
+  it("comes before the result even if it is more than the link carries at once", function()
+    for _, run in ipairs(cluster.on_each_link(function()
+      local site <close> = cluster.open()
+      site:add()
+      for _ = 1, 3 do
+        site.pool:submit(function() io.write((("x"):rep(99) .. "\n"):rep(8000)) end):get()
+        print("done")
+      end
+    end)) do
+      assert(run.stdout == ((("x"):rep(99) .. "\n"):rep(8000) .. "done\n"):rep(3), "out of order")
+    end
+  end)
+
   it("arrives although the task then crashes", function()
     for _, run in ipairs(cluster.on_each_link(function()
       local site <close> = cluster.open()
@@ -42,27 +55,28 @@ describe("what a remote task prints", function()
   it("waits in bounded memory for a slow reader, and comes in whole lines #plain", function()
     kit.run_each({ "IPv4", "files" }, function()
       local LINE, LINES = 1000, 30000
-      local script = kit.write(kit.path("master.lua"), ([[
-        local probe = require "spec.support.probe"
-        local pool <close> = require("mw").pool { workers = 0 }
-        io.stderr:write(pool.address, "\n")
+      local ends = uv.pipe()
+      local master = cluster.start_master(([[
         pool:map(function(letter)
           probe.mark("began")
           probe.await_mark("began", 2)
           for _ = 1, %d do print(letter:rep(%d)) end
         end, { "a", "b" })
-        probe.await_mark("measured")]]):format(LINES, LINE - 1))
-      local ends = uv.pipe()
-      local master = kit.start_mw({
-        "run", "--listen", cluster.address(), "--key-file", kit.key(), script,
-      }, { stdout = ends.write })
-      local station = cluster.start_station(kit.await_message(master, "(.-)\n"), { "--slots", 2 })
-      for i = 1, 2 do
-        local pid = probe.await_mark("began", 2) and probe.marks("began")[i]
-        await("a full pipe", function()
-          return kit.read(("/proc/%d/syscall"):format(pid)):find("^%d+ 0x1 ")
-        end)
+        probe.await_mark("measured")]]):format(LINES, LINE - 1), {}, { stdout = ends.write })
+      local station = cluster.start_station(master.address, { "--slots", 2 })
+      probe.await_mark("began", 2)
+      local function progress()
+        local written = {}
+        for i, pid in ipairs(probe.marks("began")) do
+          written[i] = kit.read(("/proc/%d/io"):format(pid)):match("wchar: (%d+)")
+        end
+        return table.concat(written, " ")
       end
+      await("the workers to be held up", function()
+        local before = progress()
+        uv.sleep(100)
+        return progress() == before
+      end)
       for _ = 1, 2 * LINES do
         local line = ""
         while #line < LINE do line = line .. uv.fs_read(ends.read, LINE - #line) end

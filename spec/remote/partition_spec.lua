@@ -4,6 +4,8 @@ local probe = require "spec.support.probe"
 
 local it = lan.where_possible(it, pending)
 
+local ADDRESS = "tcp://10.77.0.1:7000"
+
 -- The first worker to come holds item 1 until it is told.
 local SCRIPT = [[
   local pool <close> = mw.pool { listen = "tcp://*:7000" }
@@ -28,7 +30,7 @@ describe("a partition that heals", function()
     lan.run(function()
       local head, far = lan.host("head"), lan.host("far")
       local master = head:master(SCRIPT, { "--lost-after", 12 })
-      local station = far:mw { "worker", "tcp://10.77.0.1:7000", "--slots", 1, "--group", "far" }
+      local station = far:mw { "worker", ADDRESS, "--slots", 1, "--group", "far" }
       far:await_mark("began")
       far:unplug()
       far:mark("go")
@@ -46,14 +48,14 @@ describe("a partition that heals", function()
     lan.run_each({ "done elsewhere", "still open" }, function()
       local head, far, near = lan.host("head"), lan.host("far"), lan.host("near")
       local master = head:master(SCRIPT, { "--lost-after", 1 })
-      local stations = { far:mw { "worker", "tcp://10.77.0.1:7000", "--slots", 1, "--group", "far" } }
+      local stations = { far:mw { "worker", ADDRESS, "--slots", 1, "--group", "far" } }
       far:await_mark("began")
       far:unplug()
       far:mark("go")
       kit.await_message(master, "on far%) has been silent for 1 s; its tasks are reassigned")
       if kit.variant == "done elsewhere" then
         near:mark("go")
-        stations[2] = near:mw { "worker", "tcp://10.77.0.1:7000", "--slots", 1 }
+        stations[2] = near:mw { "worker", ADDRESS, "--slots", 1 }
         head:await_mark("summed")
         assert.same(probe.range(50), near:marks("item"))
       end
@@ -72,13 +74,13 @@ describe("a partition that outlasts --linger", function()
     lan.run(function()
       local head, far, near = lan.host("head"), lan.host("far"), lan.host("near")
       local master = head:master(SCRIPT, { "--lost-after", 1 })
-      local station = far:mw { "worker", "tcp://10.77.0.1:7000", "--slots", 1, "--linger", 1 }
+      local station = far:mw { "worker", ADDRESS, "--slots", 1, "--linger", 1 }
       local pid = far:await_mark("began")
       far:unplug()
       assert.matches("the master has not come back; leaving\n$", kit.expect(0, station).stderr)
       probe.await_end(pid)
       near:mark("go")
-      kit.expect(0, near:mw { "worker", "tcp://10.77.0.1:7000", "--slots", 1, "--group", "far" })
+      kit.expect(0, near:mw { "worker", ADDRESS, "--slots", 1, "--group", "far" })
       assert.equal("42925\tnear\t51\t1\n", kit.expect(0, master).stdout)
     end)
   end)

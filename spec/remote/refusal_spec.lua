@@ -21,22 +21,19 @@ describe("a worker is refused before any code loads, and both sides say why, if 
 
     it(case.what, function()
       kit.run_each({ "IPv4", "files" }, function()
-        local script = kit.write(kit.path("master.lua"), [[
-          local probe = require "spec.support.probe"
-          local pool <close> = require("mw").pool { init = function() probe.mark("init") end }
-          print(pool.address) io.flush()
-          print(pool:submit(os.getenv, "PLACE"):get(), pool:workers()[1].id)]])
-        local master = kit.start_mw { "run", "--workers", 0, "--name", "ours",
-          "--listen", cluster.address(), "--key-file", kit.key(), script }
-        local address = master:await_output("(.*)\n")
-        local flags = { "--key-file", kit.key(key), "--name", name }
+        local master = cluster.start_master([[
+          local place = pool:submit(os.getenv, "PLACE"):get()
+          print(place, pool:workers()[1].id)]], { "--name", "ours" })
+        local address = master.address
+        local slot = kit.write(kit.path("slot"), "#!/bin/sh\necho 1 >$TMPDIR/mark-slot", "700")
+        local flags = { "--key-file", kit.key(key), "--name", name, "--command", slot }
         local refused = cluster.start_station(address, flags, { prelude = prelude })
         assert.matches(why, kit.expect(1, refused).stderr)
         kit.await_message(master, "refused a worker[^\n]*" .. why)
-        assert.same({}, probe.marks("init"))
+        assert.same({}, probe.marks("slot"))
 
         kit.expect(0, cluster.start_station(address, {}, { env = { PLACE = "right" } }))
-        assert.matches("\nright\t1\n$", kit.expect(0, master).stdout)
+        assert.equal("right\t1\n", kit.expect(0, master).stdout)
       end)
     end)
   end

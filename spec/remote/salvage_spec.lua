@@ -1,3 +1,4 @@
+local await = require "spec.support.await"
 local kit = require "spec.remote.kit"
 local lan = require "spec.remote.lan"
 local outage = require "spec.remote.outage"
@@ -107,6 +108,31 @@ describe("a result that is stored, and that its worker never saw acknowledged,",
       run:finish_alone()
       run.head:unmute_to(run.node)
       assert.equal("1\t2\t1", run:resume(script))
+    end)
+  end)
+
+  it("does not enter the state of a driver with a seed a second time", function()
+    lan.run(function()
+      local script = [[
+        local counts = mw.drive {
+          seed = 1, checkpoint_every = { tasks = 1 },
+          setup = function(d) d:add("same") end,
+          work = function() work(1, true) return #probe.marks("item") end,
+          on_result = function(d, task, count)
+            table.insert(d.state, count)
+            if #d.state == 1 then d:add(task) end
+          end,
+        }
+        print(table.unpack(counts))]]
+      local run = outage.begin(script, "fixed port", 1)
+      run.head:mute_to(run.node)
+      run.node:mark("go")
+      await("the state to be saved", function()
+        return kit.mw { "inspect", run.head.folder .. "/run.mw" }.stdout:find("absorbed +1 ")
+      end)
+      run:finish_alone()
+      run.head:unmute_to(run.node)
+      assert.equal("1\t2", run:resume(script))
     end)
   end)
 end)

@@ -55,11 +55,12 @@ end)
 describe("the key", function()
   it("is in no command line, environment, message or checkpoint", function()
     local run = kit.run(function()
-      local site <close> = cluster.open { workers = 1, checkpoint = kit.path("run.mw") }
+      local path = kit.path("run.mw")
+      local site <close> = cluster.open { workers = 1, checkpoint = path }
       local station = site:add()
       site:await_workers(2)
       site.pool:submit(math.abs, -7):get()
-      local texts = { station.stderr, kit.read(kit.path("run.mw")), kit.read(kit.path("run.mw.run")) }
+      local texts = { station.stderr, kit.read(path), kit.read(path .. ".run") }
       local pids = probe.processes_in(os.getenv("TMPDIR"))
       for _, pid in ipairs(pids) do
         texts[#texts + 1] = kit.read(("/proc/%d/cmdline"):format(pid))

@@ -87,7 +87,8 @@ describe("--group", function()
         on_worker = function(worker) worker:join("block", worker.groups.gpu and { 1, 2 }) end,
       }
       site:add { "--group", "gpu" }
-      assert.same({ gpu = true, block = { 1, 2 } }, site.pool:with { groups = "gpu" }:submit(function()
+      local view = site.pool:with { groups = "gpu" }
+      assert.same({ gpu = true, block = { 1, 2 } }, view:submit(function()
         if mw.current().attempt == 1 then os.exit(3) end
         return { gpu = mw.current().groups.gpu, block = mw.current().groups.block }
       end):get())

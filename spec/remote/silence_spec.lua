@@ -100,16 +100,10 @@ end)
 describe("no healthy remote worker is dropped", function()
   it("when its master is frozen and thawed", function()
     kit.run_each(cluster.LINKS, function()
-      local script = kit.write(kit.path("master.lua"), [[
-        local probe = require "spec.support.probe"
-        local pool <close> = require("mw").pool { workers = 0, lost_after = 1 }
-        print(pool.address) io.flush()
+      local master = cluster.start_master([[
         pool:map(function() probe.mark("began") probe.await_mark("thawed") end, { 1, 2 })
-        print(pool:stats().workers_lost)]])
-      local master = kit.start_mw {
-        "run", "--listen", cluster.address(), "--key-file", kit.key(), script,
-      }
-      local station = cluster.start_station(master:await_output("(.*)\n"), { "--slots", 2 })
+        print(pool:stats().workers_lost)]], { "--lost-after", 1 })
+      local station = cluster.start_station(master.address, { "--slots", 2 })
       probe.await_mark("began", 2)
       probe.freeze(master.pid)
       kit.await_message(station, "the master does not answer")
@@ -117,7 +111,7 @@ describe("no healthy remote worker is dropped", function()
       probe.thaw(master.pid)
       kit.await_message(station, "the master is back")
       probe.mark("thawed")
-      assert.matches("\n0\n$", kit.expect(0, master).stdout)
+      assert.equal("0\n", kit.expect(0, master).stdout)
       assert.same({ "", 2 }, { master.stderr, #probe.marks("began") })
       kit.expect(0, station)
     end)

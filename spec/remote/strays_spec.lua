@@ -31,8 +31,8 @@ describe("a stray client gets nothing and disturbs nothing", function()
     local run = kit.run(function()
       local site <close> = cluster.open()
       local future, clients = site.pool:submit(math.abs, -7), {}
-      local half = wire.OPENING .. wire.framed(kit.noise(1000)):sub(1, 500)
-      for i = 1, 60 do clients[i] = wire.client(site.pool.address, ({ wire.OPENING, half })[i % 3]) end
+      local starts = { wire.OPENING, wire.OPENING .. wire.framed(kit.noise(1000)):sub(1, 500) }
+      for i = 1, 60 do clients[i] = wire.client(site.pool.address, starts[i % 3]) end
       site:add()
       assert.same({ 7, 1 }, { kit.get(future), #site.pool:workers() })
       site.pool:close()
@@ -96,7 +96,8 @@ describe("garbage in a files:// folder", function()
       assert.same({ 7, 8 }, { future:get(), site.pool:submit(math.abs, -8):get() })
       assert.equal(0, site.pool:stats().requeued)
       site.pool:close()
-      assert.same({ "kept", "kept" }, { kit.read(precious), kit.read(link .. "/to-master/notes.txt") })
+      assert.equal("kept", kit.read(precious))
+      assert.equal("kept", kit.read(link .. "/to-master/notes.txt"))
     end)
     assert.equal("", run.stderr)
   end)

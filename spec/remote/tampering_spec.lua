@@ -4,7 +4,7 @@ local kit = require "spec.remote.kit"
 local probe = require "spec.support.probe"
 local wire = require "spec.remote.wire"
 
-describe("each task runs once, with its own answer, when every sealed frame is joined by", function()
+describe("each task runs once, with its own answer, when every frame is joined by", function()
   it("earlier ones, altered ones, cut ones, or its reflection", function()
     local runs = kit.run_each({ "replayed", "altered", "cut", "reflected" }, function()
       math.randomseed(7)

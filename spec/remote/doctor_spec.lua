@@ -1,0 +1,53 @@
+local kit = require "spec.remote.kit"
+local uv = require "spec.support.uv"
+
+describe("mw doctor", function()
+  it("passes a sound installation, makes the default key, and opens no checkpoint", function()
+    kit.run(function()
+      local env = { HOME = kit.path("home"), MW_CHECKPOINT = kit.path("run.mw"), MW_WORKERS = "0" }
+      local run = kit.expect(0, kit.start_mw({ "doctor" }, { env = env }))
+      assert.equal("", run.stdout:gsub("ok  [^\n]*\n", "") .. run.stderr)
+      for _, line in ipairs {
+        "version +mwlua " .. require("mw.version"):gsub("%p", "%%%0"),
+        "variables +MW_WORKERS, MW_CHECKPOINT\n",
+        "local worker +ran a task",
+        "key +/[^\n]*/home/%.config/mw/key\n",
+        "remote worker +ran a task",
+        "addresses [^\n]*127%.0%.0%.1",
+      } do assert.matches(line, run.stdout) end
+      assert.is_nil(uv.fs_stat(kit.path("run.mw")))
+    end)
+  end)
+
+  it("names the launchers whose commands are all on PATH", function()
+    kit.run(function()
+      assert(uv.fs_mkdir(kit.path("bin"), tonumber("700", 8)))
+      for _, name in ipairs { "sbatch", "squeue", "scancel", "qsub", "ssh" } do
+        kit.write(kit.path("bin/" .. name), "#!/bin/sh\nexit 1\n", "700")
+      end
+      local env = { MW_KEY_FILE = kit.key(), PATH = kit.path("bin") }
+      assert.matches("launchers +slurm, ssh\n",
+        kit.expect(0, kit.start_mw({ "doctor" }, { env = env })).stdout)
+    end)
+  end)
+
+  it("exits with 1, shows each fault, and goes on with the other checks", function()
+    kit.run(function()
+      local env = { MW_KEY_FILE = kit.write(kit.path("key"), ("k"):rep(32), "644"), MW_SEED = "x" }
+      local output = kit.expect(1, kit.start_mw({ "doctor" }, { env = env })).stdout
+      assert.matches("\nFAILED variables +bad MW_SEED", output)
+      assert.matches("\nok +local worker", output)
+      assert.matches("\nFAILED key +cannot use key file [^\n]*chmod 600", output)
+      assert.matches("\nFAILED remote worker", output)
+    end)
+  end)
+
+  it("still checks the installation when a resource's variable is bad", function()
+    kit.run(function()
+      local env = { MW_KEY_FILE = kit.key(), MW_LISTEN = "nowhere" }
+      local output = kit.expect(1, kit.start_mw({ "doctor" }, { env = env })).stdout
+      assert.matches("\nFAILED variables +bad MW_LISTEN", output)
+      assert.equal(1, select(2, output:gsub("FAILED", "")))
+    end)
+  end)
+end)
