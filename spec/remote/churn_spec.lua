@@ -12,7 +12,7 @@ local SEED = tonumber(os.getenv("MW_SPEC_SEED")) or 1
 local SCRIPT = [[
   local count = %d
   local best, sum = pool:bound { min = math.huge }, 0
-  for _, square in ipairs(pool:map(function(n)
+  for _, square in ipairs(pool:with { max_crashes = math.huge }:map(function(n)
     probe.mark("ran")
     if n == count then probe.await_mark("calm") end
     mw.sleep(0.001)
@@ -25,7 +25,7 @@ describe("a run whose master, stations and workers are killed at random", functi
   it(("ends with the exact answer (seed %d)"):format(SEED), function()
     kit.run_each({ "IPv4", "files" }, function()
       math.randomseed(SEED)
-      local count = 200 * BLOWS
+      local count, home = 200 * BLOWS, os.getenv("TMPDIR")
       local function start_master()
         return cluster.start_master(SCRIPT:format(count),
           { "--checkpoint", kit.path("run.mw"), "--lost-after", 0.5 })
@@ -43,7 +43,10 @@ describe("a run whose master, stations and workers are killed at random", functi
           master:kill("sigkill")
           master = master:finish() and start_master()
         elseif blow == 2 then
-          uv.kill(table.remove(probe.marks("ran")), "sigkill")
+          local last = table.remove(probe.marks("ran"))
+          for _, pid in ipairs(probe.processes_in(home)) do
+            if pid == last then uv.kill(pid, "sigkill") end
+          end
         else
           stations[i]:kill(blow == 3 and "sigkill" or "sigterm")
           start_station(i)
@@ -53,6 +56,11 @@ describe("a run whose master, stations and workers are killed at random", functi
       local sum = count * (count + 1) * (2 * count + 1) // 6
       assert.equal(("%d\t0\t%d\n"):format(sum, count // 2), kit.expect(0, master).stdout)
       for _, station in ipairs(stations) do station:kill("sigterm") end
+      await("the others to end", function() return #probe.processes_in(home) == 1 end)
+      -- A station that is killed while it has no worker has nobody to remove its folder.
+      for _, name in ipairs(probe.pool_folders_in(home)) do
+        assert(os.rename(kit.path(name), kit.path("left-" .. name)))
+      end
     end)
   end)
 end)

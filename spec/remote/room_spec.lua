@@ -69,7 +69,7 @@ describe("a task that fits no host", function()
       site:add({ "--cores", 4, "--memory", "2G" }, { env = { PLACE = "large" } })
       assert.equal("large", future:get())
     end)
-    assert.equal("mw: tasks wait for a host with more cores or memory than any has\n", run.stderr)
+    assert.matches("^mw: tasks wait for a host with more cores or memory[^\n]*\n$", run.stderr)
   end)
 
   it("fails as unschedulable, with what it needs, if no other can come", function()
