@@ -10,6 +10,8 @@ local kit = { COMMAND = uv.fs_realpath("lua/bin/mw"), variant = os.getenv("MW_SP
 local function start(body, variant, options)
   local env = {
     HOME = false, XDG_CONFIG_HOME = false, MW_KEY_FILE = false, MW_SPEC_VARIANT = variant or false,
+    TSAN_OPTIONS = ('%s suppressions="%s"')
+      :format(os.getenv("TSAN_OPTIONS") or "", uv.fs_realpath("spec/remote/libuv.supp")),
   }
   for name, value in pairs(options and options.env or {}) do env[name] = value end
   return scenario.start(body, { env = env, words = options and options.words })

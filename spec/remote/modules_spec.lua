@@ -53,6 +53,19 @@ describe("a remote worker gets from its master", function()
     end)
   end)
 
+  it("modules on a path that it adds later, also within a coroutine or a subtask", function()
+    kit.run(function()
+      local site <close> = library.open {
+        ["more/one.lua"] = "return 1", ["more/two.lua"] = "return 2",
+      }
+      site:await_workers(1)
+      package.path = "more/?.lua;" .. package.path
+      assert.same({ 1, 2 }, { site.pool:submit(function()
+        return coroutine.wrap(require)("one"), (mw.submit(require, "two"):get())
+      end):get() })
+    end)
+  end)
+
   it("an edited module after a reload", function()
     cluster.on_each_link(function()
       local site <close> = library.open { ["answer.lua"] = "return 1" }

@@ -46,6 +46,26 @@ describe("each task runs once, with its own answer, when every frame is joined b
   end)
 end)
 
+describe("a frame that is replayed", function()
+  it("does not make a silent station seem alive", function()
+    local run = kit.run(function()
+      local site <close> = cluster.open { lost_after = 1 }
+      local proxy = wire.proxy(site.pool.address)
+      local station = site:add({}, { address = proxy.address })
+      local worker, connection = site:await_workers(1)[1], proxy.connections[1]
+      probe.freeze(station.pid)
+      await("its loss", function()
+        connection.master:write(wire.framed(table.remove((wire.frames_in(connection.up)))))
+        return worker.state == "lost"
+      end)
+      probe.thaw(station.pid)
+      assert.equal(7, kit.get(site.pool:submit(math.abs, -7)))
+      site:evict_all()
+    end)
+    assert.matches("has been silent", run.stderr)
+  end)
+end)
+
 describe("a frame that is altered on its way", function()
   it("is not believed, and is sent again", function()
     kit.run_each({ "up", "down" }, function()
