@@ -43,6 +43,12 @@ static bool is_cut_off(const mw_master *m, const mw_crew *crew) {
   return crew->remote && mw_remote_is_quiet(m, crew->remote);
 }
 
+/* The order to start a worker, or its greeting, may wait behind a value or unread output. */
+static bool is_held_up(const mw_master *m, const mw_crew *crew) {
+  return crew->remote && (is_cut_off(m, crew) || mw_link_is_congested(&crew->remote->wire) ||
+                          mw_outlet_stalled(&m->output) || mw_outlet_stalled(&m->errors));
+}
+
 static bool can_hire(const mw_master *m, const mw_crew *crew) {
   return !crew->gave_up && !is_cut_off(m, crew);
 }
@@ -199,7 +205,7 @@ static void tend_children(mw_master *m) {
 /* Returns when to look at the worker again. It may be gone on return. */
 static double review(mw_master *m, mw_peer *p) {
   bool is_starting = !p->ending && !p->greeted;
-  if (is_starting && is_cut_off(m, p->crew)) p->deadline = time_to_start(m);
+  if (is_starting && is_held_up(m, p->crew)) p->deadline = time_to_start(m);
   if (!p->ending && p->fate != STAY && mw_sched_worker_holds(m->sched, p->id) == 0)
     end_process(m, p, p->fate, p->initialized && !m->settings.is_inline);
   else if (is_starting && m->now >= p->deadline)

@@ -175,6 +175,10 @@ bool mw_link_withholds_answer(const mw_link *link) {
   return link->unanswered > 0 && !window_is_open(link);
 }
 
+bool mw_link_is_congested(const mw_link *link) {
+  return link->in.size > 0 || mw_link_position(link) - link->confirmed > link->transport->largest;
+}
+
 bool mw_link_drained(const mw_link *link) { return link->confirmed == link->base + link->out.size; }
 
 bool mw_link_broken(const mw_link *link) { return link->out.failed || link->in.failed; }

@@ -62,6 +62,8 @@ void mw_link_trim(mw_link *link);
 static inline uint64_t mw_link_position(const mw_link *link) { return link->base + link->out.size; }
 /* Whether frames have come that only a heartbeat can acknowledge, since the window is full. */
 bool mw_link_withholds_answer(const mw_link *link);
+/* Whether more than a frame is under way, in either direction, so that messages wait behind it. */
+bool mw_link_is_congested(const mw_link *link);
 /* Whether all that was appended has been acknowledged. */
 bool mw_link_drained(const mw_link *link);
 /* Whether memory ran out, so that the stream has a gap. */

@@ -160,8 +160,9 @@ void mw_berths_watch(const mw_station *s, mw_buf *fds) {
 static double keep_alive(mw_station *s, mw_berth *b) {
   double due = b->child.process.watch < 0 ? s->now + UNWATCHED_CHECK : INFINITY;
   if (!b->greeted || b->ending) return due;
-  if (!b->quiet && s->now >= b->heard_at + s->lost_after) report_quiet(s, b, true);
-  if (!b->quiet) due = fmin(due, b->heard_at + s->lost_after);
+  double quiet_at = b->welcomed ? b->heard_at + s->lost_after : INFINITY;
+  if (!b->quiet && s->now >= quiet_at) report_quiet(s, b, true);
+  if (!b->quiet) due = fmin(due, quiet_at);
   return fmin(due, mw_link_flush(&b->wire, s->now, INFINITY));
 }
 

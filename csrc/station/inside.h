@@ -19,6 +19,7 @@ typedef struct {
   double heard_at;
   double deadline; /* to be killed if it is ending, or for its death to be told */
   bool greeted, quiet;
+  bool welcomed; /* until then it sends no heartbeats, and the welcome may wait behind a value */
   bool ending;   /* the master has no more use for it */
   char how[320]; /* it has died */
   size_t fds_end;

@@ -57,6 +57,10 @@ static void on_relay(mw_station *s, mw_reader *in) {
   for (mw_reader body; b && mw_left(in) > 0;) {
     const uint8_t *start = in->at;
     mw_message type = mw_message_read(in, &body);
+    if (type == MW_WELCOME) {
+      b->welcomed = true;
+      b->heard_at = s->now;
+    }
     if (type == MW_BOUND) mw_ledger_note_bound(&s->ledger, body);
     if (type == MW_KEYS)
       mw_ledger_note_keys(&b->tickets, mw_get_rest(&body));
