@@ -1,8 +1,16 @@
+local await = require "spec.support.await"
 local cluster = require "spec.remote.cluster"
 local kit = require "spec.remote.kit"
 local mw = require "mw"
 local probe = require "spec.support.probe"
+local program = require "spec.support.program"
 local wire = require "spec.remote.wire"
+
+-- A worker's command. All but the first start when they are told to.
+local SECOND_IS_LATE = [[
+  local is_first = require("luv").fs_mkdir(os.getenv("TMPDIR") .. "/first", 448)
+  if not is_first then require("spec.support.probe").await_mark("crossing") end
+  require "mw.boot"]]
 
 describe("a shared value", function()
   it("crosses once to each station, for all its slots and their successors", function()
@@ -48,7 +56,7 @@ describe("a large value", function()
     end, "^$")
   end)
 
-  it("that takes twice lost_after to cross makes neither end seem lost", function()
+  it("that outlasts lost_after on its way makes no end or new worker seem lost", function()
     local runs = kit.run_each({ "down", "up" }, function()
       local SIZE = 3 << 20
       local site <close> = cluster.open { lost_after = 1 }
@@ -58,7 +66,12 @@ describe("a large value", function()
         or site.pool:submit(function() return kit.noise(SIZE) end)
       local proxy = wire.proxy(site.pool.address)
       proxy:throttle(1.5 * (1 << 20))
-      local station = site:add({ "--slots", 2 }, { address = proxy.address })
+      local station = site:add({ "--slots", 2, "--command", program.LUA, "--command=-e",
+        "--command", SECOND_IS_LATE }, { address = proxy.address })
+      await("the value to be on its way", function()
+        return #proxy.connections[1][kit.variant] > 400000
+      end)
+      probe.mark("crossing")
       assert(kit.get(future) == (kit.variant == "down" and SIZE or noise))
       assert.same({ 0, 0 }, { site.pool:stats().workers_lost, site.pool:stats().requeued })
       assert.not_matches("does not answer", station.stderr)
