@@ -111,14 +111,18 @@ function kit.sorted_marks(name, folder)
   return numbers
 end
 
--- Bytes that do not compress.
+-- Bytes that do not compress. They are made in blocks, since collecting a string for each word
+-- would later stall the scenario.
 function kit.noise(size, seed)
-  local state, words = seed or 1, {}
-  for i = 1, (size + 7) // 8 do
-    state = state * 6364136223846793005 + 1442695040888963407
-    words[i] = string.pack("i8", state ~ state >> 32)
+  local state, words, blocks, format = seed or 1, {}, {}, ("i8"):rep(128)
+  for block = 1, (size + 1023) // 1024 do
+    for i = 1, 128 do
+      state = state * 6364136223846793005 + 1442695040888963407
+      words[i] = state ~ state >> 32
+    end
+    blocks[block] = string.pack(format, table.unpack(words))
   end
-  return table.concat(words):sub(1, size)
+  return table.concat(blocks):sub(1, size)
 end
 
 return kit
