@@ -157,7 +157,8 @@ double mw_link_flush(mw_link *link, double now, double heartbeat) {
 bool mw_link_is_opening(const mw_frame *frame) {
   mw_reader in = mw_read(frame->bytes);
   mw_get(&in, 9);
-  return mw_get_fixed(&in, 4) == 0 && mw_get_fixed(&in, 4) == 1;
+  uint64_t acknowledged = mw_get_fixed(&in, 4), number = mw_get_fixed(&in, 4);
+  return acknowledged == 0 && number == 1;
 }
 
 void mw_link_resend(mw_link *link, double now) {

@@ -116,7 +116,7 @@ function defaults.read(default, text)
   return value
 end
 
----@type table<string, string> the resources' variables, which child processes must not inherit
+---@type table<string, string?> the resources' variables, which child processes must not inherit
 local withheld = {}
 
 ---Takes the resources' variables out of the environment.

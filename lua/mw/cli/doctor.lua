@@ -85,7 +85,7 @@ local function check_remote_worker()
   for i, word in ipairs(words) do words[i] = quote(word) end
   local station = assert(io.popen(("LUA_PATH_5_4=%s LUA_CPATH_5_4=%s %s 2>&1")
     :format(quote(package.path), quote(package.cpath), table.concat(words, " "))))
-  local said, worked, problem = "", false, "the worker ended without a word"
+  local said, worked, problem = "", false, nil
   for line in station:lines("L") do
     if line:find("^mw: serving") then
       worked, problem = pcall(try_task, pool)
@@ -95,7 +95,7 @@ local function check_remote_worker()
     end
   end
   station:close()
-  if not worked then error(said ~= "" and said or problem, 0) end
+  if not worked then error(said ~= "" and said or problem or "the worker said nothing", 0) end
   return "ran a task over an encrypted link on loopback"
 end
 

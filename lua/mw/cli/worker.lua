@@ -89,7 +89,7 @@ local function resolve_all(places)
   local words = {}
   local function add(target, text) words[#words + 1] = target .. "\0" .. text .. "\0" end
   for _, place in ipairs(places) do
-    local numbers, problem = {}, nil
+    local numbers, problem
     if place.folder then add(place.text, place.text) end
     if place.host then numbers, problem = address.resolve(place.host) end
     if problem then core.say(("cannot find %s: %s"):format(place.text, problem)) end
