@@ -64,6 +64,14 @@ int mw_master_listen(mw_master *m, const char *address, const mw_secret *key,
   return 0;
 }
 
+static void check_descriptors(mw_master *m) {
+  mw_listener *l = m->listener;
+  if (l->lacks_descriptors || mw_make_room_for_descriptors(DESCRIPTORS_NEEDED)) return;
+  l->lacks_descriptors = true;
+  mw_outlet_say(&m->errors, "few more workers can join, since the master is near its limit on open "
+                            "files; raise `ulimit -n`, or give each job more slots");
+}
+
 /* A station that is not known here, and does not begin anew, must be made to dial again. */
 static void on_frame(mw_master *m, const mw_frame *frame) {
   mw_listener *l = m->listener;
@@ -71,7 +79,7 @@ static void on_frame(mw_master *m, const mw_frame *frame) {
   uint64_t session = mw_link_session_of(frame, &version);
   if (!session || version != MW_LINK_VERSION) return;
   mw_remote *r = find_remote(l, session);
-  if (!r && mw_link_is_opening(frame)) r = mw_remote_add(m, session);
+  if (!r && mw_link_is_opening(frame) && (r = mw_remote_add(m, session))) check_descriptors(m);
   if (!r) {
     mw_gate_forget(&l->gate, frame->route);
     return;

@@ -38,7 +38,8 @@ struct mw_listener {
   mw_map remote_by_session;
   uint64_t probe_bytes;
   double beacon_at, complain_at;
-  double waiting_since; /* tasks have had no worker; 0 if they have, and infinite once said */
+  bool lacks_descriptors; /* and has said so */
+  double waiting_since;   /* tasks have had no worker; 0 if they have, and infinite once said */
 
   mw_buf salvage;         /* as slices, the messages that wait for their bounds */
   uint64_t salvage_tried; /* the master's `bound_resets` at the last try */

@@ -46,12 +46,6 @@ local function read_groups(text)
   return groups
 end
 
-local function read_words(text)
-  local words = {}
-  for word in text:gmatch("%S+") do words[#words + 1] = word end
-  return words
-end
-
 ---@return mw.Default
 local function of_pool(name, value, help, read)
   return { name = name, value = value, help = help, read = read }
@@ -93,7 +87,8 @@ defaults.ALL = {
   of_launcher("walltime", "TIME", "How long each job may run.", units.seconds),
   of_launcher("memory", "SIZE", "Memory for each job.", units.bytes),
   of_launcher("preamble", "SHELL", "Shell commands to run before each worker starts."),
-  of_launcher("extra", "WORDS", "More arguments for the submit command.", read_words),
+  of_launcher("extra", "WORDS", "More arguments for the submit command."),
+  of_launcher("bundle", "FILE", "A bundle of your own, for ssh and condor."),
   of_launcher("max_pending", "N", "The most jobs that may wait in the queue.", tonumber),
   of_launcher("linger", "TIME", "How long workers wait for a lost master.", units.seconds),
   of_launcher("dry_run", "", "Print the job script, and submit nothing.", read_truth),
@@ -120,7 +115,7 @@ end
 local withheld = {}
 
 ---Takes the resources' variables out of the environment.
-local function withhold()
+function defaults.withhold()
   for _, default in ipairs(defaults.ALL) do
     local variable = defaults.variable(default.name)
     local text = default.is_resource and os.getenv(variable)
@@ -154,7 +149,7 @@ end
 ---@param rules table<string, mw.Rule>
 ---@return mw.PoolOptions
 function defaults.read_all(rules)
-  withhold()
+  defaults.withhold()
   local found, for_launcher, once = {}, {}, withheld
   for _, default in ipairs(defaults.ALL) do
     local name = default.name
@@ -173,16 +168,7 @@ function defaults.read_all(rules)
   return found
 end
 
----Forgets the defaults that name a resource.
+---Forgets the defaults that name a resource, once a pool has taken them.
 function defaults.spend() withheld = {} end
-
----The defaults for a new pool. Those that name a resource are given once.
----@param rules table<string, mw.Rule>
----@return mw.PoolOptions
-function defaults.take(rules)
-  local found = defaults.read_all(rules)
-  defaults.spend()
-  return found
-end
 
 return defaults

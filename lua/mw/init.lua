@@ -4,6 +4,7 @@ local core = require "mw.core"
 -- Test runners empty package.loaded, and a Lua state must keep one set of classes and hooks.
 if core.mw then return core.mw end
 
+local defaults_of_pools = require "mw.defaults"
 local future = require "mw.future"
 local grid = require "mw.grid"
 local lazy = require "mw.lazy"
@@ -91,6 +92,7 @@ mw.launch = setmetatable({}, {
   __pairs = function() return pairs(lazy.require("mw.launch").public) end,
 })
 
+defaults_of_pools.withhold()
 lazy.note_loaded()
 core.mw = mw
 return mw

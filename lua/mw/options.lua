@@ -228,17 +228,18 @@ end
 ---What a pool has for the options that it is not given.
 ---@return mw.PoolOptions
 function options.pool_defaults()
-  local found = defaults.take(POOL)
+  local found = defaults.read_all(POOL)
   for name, each in pairs(POOL) do
     if found[name] == nil then found[name] = each.default end
   end
   return found
 end
 
----Refuses options that are right one by one, but not together.
+---Refuses options that are right one by one, but not together. Otherwise they are taken.
 ---@param settings mw.PoolOptions
 ---@param verb string
-function options.check_pool(settings, verb)
+---@param takes_defaults boolean
+function options.check_pool(settings, verb, takes_defaults)
   local function refuse(name, why)
     core.blame(("bad option '%s' to '%s' (%s)"):format(name, verb, why))
   end
@@ -249,7 +250,13 @@ function options.check_pool(settings, verb)
     refuse("announce", "it needs the option 'name'")
   elseif settings.announce and not (is_remote and (settings.listen or "tcp:"):find("^tcp:")) then
     refuse("announce", "it needs 'listen' with a tcp:// address")
+  elseif is_remote and settings.name and not POOL.name.accepts(settings.name) then
+    refuse("name", POOL.name.expected .. " expected")
   end
+  if settings.launch and lazy.require("mw.launch").is_dry(settings.launch) then
+    settings.checkpoint = nil -- it must be left as it is
+  end
+  if takes_defaults then defaults.spend() end
 end
 
 ---@param given any
@@ -257,7 +264,7 @@ end
 ---@return mw.PoolOptions
 function options.for_pool(given, base)
   local settings = options.merge(POOL, { verb = "pool" }, given, base)
-  options.check_pool(settings, "pool")
+  options.check_pool(settings, "pool", base ~= nil)
   return settings
 end
 

@@ -92,8 +92,8 @@ function driver_options.split(given)
     if not options.POOL[name] then base[name] = rule.default end
   end
   local all = merge(DRIVER, { verb = "drive" }, given, base)
-  options.check_pool(all, "drive")
   if not all.work then core.blame("bad argument #1 to 'drive' (option 'work' is missing)") end
+  options.check_pool(all, "drive", true)
   local for_tasks = pick(all, TASK)
   for_tasks.name = given.name -- which names both, unless it is only a default for the pool
   return all, pick(all, options.POOL), for_tasks

@@ -81,6 +81,15 @@ function launch.is_launchers(value)
   return count > 0
 end
 
+---@param launchers any checked by `is_launchers`
+---@return boolean
+function launch.is_dry(launchers)
+  for _, each in ipairs(is_launcher(launchers) and { launchers } or launchers) do
+    if (each._settings or each).dry_run == true then return true end
+  end
+  return false
+end
+
 ---@param plan mw.LaunchPlan
 local function print_scripts(plan)
   for _, sites in ipairs(lazy.require("mw.launch.site").of_plan(plan)) do
@@ -120,13 +129,13 @@ function launch.start(launchers, context)
     interpreter = find_interpreter(),
     folder = core.system.current_folder() or "/",
   }
-  local most, is_dry = 0, false
+  local most = 0
   for i, each in ipairs(is_launcher(launchers) and { launchers } or launchers) do
     if getmetatable(each) ~= Launcher then each = new("own", each) end
     plan.launchers[i] = { _kind = each._kind, _settings = each._settings }
-    most, is_dry = most + each._settings.most, is_dry or each._settings.dry_run == true
+    most = most + each._settings.most
   end
-  if is_dry then
+  if launch.is_dry(launchers) then
     print_scripts(plan)
     return false
   end
