@@ -1,0 +1,125 @@
+-- A job is one run of a program, as a worker is told of it. Commands and workflow files become jobs.
+local path = require "mw.path"
+
+local job = {}
+
+---A file or a folder that goes to the job, or comes from it.
+---@class (private) mw.JobFile
+---@field path string on the master; absolute and tidy
+---@field name string where the program finds or leaves it, from its folder; tidy. One that is
+---absolute is put below the scratch folder, and so is that path wherever the job's words have it
+---@field optional? boolean it may be missing
+---@field spreads? boolean an input folder whose contents arrive in `name`, beside what is there
+---@field runs? boolean an input that arrives with its run bit set
+
+---@class (private) mw.Job
+---@field words string[] the program, by path or on PATH, and its arguments
+---@field folder string on the master; absolute
+---@field place "folder"|"scratch"|"either" where it runs. In its folder no file travels but those
+---of its streams; "either" is the folder if the worker can see that, and otherwise a scratch one
+---@field shared_words? string[] in place of `words`, if "either" turns out to be the folder
+---@field inputs mw.JobFile[]
+---@field outputs mw.JobFile[]
+---@field gathers? boolean every other file that it makes or changes at the top of its scratch
+---folder is an output, and goes to `folder`
+---@field stdin? string a path on the master; absolute and tidy, as are the next two
+---@field stdout? string
+---@field stderr? string
+---@field input? string text for its standard input
+---@field env? table<string, string|false> false removes a variable
+---@field inherits? string[] if given, it gets only the worker's variables that match one of these
+---Lua patterns
+---@field nice? integer
+---@field compile? string[] words
+---@field accept table<integer, true>|true exit codes. True takes any, and death by a signal too
+---@field timeout? number for the program itself
+---@field options mw.TaskOptions but for `timeout`
+
+---@class mw.CommandResult
+---@field exit_code integer After a signal, 128 and its number.
+---@field signal? integer
+---@field stdout string Empty if it went to a file.
+---@field stderr string
+---@field seconds number
+---@field cpu_seconds number
+---@field host string
+
+---@param words string[]
+---@param folder string absolute
+---@return mw.Job
+function job.new(words, folder)
+  return {
+    words = words, folder = folder, place = "folder", inputs = {}, outputs = {},
+    accept = { [0] = true }, options = {},
+  }
+end
+
+---@param line string
+---@return string[] words
+function job.shell_words(line) return { "/bin/sh", "-c", line } end
+
+---@param self mw.Job
+---@param list mw.JobFile[]
+---@param text string
+---@param name? string
+---@return mw.JobFile
+local function add(self, list, text, name)
+  local file = { path = path.resolve(self.folder, text), name = path.tidy(name or text) }
+  list[#list + 1] = file
+  if self.place == "folder" then self.place = "scratch" end
+  return file
+end
+
+---Makes a job that would run in its folder run in a scratch one.
+---@param self mw.Job
+---@param text string a path, from the job's folder
+---@param name? string by default the same
+---@return mw.JobFile
+function job.add_input(self, text, name) return add(self, self.inputs, text, name) end
+
+---As `add_input`.
+---@param self mw.Job
+---@param text string
+---@param name? string
+---@return mw.JobFile
+function job.add_output(self, text, name) return add(self, self.outputs, text, name) end
+
+---A program that is named by a relative path goes along to a scratch folder, unless it is compiled.
+---@param self mw.Job
+function job.add_program(self)
+  local program = self.words[1]
+  if self.place == "folder" or program:find("^/") or not program:find("/") then return end
+  local name = path.tidy(program)
+  for _, file in ipairs(self.inputs) do
+    if file.name == name or file.name == "." or path.within(file.name, name) then return end
+  end
+  if not self.compile then job.add_input(self, program) end
+end
+
+---@param word string
+---@return string as a shell would need it
+local function quote(word)
+  if word:find("^[%w_./:=@%%+,\128-\255-]+$") then return word end
+  return "'" .. word:gsub("'", [['\'']]):gsub("%c", "?") .. "'"
+end
+
+---For people.
+---@param self mw.Job
+---@return string
+function job.show(self)
+  local words = self.words
+  if #words == 3 and words[1] == "/bin/sh" and words[2] == "-c" then
+    return (words[3]:gsub("%c+", " "))
+  end
+  local quoted = {}
+  for i, word in ipairs(words) do quoted[i] = quote(word) end
+  for _, stream in ipairs { { "stdin", "<" }, { "stdout", ">" }, { "stderr", "2>" } } do
+    local file = self[stream[1]]
+    if file then
+      quoted[#quoted + 1] = stream[2] .. " " .. quote(path.within(self.folder, file) or file)
+    end
+  end
+  return table.concat(quoted, " ")
+end
+
+return job

@@ -1,0 +1,45 @@
+-- Paths as text. Nothing here looks at a disk, so ".." undoes a name even if that is a link.
+local path = {}
+
+---With no ".", no repeated or final "/", and ".." only at the start of a relative one.
+---@param text string
+---@return string
+function path.tidy(text)
+  if not (text:find("//", 1, true) or text:find("%f[^/\0]%.%.?%f[/\0]") or text:find("./$")) then
+    return text
+  end
+  local names, is_absolute = {}, text:find("^/")
+  for name in text:gmatch("[^/]+") do
+    if name == ".." and #names > 0 and names[#names] ~= ".." then
+      names[#names] = nil
+    elseif name ~= "." and not (name == ".." and is_absolute) then
+      names[#names + 1] = name
+    end
+  end
+  local joined = table.concat(names, "/")
+  return is_absolute and "/" .. joined or joined == "" and "." or joined
+end
+
+---@param folder string absolute
+---@param text string
+---@return string absolute and tidy
+function path.resolve(folder, text) return path.tidy(text:find("^/") and text or folder .. "/" .. text) end
+
+---@param text string tidy
+---@return string
+function path.parent(text) return text:match("^(.+)/") or text:find("^/") and "/" or "." end
+
+---@param text string tidy
+---@return string
+function path.base(text) return text:match("[^/]*$") end
+
+---What follows the folder in a path that lies within it, or else nil.
+---@param folder string tidy
+---@param text string tidy
+---@return string?
+function path.within(folder, text)
+  local start = folder == "/" and "/" or folder .. "/"
+  return #text > #start and text:sub(1, #start) == start and text:sub(#start + 1) or nil
+end
+
+return path

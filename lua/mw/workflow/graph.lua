@@ -1,0 +1,304 @@
+-- The one graph type. Each format's reader, and the Lua interface, builds one; nothing else differs.
+local path = require "mw.path"
+local problem = require "mw.workflow.problem"
+
+local graph = {}
+
+graph.MOST_STEPS, graph.MOST_EDGES = 1000000, 10000000
+
+---A task of a workflow. It has a job, or a way to perform itself, or with neither cannot be run.
+---@class (private) mw.FlowStep
+---@field name string
+---@field where? string "FILE:LINE"
+---@field job? mw.Job edges are inferred from its files
+---@field perform? fun(context: mw.StepContext): boolean, string? whether it succeeded, and why not
+---@field signature? any with `perform`: plain data, whose change makes the step stale
+---@field summary? string with `perform`: what it would run
+---@field requires? string[] absolute paths that must exist before the workflow runs
+---@field expects? string[] absolute paths whose absence draws a warning from a check
+---@field priority? number
+---@field cost? number its work, in seconds if that is known; 1 by default
+---@field category? string see `limits`
+---@field is_done? boolean it counts as done without being run
+---@field index integer the fields from here on are the graph's own
+---@field parents mw.FlowStep[]
+---@field children mw.FlowStep[]
+---@field awaits? table<mw.FlowStep, true> the parents that were stated, and not only inferred
+---@field remaining number the cost of the longest path that begins with it
+
+---What a step that performs itself can do. Its calls wait, while other steps go on.
+---@class (private) mw.StepContext
+---@field run fun(self, jobs: mw.Job[], on_master?: boolean): mw.JobOutcome[] Runs them at once.
+---Their files count as the step's, for telling whether it is stale
+---@field run_graph fun(self, inner: mw.Graph): boolean, string? Runs a sealed graph on the same
+---pool, and says whether it succeeded, and why not
+---@field depend_on fun(self, file: string) Makes the step stale if the file or folder changes
+---@field abort fun(self, succeeds: boolean, why: string) Ends this step's graph once the step has
+---ended, as a success or a failure. Its finals still run
+---@field number fun(self): integer One that no earlier call has given, for this workflow
+---@field progress fun(self): mw.Progress Of this step's graph
+
+---@class (private) mw.JobOutcome
+---@field result? mw.CommandResult
+---@field failure? mw.Failure
+
+---@class (private) mw.Progress
+---@field total integer
+---@field done integer
+---@field failed integer
+---@field is_aborted boolean
+
+---What follows each success of some steps: a function, or a program on the master that leaves its
+---orders in `emp_response.emp`.
+---@class (private) mw.Monitor
+---@field names string[]
+---@field where? string
+---@field call? function
+---@field jobs? mw.Job[] run one after another
+
+---What runs at the end. A function or a job on the master runs after a success or a stop. A step
+---runs in any case, and decides whether the graph has succeeded.
+---@class (private) mw.Final
+---@field where? string
+---@field call? function
+---@field job? mw.Job
+---@field step? mw.FlowStep not among `steps`
+
+---@class (private) mw.Graph
+---@field folder string absolute
+---@field file? string that it was read from, as the user named it
+---@field hint? "independent"|"loosely-coupled"|"tightly-coupled"
+---@field steps mw.FlowStep[]
+---@field by_name table<string, mw.FlowStep>
+---@field transients table<string, string|true> absolute paths, each to where it was declared
+---@field limits table<string, integer> how many steps of a category may be under way
+---@field monitors mw.Monitor[]
+---@field finals mw.Final[]
+---@field warnings string[]
+---@field stated { [1]: string, [2]: string, [3]: string? }[] parent, child, where
+---@field warned table<string, true>
+---@field order mw.FlowStep[] parents first; the fields from here on are set by `seal`
+---@field writers table<string, mw.FlowStep> by absolute path
+---@field edge_count integer
+local Graph = {}
+Graph.__index = Graph
+
+---@param folder string absolute
+---@param file? string
+---@return mw.Graph
+function graph.new(folder, file)
+  return setmetatable({
+    folder = folder, file = file, steps = {}, by_name = {}, transients = {}, limits = {},
+    monitors = {}, finals = {}, warnings = {}, stated = {}, warned = {},
+  }, Graph)
+end
+
+---@param step table the fields of a mw.FlowStep before `index`
+---@return mw.FlowStep
+function Graph:add(step)
+  local other = self.by_name[step.name]
+  if other then
+    problem.raise(step.where, "there is already a task '%s'%s", step.name,
+      other.where and ", at " .. other.where or "")
+  elseif #self.steps >= graph.MOST_STEPS then
+    problem.raise(step.where, "the workflow exceeds the limit of %d tasks", graph.MOST_STEPS)
+  end
+  step.index = #self.steps + 1
+  self.steps[step.index], self.by_name[step.name] = step, step
+  return step
+end
+
+local function check_edge_count(count, where)
+  if count <= graph.MOST_EDGES then return end
+  problem.raise(where, "the workflow exceeds the limit of %d edges", graph.MOST_EDGES)
+end
+
+---States an edge, by names that need not exist yet.
+---@param parent string
+---@param child string
+---@param where? string
+function Graph:connect(parent, child, where)
+  check_edge_count(#self.stated + 1, where)
+  self.stated[#self.stated + 1] = { parent, child, where }
+end
+
+---Notes a warning, unless there has been one with the same text from anywhere.
+---@param where? string
+---@param format string
+---@param ... any
+function Graph:warn(where, format, ...)
+  local text = format:format(...)
+  if not self.warned[text] then table.insert(self.warnings, problem.word(where, "%s", text)) end
+  self.warned[text] = true
+end
+
+---A path as the workflow's author would write it.
+---@param file string
+---@return string
+function Graph:show(file) return path.within(self.folder, file) or file end
+
+---@param step mw.FlowStep
+---@return string[] paths
+function graph.reads(step)
+  local paths, job = {}, step.job
+  for i, file in ipairs(job and job.inputs or paths) do paths[i] = file.path end
+  paths[#paths + 1] = job and job.stdin
+  return paths
+end
+
+---@param step mw.FlowStep
+---@return string[] paths
+function graph.writes(step)
+  local paths, job = {}, step.job
+  if not job then return paths end
+  for i, file in ipairs(job.outputs) do paths[i] = file.path end
+  paths[#paths + 1] = job.stdout
+  paths[#paths + 1] = job.stderr ~= job.stdout and job.stderr or nil
+  return paths
+end
+
+---The step that writes the file or a folder around it, and the path that it writes.
+---@param file string
+---@return mw.FlowStep?
+---@return string?
+function Graph:writer_of(file)
+  while not self.writers[file] and file ~= "/" do file = path.parent(file) end
+  return self.writers[file], file
+end
+
+local function at(step) return step.where and (" (%s)"):format(step.where) or "" end
+
+---@return table<string, mw.FlowStep[]> those that write somewhere within each folder
+function Graph:find_writers()
+  local writers, within = {}, {}
+  self.writers = writers
+  local function refuse(step, file, other)
+    problem.raise(step.where, "task '%s' writes '%s', and so does task '%s'%s", step.name,
+      self:show(file), other.name, at(other))
+  end
+  for _, step in ipairs(self.steps) do
+    for _, file in ipairs(graph.writes(step)) do
+      local other = self:writer_of(file)
+      for _, inner in ipairs(within[file] or {}) do other = inner ~= step and inner or other end
+      if other and other ~= step then refuse(step, file, other) end
+      writers[file] = step
+      repeat
+        file = path.parent(file)
+        local list = within[file] or {}
+        within[file] = list
+        if list[#list] ~= step then list[#list + 1] = step end
+      until file == "/"
+    end
+  end
+  return within
+end
+
+---@param name string
+---@param where? string
+---@return mw.FlowStep
+function Graph:find(name, where)
+  return self.by_name[name] or problem.raise(where, "there is no task '%s'", name)
+end
+
+function Graph:find_edges()
+  local within, stated, count = self:find_writers(), {}, 0
+  for _, step in ipairs(self.steps) do step.parents, step.children, step.awaits = {}, {}, nil end
+  for _, edge in ipairs(self.stated) do
+    local parent, child = self:find(edge[1], edge[3]), self:find(edge[2], edge[3])
+    stated[child], child.awaits = stated[child] or {}, child.awaits or {}
+    table.insert(stated[child], parent)
+    child.awaits[parent] = true
+  end
+  local function link(parent, child)
+    local children = parent.children
+    if children[#children] == child then return end
+    count = count + 1
+    check_edge_count(count, child.where)
+    children[#children + 1], child.parents[#child.parents + 1] = child, parent
+  end
+  for _, step in ipairs(self.steps) do
+    for _, parent in ipairs(stated[step] or {}) do link(parent, step) end
+    for _, file in ipairs(graph.reads(step)) do
+      local writer = self:writer_of(file)
+      if writer == step then
+        problem.raise(step.where, "task '%s' reads '%s', which it writes itself; that is a cycle",
+          step.name, self:show(file))
+      end
+      for _, parent in ipairs(writer and { writer } or within[file] or {}) do
+        if parent ~= step then link(parent, step) end
+      end
+    end
+  end
+  self.edge_count = count
+end
+
+---Each step that is left has a parent that is left, so going upward must come round.
+---@param step mw.FlowStep
+---@param waiting table<mw.FlowStep, integer>
+local function refuse_cycle(step, waiting)
+  local trail, place = {}, {}
+  while not place[step] do
+    trail[#trail + 1] = step
+    place[step] = #trail
+    for _, parent in ipairs(step.parents) do step = waiting[parent] > 0 and parent or step end
+  end
+  local names = { step.name }
+  for i = #trail, place[step], -1 do names[#names + 1] = trail[i].name end
+  if #names > 12 then names = { table.concat(names, " -> ", 1, 10), "...", step.name } end
+  problem.raise(step.where, "the tasks form a cycle: %s", table.concat(names, " -> "))
+end
+
+function Graph:sort()
+  local order, waiting = {}, {}
+  for _, step in ipairs(self.steps) do
+    waiting[step] = #step.parents
+    if #step.parents == 0 then order[#order + 1] = step end
+  end
+  for _, step in ipairs(order) do
+    for _, child in ipairs(step.children) do
+      waiting[child] = waiting[child] - 1
+      if waiting[child] == 0 then order[#order + 1] = child end
+    end
+  end
+  for _, step in ipairs(#order < #self.steps and self.steps or {}) do
+    if waiting[step] > 0 then refuse_cycle(step, waiting) end
+  end
+  for i = #order, 1, -1 do
+    local step, longest = order[i], 0
+    for _, child in ipairs(step.children) do longest = math.max(longest, child.remaining) end
+    step.remaining = (step.cost or 1) + longest
+  end
+  self.order = order
+end
+
+---Finds the edges and an order, and refuses a graph that cannot run. May be repeated.
+---@return mw.Graph self
+function Graph:seal()
+  self:find_edges()
+  self:sort()
+  for _, monitor in ipairs(self.monitors) do
+    for _, name in ipairs(monitor.names) do self:find(name, monitor.where) end
+  end
+  for file, where in pairs(self.transients) do
+    if not self.writers[file] then
+      problem.raise(where ~= true and where or nil, "no task writes the transient file '%s'",
+        self:show(file))
+    end
+  end
+  return self
+end
+
+---The costliest path through a sealed graph.
+---@return number cost
+---@return mw.FlowStep[] steps
+function Graph:critical_path()
+  local steps, choices = {}, self.steps
+  while #choices > 0 do
+    local best = choices[1]
+    for _, step in ipairs(choices) do best = step.remaining > best.remaining and step or best end
+    steps[#steps + 1], choices = best, best.children
+  end
+  return steps[1] and steps[1].remaining or 0, steps
+end
+
+return graph
