@@ -161,6 +161,12 @@ static inline mw_slice mw_get(mw_reader *in, uint64_t size) {
   return (mw_slice){in->at - size, (size_t)size};
 }
 
+/* Up to a zero byte, which is passed over too. */
+static inline const char *mw_get_text(mw_reader *in) {
+  const uint8_t *end = mw_left(in) > 0 ? memchr(in->at, 0, mw_left(in)) : NULL;
+  return (const char *)mw_get(in, end ? (uint64_t)(end - in->at) + 1 : UINT64_MAX).data;
+}
+
 static inline mw_slice mw_get_rest(mw_reader *in) { return mw_get(in, mw_left(in)); }
 
 static inline mw_slice mw_get_slice(mw_reader *in) { return mw_get(in, mw_get_varint(in)); }

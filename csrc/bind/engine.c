@@ -49,6 +49,9 @@ static int open_engine(lua_State *L) {
   settings.policy.wait_for_suspended = flag(L, "waits");
   settings.policy.lost_after = flag(L, "lost_after") ? lua_tonumber(L, -1) : INFINITY;
   settings.largest_value = flag(L, "limit") ? (size_t)lua_tointeger(L, -1) : SIZE_MAX;
+  settings.policy.one_at_a_time = flag(L, "one_at_a_time");
+  settings.is_discreet = flag(L, "discreet");
+  settings.most_transfers = flag(L, "transfers") ? (unsigned)lua_tointeger(L, -1) : 1;
   settings.room = (mw_room){(uint32_t)mw_cpu_count(), mw_memory_size()};
   settings.command = flag(L, "command") ? mw_check_slice(L, -1) : mw_text("");
   settings.init = blob_setting(L, "init");

@@ -143,6 +143,9 @@ int luaopen_mw_core(lua_State *L) {
   mw_open_steward(L);
   mw_open_submit(L);
   mw_open_future(L);
+  mw_open_files(L);
+  mw_open_command(L);
+  mw_open_job(L);
   mw_open_stream(L);
   mw_open_runner(L);
   mw_open_bound(L);

@@ -92,6 +92,8 @@ static void welcome(lua_State *L, mw_runner *runner, mw_reader *in) {
   lua_setfield(L, MW_AT_WORKER, "limit");
   lua_pushboolean(L, (int)mw_get_byte(in));
   lua_setfield(L, MW_AT_WORKER, "remote");
+  lua_pushinteger(L, (lua_Integer)mw_get_varint(in));
+  lua_setfield(L, MW_AT_WORKER, "host");
 }
 
 /* The worker's `obey` returns nothing, or whether it succeeded and the bytes of its reply. */
@@ -153,18 +155,27 @@ static int run(lua_State *L) {
   return status == LUA_OK ? 1 : lua_error(L);
 }
 
-/* (runner, a module's name): the master's file and its text, or nothing. */
-static int fetch(lua_State *L) {
+/* (runner, request, more of it): the kind of the answer and its bytes, or nothing if the worker has
+ * been dismissed. */
+static int ask(lua_State *L) {
   const mw_runner *runner = luaL_checkudata(L, 1, MW_RUNNER);
-  mw_slice name = mw_check_slice(L, 2);
-  mw_parcel *module = mw_parcel_take(L, &mw_state_of(L)->codec);
-  if (runner->agent) mw_agent_fetch(runner->agent, name, &module->bytes);
-  if (module->bytes.failed) mw_out_of_memory(L);
-  mw_reader in = mw_read(mw_buf_slice(&module->bytes));
-  mw_push_slice(L, mw_get_slice(&in));
+  luaL_argcheck(L, runner->agent && !runner->is_inline, 1, "a worker's process expected");
+  mw_slice request = mw_check_slice(L, 2),
+           more = lua_isstring(L, 3) ? mw_check_slice(L, 3) : mw_text("");
+  mw_parcel *answer = mw_parcel_take(L, &mw_state_of(L)->codec);
+  mw_agent_ask(runner->agent, request, more, &answer->bytes);
+  if (answer->bytes.failed) mw_out_of_memory(L);
+  mw_reader in = mw_read(mw_buf_slice(&answer->bytes));
+  lua_pushinteger(L, mw_get_byte(&in));
   mw_push_slice(L, mw_get_rest(&in));
   mw_parcel_return(L, &mw_state_of(L)->codec, -3);
   return in.failed ? 0 : 2;
+}
+
+static int folder(lua_State *L) {
+  const mw_runner *runner = luaL_checkudata(L, 1, MW_RUNNER);
+  lua_pushstring(L, runner->agent ? mw_agent_folder(runner->agent) : NULL);
+  return 1;
 }
 
 static int attempt(lua_State *L) {
@@ -174,8 +185,8 @@ static int attempt(lua_State *L) {
 }
 
 void mw_open_runner(lua_State *L) {
-  static const luaL_Reg methods[] = {
-      {"run", run}, {"fetch", fetch}, {"__gc", release}, {"__close", release}, {NULL, NULL}};
+  static const luaL_Reg methods[] = {{"run", run},      {"ask", ask},         {"folder", folder},
+                                     {"__gc", release}, {"__close", release}, {NULL, NULL}};
   static const luaL_Reg functions[] = {{"is_expected", is_expected},
                                        {"connect", connect_to_pool},
                                        {"dial", dial},

@@ -205,6 +205,9 @@ void mw_open_steward(lua_State *L);
 void mw_open_bound(lua_State *L);
 void mw_open_checkpoint(lua_State *L);
 void mw_open_program(lua_State *L);
+void mw_open_files(lua_State *L);
+void mw_open_command(lua_State *L);
+void mw_open_job(lua_State *L);
 void mw_open_stream(lua_State *L);
 void mw_open_runner(lua_State *L);
 

@@ -52,6 +52,7 @@ static int new_terms(lua_State *L) {
                     .retries = count_field(L, "retries"),
                     .max_crashes = count_field(L, "max_crashes"),
                     .name = luaL_optstring(L, -1, "")};
+  terms.home = (uint32_t)number_field(L, "_home");
   if (!engine->nested) terms.room = room_field(L);
   box->options = mw_options_new(engine->master, &terms);
   if (!box->options) mw_out_of_memory(L);
@@ -133,9 +134,10 @@ static uint64_t next_stream(const mw_state *state, mw_engine *engine) {
 mw_plan mw_push_plan(lua_State *L, const mw_terms_box *terms, int index, const char *verb) {
   mw_state *state = mw_state_of(L);
   mw_blob *callee = mw_push_callee(L, state, terms->engine, index, verb);
-  return (mw_plan){
-      terms->options, callee, next_stream(state, terms->engine), mw_site(L, state), false,
-      false,          0};
+  return (mw_plan){.options = terms->options,
+                   .callee = callee,
+                   .random = next_stream(state, terms->engine),
+                   .site = mw_site(L, state)};
 }
 
 bool mw_gather_dependencies(lua_State *L, const mw_terms_box *terms, int first, int count,
@@ -165,9 +167,10 @@ int mw_copy_without_futures(lua_State *L, int first, int count) {
 }
 
 mw_input mw_input_of(const mw_parcel *parcel) {
-  return (mw_input){mw_buf_slice(&parcel->bytes), mw_needs_in(&parcel->needs),
-                    (const mw_dependency *)(void *)parcel->extra.data,
-                    parcel->extra.size / sizeof(mw_dependency), NULL};
+  return (mw_input){.bytes = mw_buf_slice(&parcel->bytes),
+                    .needs = mw_needs_in(&parcel->needs),
+                    .dependencies = (const mw_dependency *)(void *)parcel->extra.data,
+                    .dependency_count = parcel->extra.size / sizeof(mw_dependency)};
 }
 
 /* What is the same for any task of a call. */
@@ -208,8 +211,10 @@ static inline mw_call *push_submitted(lua_State *L, const intent *to, int first,
   if (mw_encode_plain(L, plain, first, count,
                       engine->limit < FEW_BYTES ? engine->limit : FEW_BYTES)) {
     mw_key key;
-    mw_input input = {mw_buf_slice(plain), MW_NO_NEEDS, to->terms->after, to->terms->after_count,
-                      engine->keyed ? &key : NULL};
+    mw_input input = {.bytes = mw_buf_slice(plain),
+                      .dependencies = to->terms->after,
+                      .dependency_count = to->terms->after_count,
+                      .keys = engine->keyed ? &key : NULL};
     if (engine->keyed)
       key = mw_key_of_task(L, to->engine, to->key, to->plan.random, first, count, input.bytes);
     future->call = mw_call_submit(&to->plan, &input);
@@ -248,11 +253,53 @@ static int add(lua_State *L) {
       .terms = terms, .engine = lua_gettop(L), .key = mw_key_of_call(terms, mw_to_key(L, DIGEST))};
   uint64_t random =
       engine->seeded ? stream_of(engine->seed, (uint64_t)lua_tointeger(L, IDENTITY)) : 0;
-  to.plan = (mw_plan){
-      terms->options,      mw_opt_blob(L, CALLEE), random, mw_site(L, mw_state_of(L)), true,
-      !lua_isnil(L, RANK), lua_tonumber(L, RANK)};
+  to.plan = (mw_plan){.options = terms->options,
+                      .callee = mw_opt_blob(L, CALLEE),
+                      .random = random,
+                      .site = mw_site(L, mw_state_of(L)),
+                      .watched = true,
+                      .is_ranked = !lua_isnil(L, RANK),
+                      .rank = lua_tonumber(L, RANK)};
   lua_pushinteger(L, (lua_Integer)(uintptr_t)push_submitted(L, &to, TASK, 1));
   return 2;
+}
+
+/* (view, sealed function, the job as its argument, permit, key, stored results, rank, pauses), of
+ * which the last five may be nil. Returns its future. */
+static int submit_job(lua_State *L) {
+  enum { CALLEE = 2, JOB, PERMIT, KEY, STORED, RANK, PAUSES };
+  lua_settop(L, PAUSES);
+  mw_state *state = mw_state_of(L);
+  const mw_terms_box *terms = mw_push_terms(L, 1, "exec");
+  int engine = lua_gettop(L);
+  mw_plan plan = {.options = terms->options,
+                  .callee = mw_opt_blob(L, CALLEE),
+                  .site = mw_site(L, state),
+                  .is_ranked = !lua_isnil(L, RANK),
+                  .rank = lua_tonumber(L, RANK),
+                  .pauses = lua_toboolean(L, PAUSES)};
+  if (!lua_isnil(L, PERMIT)) {
+    mw_handle_of_new_blob(L, &state->codec, mw_check_slice(L, PERMIT), MW_NO_NEEDS);
+    plan.permit = mw_opt_blob(L, -1);
+  }
+  mw_future *future = mw_future_new(L, state, engine);
+  mw_parcel *parcel = mw_parcel_take(L, &state->codec);
+  int parcel_index = lua_gettop(L);
+  mw_gather_dependencies(L, terms, JOB, 0, &parcel->extra);
+  mw_manner manner = mw_manner_of(terms->engine, "the command", 0);
+  mw_encode(L, &state->codec, parcel, JOB, 1, &manner);
+  mw_input input = mw_input_of(parcel);
+  mw_key key = mw_to_key(L, KEY);
+  if (terms->engine->keyed && plan.permit) input.keys = &key;
+  if (!lua_isnil(L, STORED)) input.stored = mw_check_slice(L, STORED);
+  future->call = mw_call_submit(&plan, &input);
+  lua_settop(L, parcel_index);
+  mw_parcel_return(L, &state->codec, parcel_index);
+  if (!future->call) mw_out_of_memory(L);
+  mw_weigh(L, state);
+  if (terms->engine->nested) mw_await(L, engine, (mw_goal){.call = future->call}, INFINITY);
+  lua_settop(L, parcel_index - 1);
+  return 1;
 }
 
 /* (view, future, rank or nil) */
@@ -275,8 +322,9 @@ static int refer_to_text(lua_State *L, const char *text) {
 
 void mw_open_submit(lua_State *L) {
   static const luaL_Reg methods[] = {{"__gc", release_terms}, {NULL, NULL}};
-  static const luaL_Reg functions[] = {
-      {"terms", new_terms}, {"submit", submit}, {"add", add}, {"amend", amend}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"terms", new_terms}, {"submit", submit},
+                                       {"add", add},         {"submit_job", submit_job},
+                                       {"amend", amend},     {NULL, NULL}};
   mw_define_type(L, MW_TERMS, "Terms", methods);
   mw_define_functions(L, functions);
   mw_state *state = lua_touserdata(L, 1);

@@ -144,13 +144,16 @@ int mw_note_error(lua_State *L) {
 
 /* The task may have used up the stack, or spoiled a global that describing it needs. Its failure
  * must be reported all the same. The bytes last until the parcel is next used. */
-static mw_slice describe(lua_State *L, const span *s, int note) {
+static mw_slice describe(lua_State *L, const span *s, int note, bool *is_final) {
   static const char *const stages[] = {"arriving", "running", "leaving"};
   lua_getfield(L, MW_AT_WORKER, "describe");
   lua_pushvalue(L, MW_AT_WORKER);
   lua_pushvalue(L, note);
   lua_pushstring(L, stages[s->stage]);
-  if (lua_pcall(L, 3, 1, 0) == LUA_OK) return mw_string_at(L, -1);
+  if (lua_pcall(L, 3, 2, 0) == LUA_OK) {
+    *is_final |= lua_toboolean(L, -1);
+    return mw_string_at(L, -2);
+  }
   lua_pushvalue(L, note);
   if (lua_istable(L, note)) lua_getfield(L, note, "value");
   if (lua_type(L, -1) != LUA_TSTRING)
@@ -169,10 +172,9 @@ static void report_error(lua_State *L, span *s) {
   int note = lua_gettop(L);
   watch_timeout(L, s, false);
   bool overdue = s->hooked && mw_agent_overdue(agent);
-  mw_slice detail = overdue ? mw_text("") : describe(L, s, note);
-  mw_fault fault = overdue               ? MW_FAULT_TIMEOUT
-                   : s->stage == RUNNING ? MW_FAULT_ERROR
-                                         : MW_FAULT_FINAL;
+  bool is_final = s->stage != RUNNING;
+  mw_slice detail = overdue ? mw_text("") : describe(L, s, note, &is_final);
+  mw_fault fault = overdue ? MW_FAULT_TIMEOUT : is_final ? MW_FAULT_FINAL : MW_FAULT_ERROR;
   lua_pushvalue(L, note);
   if (lua_istable(L, note)) lua_getfield(L, note, "value");
   bool interrupted = s->runner->is_inline && mw_is_interruption(L);

@@ -26,7 +26,7 @@ struct mw_agent {
   mw_page own_page, *page;
   mw_inbox inbox;
   mw_map bounds;  /* by id */
-  mw_buf *module; /* where the one that is being fetched goes */
+  mw_buf *answer; /* where the one that is awaited goes */
   double heartbeat;
   bool dismissed;
   bool halted; /* it has asked to be killed, and must report nothing more */
@@ -112,9 +112,9 @@ static void take_bound(mw_agent *a, mw_reader *in) {
   bound->publish = offer_to_master;
 }
 
-static void take_module(mw_agent *a, mw_reader *in) {
-  if (a->module) mw_put(a->module, in->at, mw_left(in));
-  a->module = NULL;
+static void take_answer(mw_agent *a, mw_reader *in) {
+  if (a->answer) mw_put(a->answer, in->at, mw_left(in));
+  a->answer = NULL;
 }
 
 mw_bound *mw_agent_bound(mw_agent *a, uint64_t id) {
@@ -141,12 +141,12 @@ static void take_packet(mw_agent *a, mw_slice packet, double now) {
     } else if (type == MW_STOP) {
       a->stop_ticket = (uint32_t)mw_get_varint(&body);
       a->stop_at = now + mw_get_double(&body);
-    } else if (type == MW_RECALL || type == MW_BOUND || type == MW_MODULE) {
+    } else if (type == MW_RECALL || type == MW_BOUND || type == MW_RESPONSE) {
       queue(a, start, message);
       start = in.at;
       if (type == MW_RECALL) give_back(a);
       if (type == MW_BOUND) take_bound(a, &body);
-      if (type == MW_MODULE) take_module(a, &body);
+      if (type == MW_RESPONSE) take_answer(a, &body);
     }
   }
   queue(a, start, in.at);
@@ -364,16 +364,20 @@ void mw_agent_reply(mw_agent *a, bool succeeded, mw_slice detail) {
   mw_duty_hand_over(&a->duty);
 }
 
-void mw_agent_fetch(mw_agent *a, mw_slice name, mw_buf *module) {
+const char *mw_agent_folder(const mw_agent *a) { return a->lifeline.folder; }
+
+void mw_agent_ask(mw_agent *a, mw_slice request, mw_slice bytes, mw_buf *answer) {
   mw_duty_lock(&a->duty);
-  size_t mark = begin(a, MW_FETCH);
-  mw_put(&a->link.out, name.data, name.size);
+  size_t mark = begin(a, MW_REQUEST);
+  mw_put_varint(&a->link.out, a->ticket);
+  mw_put(&a->link.out, request.data, request.size);
+  mw_put(&a->link.out, bytes.data, bytes.size);
   mw_message_end(&a->link.out, mark);
-  for (a->module = module; a->module && !a->dismissed; heed_lifeline(a)) {
+  for (a->answer = answer; a->answer && !a->dismissed; heed_lifeline(a)) {
     mw_duty_sleep(&a->duty, send(a));
     receive(a);
   }
-  a->module = NULL;
+  a->answer = NULL;
   mw_duty_hand_over(&a->duty);
 }
 

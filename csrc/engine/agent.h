@@ -32,8 +32,11 @@ bool mw_agent_take(mw_agent *agent, mw_order *order);
 bool mw_agent_succeed(mw_agent *agent, mw_slice results);
 bool mw_agent_fail(mw_agent *agent, mw_fault fault, mw_slice detail);
 void mw_agent_reply(mw_agent *agent, bool succeeded, mw_slice detail);
-/* Waits for the body of the master's MW_MODULE, and appends it. Not for an inline worker. */
-void mw_agent_fetch(mw_agent *agent, mw_slice name, mw_buf *module);
+/* Sends a request in two parts, and appends the answer, unless it is dismissed first. Neither of
+ * these is for an inline worker. */
+void mw_agent_ask(mw_agent *agent, mw_slice request, mw_slice bytes, mw_buf *answer);
+/* Where the workers of its host may keep files. */
+const char *mw_agent_folder(const mw_agent *agent);
 /* NULL if its master has no such bound. */
 mw_bound *mw_agent_bound(mw_agent *agent, uint64_t id);
 /* Whether an inline task is past its timeout. Nothing can kill one, so it must ask. */

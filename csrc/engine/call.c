@@ -12,7 +12,8 @@ mw_options *mw_options_new(mw_master *m, const mw_terms *terms) {
   mw_options *options = malloc(sizeof *options + name_size);
   if (!options) return NULL;
   mw_duty_lock(&m->duty);
-  mw_queue *queue = mw_sched_queue(m->sched, terms->groups, terms->group_count, terms->room);
+  mw_queue *queue =
+      mw_sched_queue(m->sched, terms->groups, terms->group_count, terms->room, terms->home);
   m->users += queue != NULL;
   mw_duty_unlock(&m->duty);
   if (!queue) {
@@ -28,23 +29,26 @@ mw_options *mw_options_new(mw_master *m, const mw_terms *terms) {
   return options;
 }
 
-/* Adds a user to the plan's options, or for a rank makes a copy of them. Needs the lock. */
+/* Adds a user to the plan's options, or makes a copy with what is the call's own. Needs the lock.
+ */
 static mw_options *take_options(const mw_plan *plan) {
   mw_options *options = plan->options;
-  if (!plan->is_ranked) {
+  if (!plan->is_ranked && !plan->permit && !plan->pauses) {
     options->users++;
     return options;
   }
   size_t size = sizeof *options + strlen(options->name) + 1;
-  mw_options *ranked = malloc(size);
-  if (!ranked) return NULL;
-  memcpy(ranked, options, size);
-  ranked->users = 1;
-  ranked->rules.rank = plan->rank;
-  ranked->is_ranked = true;
+  mw_options *own = malloc(size);
+  if (!own) return NULL;
+  memcpy(own, options, size);
+  own->users = 1;
+  own->rules.rank = plan->rank;
+  own->is_ranked = plan->is_ranked;
+  own->permit = mw_blob_retain(plan->permit);
+  own->pauses = plan->pauses;
   mw_sched_keep_queue(options->rules.queue);
   options->master->users++;
-  return ranked;
+  return own;
 }
 
 const char *mw_options_name(const mw_options *options) { return options->name; }
@@ -169,7 +173,9 @@ mw_call *mw_call_submit(const mw_plan *plan, const mw_input *input) {
   if (call) *call = (mw_call){.users = 1};
   bool prepared = call && prepare(call, plan, 1, input);
   if (call && !prepared) mw_slab_give(&m->calls, call);
+  m->vetted = input->stored.size > 0 && input->keys ? input : NULL;
   bool entered = prepared && enter(m, call, plan);
+  m->vetted = NULL;
   mw_duty_hand_over(&m->duty);
   return entered ? call : NULL;
 }

@@ -17,6 +17,7 @@ typedef struct {
   const mw_group_id *groups; /* in rising order */
   size_t group_count;
   mw_room room;
+  uint32_t home; /* the host that its tasks prefer, or 0 */
   double priority;
   double timeout; /* 0 for none */
   double cost;    /* 0 if not known */
@@ -44,6 +45,8 @@ typedef struct {
    */
   bool is_ranked;
   double rank;
+  mw_blob *permit; /* as in request.h; may be NULL */
+  bool pauses;     /* its success adds a pause to its master */
 } mw_plan;
 
 typedef struct {
@@ -52,6 +55,7 @@ typedef struct {
   const mw_dependency *dependencies;
   size_t dependency_count;
   const mw_key *keys; /* each task's in the checkpoint, all zeros if it has none; or NULL */
+  mw_slice stored; /* with a permit and a key: results that need not be computed again; or empty */
 } mw_input;
 
 /* The master must be open. */

@@ -43,9 +43,17 @@ static bool add_dependencies(const mw_master *m, const mw_job *job, mw_key *key)
   return true;
 }
 
+/* What is stored for a task with a permit holds only while its files are as they were, which the
+ * owner has judged. */
 bool mw_on_known(void *owner, mw_job *job, unsigned task) {
   mw_master *m = owner;
   mw_key *key = key_of(call_of(job), task);
+  if (options_of(call_of(job))->permit) {
+    m->reused = m->vetted && key && memcmp(key, m->vetted->keys, sizeof *key) == 0
+                    ? m->vetted->stored
+                    : mw_text("");
+    return m->reused.size > 0;
+  }
   return key && add_dependencies(m, job, key) &&
          mw_contents_take(&m->settings.journal->contents, key, &m->reused);
 }
@@ -63,6 +71,23 @@ void mw_checkpoint_results(mw_master *m, mw_tasks tasks, mw_slice slices) {
     const mw_key *key = key_of(call_of(tasks.job), task);
     if (key) put_result(m, &m->settings.journal->unwritten, key, results);
   }
+}
+
+bool mw_master_recall(mw_master *m, const mw_key *key, mw_buf *results) {
+  mw_duty_lock(&m->duty);
+  mw_slice stored;
+  bool found =
+      m->settings.journal && mw_contents_take(&m->settings.journal->contents, key, &stored);
+  if (found) mw_put(results, stored.data, stored.size);
+  mw_duty_unlock(&m->duty);
+  return found;
+}
+
+void mw_master_record(mw_master *m, const mw_key *key, mw_slice results) {
+  mw_duty_lock(&m->duty);
+  if (is_recording(m)) put_result(m, &m->settings.journal->unwritten, key, results);
+  mw_checkpoint_flush(m);
+  mw_duty_unlock(&m->duty);
 }
 
 void mw_checkpoint_send_keys(const mw_master *m, mw_peer *p, uint32_t ticket, mw_tasks tasks) {
@@ -146,7 +171,8 @@ void mw_checkpoint_close(mw_master *m) {
   if (!journal) return;
   mw_checkpoint_flush(m);
   const mw_counts *counts = m->sched ? mw_sched_counts(m->sched) : &(mw_counts){0};
-  if (journal->contents.kind == MW_STORE_POOL && mw_contents_count(&journal->contents) > 0)
+  if (!m->settings.is_discreet && journal->contents.kind == MW_STORE_POOL &&
+      mw_contents_count(&journal->contents) > 0)
     mw_say("resumed from '%s': reused %" PRIu64 " of %" PRIu64 " results", journal->name,
            counts->reused, counts->done);
   if (m->untold_error)

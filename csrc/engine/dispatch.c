@@ -8,6 +8,7 @@ void mw_send_welcome(const mw_master *m, mw_peer *p) {
   mw_put_double(out, m->settings.policy.lost_after / 5);
   mw_put_varint(out, m->settings.largest_value);
   mw_put_byte(out, is_remote(p));
+  mw_put_varint(out, p->crew->host.id);
   mw_message_end(out, mark);
 }
 

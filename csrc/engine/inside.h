@@ -36,8 +36,9 @@ struct mw_options {
   mw_options *next_unused;
   size_t users;
   double timeout;
-  int magnitude; /* of the cost */
-  bool is_ranked;
+  int magnitude;   /* of the cost */
+  mw_blob *permit; /* may be NULL */
+  bool is_ranked, pauses;
   char name[];
 };
 
@@ -92,6 +93,8 @@ typedef struct mw_stock {
 typedef struct mw_remote mw_remote;
 typedef struct mw_listener mw_listener;
 typedef struct mw_steward mw_steward;
+typedef struct mw_errand mw_errand;
+typedef struct mw_office mw_office;
 
 /* The workers of one machine: the master's own, or a station's. */
 typedef struct {
@@ -128,6 +131,7 @@ typedef struct {
   uint64_t running; /* as its station has last told, or 0 */
   bool quiet;       /* its station hears nothing from it */
   mw_stock stock;
+  mw_errand *errand;      /* NULL unless its task has made a request */
   uint64_t bound_changes; /* that it has been told of */
   long pid;
   char host[256];
@@ -145,6 +149,7 @@ typedef struct {
 typedef struct {
   mw_crew local;
   mw_list crews;
+  uint32_t last_host;
   unsigned awaited; /* workers, by the owner */
   bool has_served;  /* some worker has been ready */
   double failed_at; /* when a crew last gave up, or 0 */
@@ -161,6 +166,7 @@ struct mw_master {
   mw_supervisor supervisor;
   mw_listener *listener; /* NULL without remote workers */
   mw_steward *steward;   /* NULL without a launcher */
+  mw_office *office;     /* NULL until a task makes a request */
   mw_outlet output, errors;
   mw_blob *context;
   double now;
@@ -182,6 +188,7 @@ struct mw_master {
   int untold_error; /* of the journal, while the owner has not had the news */
   mw_times times;
   double tallied_at;
+  int pauses;        /* none at all is, while there are any */
   double held_until; /* no work is handed out sooner */
 
   mw_buf news;
@@ -193,6 +200,7 @@ struct mw_master {
   mw_reader results;
   unsigned results_passed, results_count;
   mw_slice thrown, reused;
+  const mw_input *vetted; /* the one being submitted, if the owner judges what is stored for it */
   const char *reason;
 
   mw_buf scratch;
@@ -252,9 +260,16 @@ void mw_stock_free(mw_stock *stock);
 void mw_receive_all(mw_master *m);
 void mw_receive_messages(mw_master *m, mw_peer *p, mw_slice messages);
 
-/* library.c */
-/* Sends the worker the Lua module that the master's search path has under this name. */
-void mw_library_lend(const mw_master *m, mw_peer *p, mw_slice name);
+/* errand.c */
+/* False if the request makes no sense. */
+bool mw_errand_take(mw_master *m, mw_peer *p, mw_reader *in);
+/* Its task or its process has ended. */
+void mw_errand_end(mw_master *m, mw_peer *p);
+void mw_errands_take_data(mw_master *m, const mw_crew *from, mw_reader *in);
+void mw_errands_tend(mw_master *m);
+void mw_errands_watch(const mw_master *m, mw_buf *fds);
+/* All workers must have been removed. */
+void mw_errands_close(mw_master *m);
 
 /* peer.c */
 mw_peer *mw_peer_add(mw_master *m, mw_crew *crew);

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "os/files.h"
 #include "os/process.h"
 #include "os/system.h"
 
@@ -15,11 +16,11 @@ void mw_socket_address(const char *folder, char address[MW_ADDRESS_MAX]) {
   snprintf(address, MW_ADDRESS_MAX, SCHEME "%s/master", folder);
 }
 
-void mw_socket_folder_remove(const char *folder) {
+bool mw_socket_folder_remove(const char *folder) {
   char address[MW_ADDRESS_MAX];
   mw_socket_address(folder, address);
   unlink(address + strlen(SCHEME));
-  rmdir(folder);
+  return rmdir(folder) == 0 || errno == ENOENT;
 }
 
 /* A print after the master's death must not end the worker before it has ended its children.
@@ -55,6 +56,16 @@ void mw_lifeline_release(mw_lifeline *lifeline) {
   lifeline->page = NULL;
 }
 
+/* Other threads and workers may still be writing there, but not once it has another name. */
+static void remove_files(const char *folder) {
+  enum { MOST_TRIES = 10 };
+  char moved[MW_FOLDER_MAX + 8];
+  snprintf(moved, sizeof moved, "%s.old", folder);
+  rename(folder, moved);
+  for (int i = 0; i < MOST_TRIES && mw_remove_tree(moved) != 0; i++) continue;
+  mw_remove_tree(folder);
+}
+
 bool mw_lifeline_dismissed(const mw_lifeline *lifeline) {
   if (lifeline->fd < 0) return false;
   struct pollfd signs[] = {{lifeline->fd, POLLIN, 0}, {lifeline->parent, POLLIN, 0}};
@@ -63,7 +74,10 @@ bool mw_lifeline_dismissed(const mw_lifeline *lifeline) {
   ssize_t size = signs[1].revents & POLLIN ? 0 : read(lifeline->fd, &byte, 1);
   if (size > 0 || (size < 0 && (errno == EAGAIN || errno == EINTR))) return size > 0;
   /* Any other error means that a task closed the descriptor, and the master may well be alive. */
-  if (size == 0 || errno == ECONNRESET) mw_socket_folder_remove(lifeline->folder);
+  if ((size == 0 || errno == ECONNRESET) && !mw_socket_folder_remove(lifeline->folder)) {
+    mw_kill_followers(getsid(0));
+    remove_files(lifeline->folder);
+  }
   mw_kill_tree(getsid(0));
   kill(getpid(), SIGKILL);
   return true;

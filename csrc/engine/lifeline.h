@@ -19,7 +19,8 @@ enum { MW_ADDRESS_MAX = MW_FOLDER_MAX + 32 };
 
 /* Where the master that owns this folder listens. */
 void mw_socket_address(const char *folder, char address[MW_ADDRESS_MAX]);
-void mw_socket_folder_remove(const char *folder);
+/* Removes the socket, and the folder unless tasks have left files there. Returns whether it did. */
+bool mw_socket_folder_remove(const char *folder);
 
 /* Takes what the supervisor left for this process, and hides it from this process's children. */
 bool mw_lifeline_claim(mw_lifeline *lifeline);

@@ -41,6 +41,7 @@ static void tidy(mw_master *m) {
   for (mw_options *options; (options = m->unused_options); m->users--) {
     m->unused_options = options->next_unused;
     mw_sched_release_queue(m->sched, options->rules.queue);
+    mw_blob_release(options->permit);
     free(options);
   }
 }
@@ -65,7 +66,9 @@ double mw_master_turn(mw_master *m) {
   due = fmin(due, mw_salvage_review(m));
   due = fmin(due, mw_supervise(m));
   due = fmin(due, mw_prospects_review(m));
+  mw_errands_tend(m);
   MW_EACH(p, &m->peers, mw_peer, link) mw_bounds_update(m, p);
+  mw_sched_pause(m->sched, m->pauses > 0);
   if (m->now >= m->held_until) m->held_until = 0;
   due = fmin(due, m->held_until > 0 ? m->held_until : mw_sched_plan(m->sched));
   MW_EACH(p, &m->peers, mw_peer, link) due = fmin(due, flush(m, p));
@@ -85,6 +88,7 @@ static void watch(mw_duty *duty, mw_buf *fds) {
   if (s->nursery.transport) mw_watch(fds, s->nursery.transport->read_fd);
   mw_listener_watch(m, fds);
   mw_steward_watch(m, fds);
+  mw_errands_watch(m, fds);
   mw_outlet_watch(&m->output, fds);
   mw_outlet_watch(&m->errors, fds);
   MW_EACH(p, &s->local.peers, mw_peer, in_crew) mw_child_watch(&p->child, fds);
@@ -232,6 +236,21 @@ void mw_master_hold(mw_master *m) {
   mw_duty_lock(&m->duty);
   m->held_until = INFINITY;
   mw_duty_unlock(&m->duty);
+}
+
+void mw_master_pause(mw_master *m, int change) {
+  mw_duty_lock(&m->duty);
+  m->pauses += change;
+  mw_sched_pause(m->sched, m->pauses > 0);
+  mw_master_unlock(m);
+}
+
+bool mw_master_folder(mw_master *m, char folder[MW_FOLDER_MAX]) {
+  mw_duty_lock(&m->duty);
+  bool exists = !m->closed && mw_nursery_make_folder(&m->supervisor.nursery);
+  memcpy(folder, m->supervisor.nursery.folder, MW_FOLDER_MAX);
+  mw_duty_unlock(&m->duty);
+  return exists;
 }
 
 mw_stats mw_master_stats(mw_master *m) {

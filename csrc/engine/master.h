@@ -17,8 +17,10 @@ typedef struct {
   bool is_inline; /* the owner runs the workers itself */
   bool enrols;    /* a new worker waits for mw_master_enrol */
   size_t largest_value;
-  mw_room room;     /* of this machine */
-  mw_slice command; /* a local worker's words, each ending in a zero byte */
+  unsigned most_transfers; /* of files, at once */
+  bool is_discreet;        /* it does not say how much of its checkpoint it has reused */
+  mw_room room;            /* of this machine */
+  mw_slice command;        /* a local worker's words, each ending in a zero byte */
   mw_blob *init, *benchmark;
   mw_journal *journal; /* may be NULL; the master takes it over, even if it fails to open */
   bool (*begins_plainly)(mw_slice results); /* with a value that has no parts */
@@ -43,6 +45,18 @@ void mw_master_reload(mw_master *m);
 
 /* Hands out no work until the owner next waits. */
 void mw_master_hold(mw_master *m);
+/* Adds to its pauses, or takes from them. While it has any, it hands out no work. */
+void mw_master_pause(mw_master *m, int change);
+
+/* Where its own workers may keep files until it closes. False with the cause in errno. */
+bool mw_master_folder(mw_master *m, char folder[MW_FOLDER_MAX]);
+/* Removes a file that a task has left on its host. */
+void mw_master_discard(mw_master *m, uint32_t host, const char *token);
+
+/* Takes the oldest result that the checkpoint has under this key, and appends it. */
+bool mw_master_recall(mw_master *m, const mw_key *key, mw_buf *results);
+/* Stores a result for later runs. */
+void mw_master_record(mw_master *m, const mw_key *key, mw_slice results);
 
 /* It must be reset before it is used. NULL when memory runs out. */
 mw_bound *mw_master_add_bound(mw_master *m, bool maximizes);

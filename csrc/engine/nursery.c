@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "engine/lifeline.h"
+#include "os/files.h"
 #include "os/system.h"
 
 /* Short of descriptors, nanomsg aborts as it opens a socket and spins as it accepts a worker. */
@@ -31,15 +32,21 @@ bool mw_nursery_set_paths(mw_nursery *n, const char *path, const char *cpath) {
   return replace_text(&n->path, path) && replace_text(&n->cpath, cpath);
 }
 
+bool mw_nursery_make_folder(mw_nursery *n) {
+  return n->folder[0] || mw_private_folder(n->folder, sizeof n->folder);
+}
+
 int mw_nursery_listen(mw_nursery *n) {
   if (n->transport) return 0;
   if (!mw_make_room_for_descriptors(DESCRIPTORS_TO_LISTEN)) return EMFILE;
-  if (n->folder[0] || mw_private_folder(n->folder, sizeof n->folder)) {
+  if (mw_nursery_make_folder(n)) {
     char address[MW_ADDRESS_MAX];
     mw_socket_address(n->folder, address);
     n->transport = mw_nanomsg_listen(address);
   }
-  return n->transport ? 0 : errno;
+  int error = n->transport ? 0 : errno;
+  if (error && n->folder[0] && mw_socket_folder_remove(n->folder)) n->folder[0] = '\0';
+  return error;
 }
 
 int mw_nursery_start(const mw_nursery *n, mw_child *child, uint64_t session, size_t newborn) {
@@ -48,14 +55,15 @@ int mw_nursery_start(const mw_nursery *n, mw_child *child, uint64_t session, siz
 }
 
 void mw_nursery_stop_listening(mw_nursery *n) {
-  if (n->transport) n->transport->close(n->transport);
+  if (!n->transport) return;
+  n->transport->close(n->transport);
   n->transport = NULL;
-  if (n->folder[0]) mw_socket_folder_remove(n->folder);
-  n->folder[0] = '\0';
+  if (n->folder[0] && mw_socket_folder_remove(n->folder)) n->folder[0] = '\0';
 }
 
 void mw_nursery_free(mw_nursery *n) {
   mw_nursery_stop_listening(n);
+  if (n->folder[0]) mw_remove_tree(n->folder);
   free(n->command);
   free(n->path);
   free(n->cpath);

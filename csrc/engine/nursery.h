@@ -17,6 +17,8 @@ typedef struct {
 char **mw_split_words(mw_slice words);
 /* Lua's search paths for workers to start with. False without memory. */
 bool mw_nursery_set_paths(mw_nursery *n, const char *path, const char *cpath);
+/* It holds the socket, and the files of the workers. False with the cause in errno. */
+bool mw_nursery_make_folder(mw_nursery *n);
 /* These return 0 or an errno value. */
 int mw_nursery_listen(mw_nursery *n);
 /* `newborn` is how many workers have yet to greet, with this one. */

@@ -45,6 +45,7 @@ void mw_peer_disconnect(mw_master *m, mw_peer *p) {
   mw_link_close(&p->wire);
   p->wire = (mw_link){0};
   mw_stock_free(&p->stock);
+  mw_errand_end(m, p);
   p->greeted = p->initialized = false;
   p->ending = true;
   if (p->awaited != ENROLMENT) p->awaited = NOTHING;

@@ -14,7 +14,7 @@ enum { MW_PROTOCOL_VERSION = 1 };
 
 typedef enum {
   /* From the master. A worker's Lua thread obeys these in order. */
-  MW_WELCOME = 1, /* worker, heartbeat:f64, largest value, is_remote:u8 */
+  MW_WELCOME = 1, /* worker, heartbeat:f64, largest value, is_remote:u8, its host's number */
   MW_BLOB,        /* id, count, the ids of its needs, bytes */
   MW_DROP,        /* id */
   MW_CONTROL,     /* verb:slice, then the ids of blobs that hold its arguments; 0 is nil */
@@ -26,7 +26,7 @@ typedef enum {
   MW_RECALL, /* nothing */
   MW_STOP,   /* ticket, grace:f64 */
   MW_BOUND,  /* id, generation, maximizes:u8, name:slice, a state as in bound.h */
-  MW_MODULE, /* the answer to a fetch: file:slice, its text; nothing if the master has none */
+  MW_RESPONSE, /* as in request.h */
   /* From the master, and taken out by the worker's station. */
   MW_SUPPLY, /* the id of a blob that the station has, and is to put here */
   MW_KEYS,   /* ticket, first, then the checkpoint's key for each task of that span */
@@ -39,7 +39,7 @@ typedef enum {
   MW_FAILED,  /* ticket, task, mw_fault:u8, seconds:f64, a value or nothing */
   MW_RETURN,  /* ticket, task, last ticket: what it gives back after a recall */
   MW_OFFER,   /* a bound's id, a state */
-  MW_FETCH,   /* a module's name */
+  MW_REQUEST, /* the running task's ticket or 0, a request as in request.h */
   MW_RESTART  /* nothing: it has a task that only killing will end */
 } mw_message;
 

@@ -70,6 +70,7 @@ static bool on_return(mw_master *m, const mw_peer *p, mw_reader *in) {
 }
 
 static bool on_message(mw_master *m, mw_peer *p, mw_message type, mw_reader *body) {
+  if (type == MW_RESULTS || type == MW_FAILED) mw_errand_end(m, p);
   switch (type) {
   case MW_HELLO: return on_hello(m, p, body);
   case MW_REPLY: return on_reply(m, p, body);
@@ -77,7 +78,7 @@ static bool on_message(mw_master *m, mw_peer *p, mw_message type, mw_reader *bod
   case MW_FAILED: return on_failed(m, p, body);
   case MW_RETURN: return on_return(m, p, body);
   case MW_OFFER: return mw_bounds_take_offer(m, body);
-  case MW_FETCH: mw_library_lend(m, p, mw_get_rest(body)); return true;
+  case MW_REQUEST: return mw_errand_take(m, p, body);
   case MW_RESTART: mw_supervisor_kill(m, p, RELOAD); return true;
   default: return false;
   }

@@ -64,6 +64,7 @@ static mw_slice outcome_of(mw_master *m, mw_tasks tasks, mw_verdict verdict) {
 
 static void settle_call(mw_master *m, mw_call *call, mw_tasks tasks, mw_verdict verdict) {
   mw_data_set(&call->data, outcome_of(m, tasks, verdict), MW_NO_NEEDS);
+  m->pauses += verdict.outcome == MW_DONE && options_of(call)->pauses;
   if (!call->watched) return;
   mw_master_announce(m, (mw_news){MW_NEWS_SETTLED, (uintptr_t)call, 0});
   if (verdict.worker && options_of(call)->is_ranked && m->held_until == 0)

@@ -16,6 +16,7 @@ static const double UNWATCHED_CHECK = 0.05;
 
 void mw_supervisor_add_crew(mw_master *m, mw_crew *crew, mw_room size) {
   mw_list_init(&crew->peers);
+  crew->host.id = ++m->supervisor.last_host;
   crew->host.size = size;
   crew->expires_at = INFINITY;
   mw_list_add(&m->supervisor.crews, &crew->link);
@@ -321,6 +322,7 @@ void mw_supervisor_end_all(mw_master *m) {
     if (!mw_list_empty(&m->peers)) mw_poll_watched(&s->fds, due - m->now);
     m->now = mw_clock();
   }
+  mw_errands_close(m);
   mw_listener_close(m);
   mw_nursery_free(&s->nursery);
   mw_buf_free(&s->fds);

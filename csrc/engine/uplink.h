@@ -16,6 +16,8 @@ typedef enum {
   MW_ECHO,     /* nothing: the answer to a pulse */
   MW_PROBE,    /* bytes to be timed */
   MW_PRINTED,  /* how many bytes of output have been passed on */
+  MW_READ,     /* a serial number, a kept file's token and a zero byte, the fields of MW_ASK_READ */
+  MW_DISCARD,  /* a token and a zero byte */
   MW_FAREWELL, /* mw_parting:u8, a text */
 
   /* From a station. */
@@ -30,6 +32,7 @@ typedef enum {
   MW_OUTPUT, /* is_errors:u8, whole lines */
   MW_PULSE,  /* load:f64 free memory:f64 round trip:f64 flops:f64 */
   MW_PROBED, /* nothing */
+  MW_DATA,   /* the serial number of an MW_READ, its answer */
   MW_BYE     /* mw_cause:u8 */
 } mw_uplink_message;
 

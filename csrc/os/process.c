@@ -58,26 +58,45 @@ static int arrange_fds(posix_spawn_file_actions_t *actions, int input, const int
     lifted[i] = fcntl(fds[i], F_DUPFD_CLOEXEC, count + 1);
     error = lifted[i] < 0 ? errno : posix_spawn_file_actions_adddup2(actions, lifted[i], i + 1);
   }
-#if defined(__GLIBC__) && (__GLIBC__ > 2 || __GLIBC_MINOR__ >= 34)
-  /* Lua opens files without close-on-exec; a worker must not hold the host's pipes open. */
-  if (!error) error = posix_spawn_file_actions_addclosefrom_np(actions, count + 1);
-#endif
-  return error;
+  return error ? error : mw_spawn_closing(actions, count + 1);
 }
 
-/* The starting thread may block signals, and the host may ignore some: neither is passed on. */
-static int spawn(pid_t *pid, char *const *command, char *const *environment,
-                 const posix_spawn_file_actions_t *actions) {
-  posix_spawnattr_t attributes;
-  int error = posix_spawnattr_init(&attributes);
+int mw_spawn_closing(posix_spawn_file_actions_t *actions, int lowest) {
+#if defined(__GLIBC__) && (__GLIBC__ > 2 || __GLIBC_MINOR__ >= 34)
+  return posix_spawn_file_actions_addclosefrom_np(actions, lowest);
+#else
+  (void)actions;
+  (void)lowest;
+  return 0;
+#endif
+}
+
+int mw_spawn_attributes(posix_spawnattr_t *attributes, int flags) {
+  int error = posix_spawnattr_init(attributes);
   if (error) return error;
   sigset_t none, all;
   sigemptyset(&none);
   sigfillset(&all);
-  posix_spawnattr_setsigmask(&attributes, &none);
-  posix_spawnattr_setsigdefault(&attributes, &all);
-  posix_spawnattr_setflags(&attributes,
-                           POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+  posix_spawnattr_setsigmask(attributes, &none);
+  posix_spawnattr_setsigdefault(attributes, &all);
+  posix_spawnattr_setflags(attributes,
+                           (short)(flags | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF));
+  return 0;
+}
+
+mw_process mw_process_of(pid_t child) {
+#ifdef SYS_pidfd_open
+  return (mw_process){child, (int)syscall(SYS_pidfd_open, child, 0)};
+#else
+  return (mw_process){child, -1};
+#endif
+}
+
+static int spawn(pid_t *pid, char *const *command, char *const *environment,
+                 const posix_spawn_file_actions_t *actions) {
+  posix_spawnattr_t attributes;
+  int error = mw_spawn_attributes(&attributes, POSIX_SPAWN_SETSID);
+  if (error) return error;
   error = posix_spawnp(pid, command[0], actions, &attributes, command, environment);
   posix_spawnattr_destroy(&attributes);
   return error;
@@ -104,12 +123,8 @@ int mw_process_start_reading(mw_process *process, char *const *command, char *co
   for (int i = 0; i < fd_count; i++) mw_close(&lifted[i]);
   posix_spawn_file_actions_destroy(&actions);
   free(environment);
-  if (error) return error;
-  process->pid = pid;
-#ifdef SYS_pidfd_open
-  process->watch = (int)syscall(SYS_pidfd_open, pid, 0);
-#endif
-  return 0;
+  if (!error) *process = mw_process_of(pid);
+  return error;
 }
 
 bool mw_process_ended(const mw_process *process) {

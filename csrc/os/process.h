@@ -3,6 +3,7 @@
 #ifndef MW_OS_PROCESS_H
 #define MW_OS_PROCESS_H
 
+#include <spawn.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <sys/types.h>
@@ -29,9 +30,12 @@ bool mw_process_ended(const mw_process *process);
 bool mw_process_reap(mw_process *process, char *how, size_t size);
 /* The same for one that has ended, but what it has left running is spared. */
 bool mw_process_collect(mw_process *process, char *how, size_t size);
-/* Kills a session leader, its group, and where the system can find them all others in its session
- * and their descendants. The caller, if it is among them, goes last. */
+/* Kills the leader of a session or a group, its group, and where the system can find them all
+ * others in a session that it leads, and their descendants. The caller, if it is among them, goes
+ * last. */
 void mw_kill_tree(pid_t leader);
+/* The same, but for the leader and the caller, and only where the system can find them. */
+void mw_kill_followers(pid_t leader);
 /* For a child whose parent made the socket pair `fd`: returns a descriptor that is readable once
  * the parent has ended, or -1. Where it can, it also has the child woken then, should it be
  * stopped. */
@@ -39,6 +43,13 @@ int mw_watch_parent(int fd);
 /* Whether `count` more descriptors can be opened. Lifts the soft limit, as far as is allowed, so
  * that they fit and leave the host some. */
 bool mw_make_room_for_descriptors(size_t count);
+
+/* For other ways of starting a child. The first two return 0 or an errno value. */
+/* The starting thread may block signals, and the host may ignore some: neither is passed on. */
+int mw_spawn_attributes(posix_spawnattr_t *attributes, int flags);
+/* Lua opens files without close-on-exec, and a child must not hold the host's pipes open. */
+int mw_spawn_closing(posix_spawn_file_actions_t *actions, int lowest);
+mw_process mw_process_of(pid_t child);
 
 /* Memory shared with a child through a descriptor. `*fd` is made if it is -1. NULL on failure. */
 void *mw_page_map(int *fd, const char *folder);

@@ -30,6 +30,7 @@ static long parent_of(long pid) {
 static bool is_kin(pid_t pid, pid_t leader, const mw_map *found) {
   pid_t session = getsid(pid);
   if (session <= 0 || session == leader) return session == leader;
+  if (getpgid(pid) == leader) return true;
   long parent = parent_of(pid);
   return parent == leader || (parent > 0 && mw_map_find(found, (uint64_t)parent));
 }
@@ -48,12 +49,16 @@ static bool stop_more(pid_t leader, mw_map *found) {
   return found->count > before;
 }
 
-void mw_kill_tree(pid_t leader) {
+void mw_kill_followers(pid_t leader) {
   mw_map found = {0};
   if (leader != getpid()) kill(leader, SIGSTOP);
   for (int pass = 0; pass < MOST_PASSES && stop_more(leader, &found);) pass++;
   MW_EACH_SLOT(slot, &found) kill((pid_t)slot->key, SIGKILL);
   mw_map_free(&found);
+}
+
+void mw_kill_tree(pid_t leader) {
+  mw_kill_followers(leader);
   kill(-leader, SIGKILL);
   kill(leader, SIGKILL);
 }

@@ -65,7 +65,7 @@ static size_t orderly_batch(const mw_sched *s) {
 static size_t capacity(const mw_sched *s, const mw_worker *w, const mw_span *span, size_t share) {
   if (w->held > 0 && cost(s, first_span(w)) > cost(s, span)) span = first_span(w);
   double each = cost(s, span);
-  if (is_long(s, w, span, each)) return 1;
+  if (s->policy.one_at_a_time || is_long(s, w, span, each)) return 1;
   double fit = earlier(horizon(w) / each, MOST_HELD);
   size_t tasks = fit < 2 ? 2 : (size_t)fit;
   if (tasks > orderly_batch(s)) tasks = orderly_batch(s);
@@ -237,24 +237,30 @@ static void send_recall(mw_sched *s, mw_worker *w) {
   if (w->recalling) s->actions->recall(s->owner, w->id);
 }
 
-/* A retry avoids its worker only while another could take it. */
+/* A retry avoids its worker, and better still its host, only while another could take it. */
 static void admit_retries(mw_sched *s) {
   MW_EACH(seat, &s->avoided, mw_seat, in_avoided) {
+    seat->avoids_host = mw_worker_has_distant_rival(s, seat->worker, seat->queue);
     if (!mw_worker_has_rival(s, seat->worker, seat->queue)) mw_seat_admit_retries(s, seat);
   }
 }
 
-double mw_sched_plan(mw_sched *s) {
-  /* The regular call lets mw_sched_time tell a pause of the master from the workers' silence. */
-  double next = earlier(mw_worker_judge_silence(s), s->now + s->policy.lost_after / 4);
-  admit_retries(s);
-  size_t workers = 0;
+/* An idle worker whose host is the home of its next task goes before the others. Returns whether
+ * any was sent one, which may have brought another's to the front. */
+static bool serve_at_home(mw_sched *s, size_t share) {
+  bool has_sent = false;
   MW_EACH(w, &s->workers, mw_worker, link) {
-    send_recall(s, w);
-    if (w->held == 0 || w->phase == WORKER_LOST) mw_host_release(w);
-    workers += w->phase != WORKER_LOST && !w->draining;
+    const mw_span *span = is_hungry(s, w) ? mw_queue_best(s, w) : NULL;
+    if (!span || !is_home_of(w, span->job->rules->queue)) continue;
+    start_idle(s, w, share, 0);
+    has_sent |= w->held > 0;
   }
+  return has_sent;
+}
+
+static void hand_out(mw_sched *s, size_t workers) {
   size_t share = workers ? (size_t)(s->counts.queued + s->counts.held + workers - 1) / workers : 0;
+  for (bool again = s->has_homes; again;) again = serve_at_home(s, share);
   size_t hungry = count_hungry(s);
   MW_EACH(w, &s->workers, mw_worker, link) {
     hungry -= is_hungry(s, w);
@@ -266,6 +272,21 @@ double mw_sched_plan(mw_sched *s) {
     if (s->counts.queued > 0 && w->held > 0 && can_be_sent_work(w) && !is_aside(s, w))
       send_ahead(s, w, share);
   }
+}
+
+void mw_sched_pause(mw_sched *s, bool paused) { s->paused = paused; }
+
+double mw_sched_plan(mw_sched *s) {
+  /* The regular call lets mw_sched_time tell a pause of the master from the workers' silence. */
+  double next = earlier(mw_worker_judge_silence(s), s->now + s->policy.lost_after / 4);
+  admit_retries(s);
+  size_t workers = 0;
+  MW_EACH(w, &s->workers, mw_worker, link) {
+    send_recall(s, w);
+    if (w->held == 0 || w->phase == WORKER_LOST) mw_host_release(w);
+    workers += w->phase != WORKER_LOST && !w->draining;
+  }
+  if (!s->paused) hand_out(s, workers);
   next = earlier(next, choose_recalls(s, workers));
   MW_EACH(w, &s->workers, mw_worker, link) {
     send_recall(s, w);

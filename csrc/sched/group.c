@@ -57,20 +57,21 @@ static void remove_seat(mw_sched *s, mw_seat *seat) {
     mw_list_add(&s->unattended, &queue->unattended);
 }
 
-static uint64_t hash_of(const mw_group_id *groups, size_t count, mw_room room) {
-  uint64_t hash = mw_mix(mw_mix(room.memory) + room.cores);
+static uint64_t hash_of(const mw_group_id *groups, size_t count, mw_room room, uint32_t home) {
+  uint64_t hash = mw_mix(mw_mix(room.memory) + room.cores + ((uint64_t)home << 32));
   for (size_t i = 0; i < count; i++) hash = mw_mix(hash + groups[i]);
   return hash | 1;
 }
 
 static mw_queue *find_queue(const mw_sched *s, const mw_group_id *groups, size_t count,
-                            mw_room room) {
-  mw_queue *queue = mw_map_get(&s->queue_by_hash, hash_of(groups, count, room));
+                            mw_room room, uint32_t home) {
+  mw_queue *queue = mw_map_get(&s->queue_by_hash, hash_of(groups, count, room, home));
   for (; queue; queue = queue->same_hash) {
     size_t same = 0;
     while (same < count && same < queue->group_count && queue->groups[same].id == groups[same])
       same++;
-    if (same == count && same == queue->group_count && is_same_room(room, queue->room))
+    if (same == count && same == queue->group_count && is_same_room(room, queue->room) &&
+        home == queue->home)
       return queue;
   }
   return NULL;
@@ -94,20 +95,23 @@ static bool seat_members(mw_sched *s, mw_queue *queue, const mw_group_id *groups
   return true;
 }
 
-mw_queue *mw_sched_queue(mw_sched *s, const mw_group_id *groups, size_t count, mw_room room) {
-  mw_queue *queue = find_queue(s, groups, count, room);
+mw_queue *mw_sched_queue(mw_sched *s, const mw_group_id *groups, size_t count, mw_room room,
+                         uint32_t home) {
+  mw_queue *queue = find_queue(s, groups, count, room, home);
   if (queue) {
     queue->users++;
     return queue;
   }
   queue = calloc(1, sizeof *queue + count * sizeof queue->groups[0]);
-  mw_slot *slot = queue ? mw_map_add(&s->queue_by_hash, hash_of(groups, count, room)) : NULL;
+  mw_slot *slot = queue ? mw_map_add(&s->queue_by_hash, hash_of(groups, count, room, home)) : NULL;
   if (!slot) {
     free(queue);
     return NULL;
   }
   queue->users = 1;
   queue->room = room;
+  queue->home = home;
+  s->has_homes |= home != 0;
   queue->hash = slot->key;
   queue->same_hash = slot->pointer;
   slot->pointer = queue;

@@ -3,12 +3,13 @@
 
 mw_rank mw_span_rank(const mw_span *span) {
   return (mw_rank){span->job->rules->priority, span->job->rules->rank, span->job->order,
-                   span->first};
+                   span->first, false};
 }
 
 bool mw_rank_before(mw_rank a, mw_rank b) {
   if (a.priority != b.priority) return a.priority > b.priority;
   if (a.rank != b.rank) return a.rank > b.rank;
+  if (a.is_at_home != b.is_at_home) return a.is_at_home;
   return a.order != b.order ? a.order < b.order : a.first < b.first;
 }
 
@@ -20,13 +21,19 @@ bool mw_seat_before(const mw_node *a, const mw_node *b) {
   return mw_rank_before(MW_OWNER(a, mw_seat, node)->rank, MW_OWNER(b, mw_seat, node)->rank);
 }
 
+static mw_rank rank_at(const mw_seat *seat, const mw_span *span) {
+  mw_rank rank = mw_span_rank(span);
+  rank.is_at_home = is_home_of(seat->worker, seat->queue);
+  return rank;
+}
+
 void mw_seat_offer(mw_seat *seat) {
   mw_span *best = span_at(seat->queue->spans.top);
   mw_heap *offers = &seat->worker->offers;
   if (seat->offered) mw_heap_remove(offers, &seat->node, mw_seat_before);
   seat->offered = best != NULL;
   if (!best) return;
-  seat->rank = mw_span_rank(best);
+  seat->rank = rank_at(seat, best);
   mw_heap_push(offers, &seat->node, mw_seat_before);
 }
 
@@ -37,9 +44,8 @@ void mw_queue_push(mw_sched *s, mw_span *span) {
   s->counts.queued += span->count;
   mw_heap_push(&queue->spans, &span->node, mw_span_before);
   if (queue->spans.top != &span->node) return;
-  mw_rank rank = mw_span_rank(span);
   MW_EACH(seat, &queue->seats, mw_seat, in_queue) {
-    if (!seat->offered || mw_rank_before(rank, seat->rank)) mw_seat_offer(seat);
+    if (!seat->offered || mw_rank_before(rank_at(seat, span), seat->rank)) mw_seat_offer(seat);
   }
   if (mw_list_empty(&queue->seats) && mw_list_empty(&queue->unattended))
     mw_list_add(&s->unattended, &queue->unattended);
@@ -84,7 +90,7 @@ static mw_span *best_offered(mw_worker *w) {
     mw_seat *seat = MW_OWNER(w->offers.top, mw_seat, node);
     mw_span *best = span_at(seat->queue->spans.top);
     bool only_offer = !seat->node.child;
-    if (best && (only_offer || !mw_rank_before(seat->rank, mw_span_rank(best)))) return best;
+    if (best && (only_offer || !mw_rank_before(seat->rank, rank_at(seat, best)))) return best;
     mw_seat_offer(seat);
   }
   return NULL;
@@ -93,7 +99,8 @@ static mw_span *best_offered(mw_worker *w) {
 mw_span *mw_queue_best(mw_sched *s, mw_worker *w) {
   mw_span *best = best_offered(w);
   MW_EACH(seat, &s->avoided, mw_seat, in_avoided) {
-    if (seat->worker == w || !mw_group_admits(seat->queue, w)) continue;
+    bool is_avoided = seat->worker == w || (seat->avoids_host && seat->worker->host == w->host);
+    if (is_avoided || !mw_group_admits(seat->queue, w)) continue;
     if (!best || mw_span_before(seat->retries.top, &best->node)) best = span_at(seat->retries.top);
   }
   return best;

@@ -49,8 +49,9 @@ typedef struct {
   uint64_t memory;
 } mw_room;
 
-/* A machine that workers share. The owner keeps it, zeroed at first, and sets the first two. */
+/* A machine that workers share. The owner keeps it, zeroed at first, and sets the first three. */
 typedef struct {
+  uint32_t id; /* not 0 */
   mw_room size;
   double round_trip; /* of the link to it */
   mw_room used;
@@ -153,6 +154,7 @@ typedef struct {
 typedef struct {
   double lost_after;
   bool wait_for_suspended;
+  bool one_at_a_time; /* no task waits on a worker, so that a pause holds back all */
 } mw_policy;
 
 typedef struct {
@@ -172,6 +174,8 @@ void mw_sched_free(mw_sched *s);
 void mw_sched_time(mw_sched *s, double now);
 /* Judges liveness and hands out work. Returns when to call it again if nothing happens. */
 double mw_sched_plan(mw_sched *s);
+/* While it is paused, no task is sent. */
+void mw_sched_pause(mw_sched *s, bool paused);
 const mw_counts *mw_sched_counts(const mw_sched *s);
 /* Whether memory ran out in an event, which may then have cost a task an extra attempt. */
 bool mw_sched_exhausted(const mw_sched *s);
@@ -179,8 +183,10 @@ bool mw_sched_exhausted(const mw_sched *s);
 const char *mw_sched_check(const mw_sched *s);
 
 /* The queue for tasks that run on a member of any of these groups, which are in rising order.
- * With no groups, on any worker whose host is large enough. NULL when memory runs out. */
-mw_queue *mw_sched_queue(mw_sched *s, const mw_group_id *groups, size_t count, mw_room room);
+ * With no groups, on any worker whose host is large enough. Among tasks of equal priority and rank,
+ * a worker takes first those whose `home` is its host; 0 is none. NULL when memory runs out. */
+mw_queue *mw_sched_queue(mw_sched *s, const mw_group_id *groups, size_t count, mw_room room,
+                         uint32_t home);
 /* One more release is then due. */
 void mw_sched_keep_queue(mw_queue *queue);
 void mw_sched_release_queue(mw_sched *s, mw_queue *queue);
@@ -201,6 +207,9 @@ void mw_sched_reuse(mw_sched *s, mw_known *known);
 void mw_sched_abandon(mw_sched *s, mw_outcome outcome);
 /* Whether a task of the job is the one that some worker is on. */
 bool mw_sched_running(const mw_sched *s, const mw_job *job);
+/* The job of the span that the worker is on, unless that is settled or has been given to another.
+ */
+mw_job *mw_sched_wanted(const mw_sched *s, mw_worker_id id, uint32_t ticket);
 /* Whether tasks are open, and none can move until a worker arrives or joins a group. A lost worker
  * may never return, so it counts as gone. */
 bool mw_sched_stalled(mw_sched *s);

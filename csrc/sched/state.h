@@ -18,6 +18,7 @@ typedef struct {
   double priority, rank;
   uint64_t order;
   unsigned first;
+  bool is_at_home; /* only in a seat's rank */
 } mw_rank;
 
 /* The spans that wait for one set of groups, and occupy the same. */
@@ -29,6 +30,7 @@ struct mw_queue {
   mw_queue *same_hash;
   uint64_t hash;
   mw_room room;
+  uint32_t home;
   size_t users, group_count;
   struct queue_group {
     mw_list link; /* in the group's queues */
@@ -82,6 +84,7 @@ typedef struct {
   mw_rank rank;
   bool offered;
   mw_heap retries;    /* spans that failed on this worker, for the queue's other members to take */
+  bool avoids_host;   /* they are kept from all of its host, since another can take them */
   mw_list in_avoided; /* while it has retries */
 } mw_seat;
 
@@ -97,7 +100,8 @@ struct mw_sched {
   double now;
   mw_counts counts;
   uint64_t last_order;
-  bool exhausted;
+  bool exhausted, paused;
+  bool has_homes; /* some queue has had one */
 
   mw_list workers;
   mw_map worker_by_id;
@@ -132,6 +136,10 @@ static inline mw_worker *find_worker(const mw_sched *s, mw_worker_id id) {
 }
 static inline bool is_aside(const mw_sched *s, const mw_worker *w) {
   return w->aside_until > s->now;
+}
+
+static inline bool is_home_of(const mw_worker *w, const mw_queue *queue) {
+  return queue->home && w->host && w->host->id == queue->home;
 }
 
 static inline bool is_on_worker(const mw_span *span) {
@@ -204,6 +212,8 @@ mw_span *mw_worker_take(mw_sched *s, mw_worker *w, mw_span *span, unsigned count
 /* worker.c */
 /* Whether a worker other than `w`, in good standing, could take from the queue now or soon. */
 bool mw_worker_has_rival(const mw_sched *s, const mw_worker *w, const mw_queue *queue);
+/* The same, on another host. */
+bool mw_worker_has_distant_rival(const mw_sched *s, const mw_worker *w, const mw_queue *queue);
 /* Returns when the next worker would have been silent too long. */
 double mw_worker_judge_silence(mw_sched *s);
 

@@ -168,14 +168,29 @@ double mw_worker_judge_silence(mw_sched *s) {
   return next;
 }
 
-bool mw_worker_has_rival(const mw_sched *s, const mw_worker *w, const mw_queue *queue) {
+static bool has_rival(const mw_sched *s, const mw_worker *w, const mw_queue *queue, bool distant) {
   MW_EACH(seat, &queue->seats, mw_seat, in_queue) {
     const mw_worker *other = seat->worker;
-    if (other != w && other->phase != WORKER_LOST && !other->suspended && !other->draining &&
-        !is_aside(s, other))
+    if (other != w && (!distant || other->host != w->host) && other->phase != WORKER_LOST &&
+        !other->suspended && !other->draining && !is_aside(s, other))
       return true;
   }
   return false;
+}
+
+bool mw_worker_has_rival(const mw_sched *s, const mw_worker *w, const mw_queue *queue) {
+  return has_rival(s, w, queue, false);
+}
+
+bool mw_worker_has_distant_rival(const mw_sched *s, const mw_worker *w, const mw_queue *queue) {
+  return has_rival(s, w, queue, true);
+}
+
+mw_job *mw_sched_wanted(const mw_sched *s, mw_worker_id id, uint32_t ticket) {
+  const mw_span *span = first_span(find_worker(s, id));
+  return span && span->ticket == ticket && span->place == SPAN_HELD && span->job->open > 0
+             ? span->job
+             : NULL;
 }
 
 mw_worker_state mw_sched_worker_state(const mw_sched *s, mw_worker_id id) {

@@ -39,7 +39,7 @@ bool mw_connection_open(mw_station *s) {
 static void end_session(mw_station *s) {
   mw_berths_clear(s);
   mw_ledger_close(&s->ledger, &s->salvage);
-  mw_orders_empty_depot(s);
+  mw_orders_forget(s);
   mw_link_close(&s->uplink);
   s->uplink = (mw_link){0};
   s->admitted = s->pulsing = s->misnamed = false;

@@ -78,7 +78,8 @@ double mw_connection_watch(const mw_station *s, mw_buf *fds);
 
 /* orders.c */
 void mw_orders_obey(mw_station *s, mw_slice messages);
-void mw_orders_empty_depot(mw_station *s);
+/* Drops the blobs and the files that it has kept for its master. */
+void mw_orders_forget(mw_station *s);
 
 /* berth.c: a slot's process. */
 void mw_berth_start(mw_station *s, uint64_t session);

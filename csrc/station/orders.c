@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "base/blob.h"
+#include "engine/request.h"
 #include "station/inside.h"
 
 static void on_admit(mw_station *s, mw_reader *in) {
@@ -39,9 +40,12 @@ static void drop_blob(mw_station *s, mw_reader *in) {
   mw_map_remove(&s->depot, id);
 }
 
-void mw_orders_empty_depot(mw_station *s) {
+void mw_orders_forget(mw_station *s) {
   MW_EACH_SLOT(slot, &s->depot) mw_blob_release(slot->pointer);
   mw_map_free(&s->depot);
+  char kept[PATH_MAX];
+  if (s->nursery.folder[0] && mw_join_path(kept, s->nursery.folder, MW_KEPT_FOLDER) == 0)
+    mw_remove_tree(kept);
 }
 
 static void supply(const mw_station *s, mw_buf *out, uint64_t id) {
@@ -81,6 +85,23 @@ static void on_echo(mw_station *s) {
   s->pulsing = false;
 }
 
+static void on_read(mw_station *s, mw_reader *in) {
+  mw_buf *out = &s->uplink.out;
+  size_t mark = mw_uplink_begin(out, MW_DATA);
+  mw_put_varint(out, mw_get_varint(in));
+  char path[PATH_MAX];
+  if (mw_kept_path(path, s->nursery.folder, mw_get_text(in)))
+    mw_answer_read(out, path, in);
+  else
+    mw_answer_with(out, MW_MISSING, "its host no longer has it");
+  mw_message_end(out, mark);
+}
+
+static void on_discard(const mw_station *s, mw_reader *in) {
+  char path[PATH_MAX];
+  if (mw_kept_path(path, s->nursery.folder, mw_get_text(in))) mw_remove_tree(path);
+}
+
 static void on_farewell(mw_station *s, mw_reader *in) {
   mw_parting parting = (mw_parting)mw_get_byte(in);
   s->misnamed = parting == MW_PART_MISNAMED && s->settings->addresses.size == 0;
@@ -104,6 +125,8 @@ void mw_orders_obey(mw_station *s, mw_slice messages) {
     case MW_ECHO: on_echo(s); break;
     case MW_PROBE: mw_uplink_put(&s->uplink.out, MW_PROBED, mw_text("")); break;
     case MW_PRINTED: s->unprinted -= mw_get_varint(&body); break;
+    case MW_READ: on_read(s, &body); break;
+    case MW_DISCARD: on_discard(s, &body); break;
     case MW_FAREWELL: on_farewell(s, &body); break;
     default: break;
     }

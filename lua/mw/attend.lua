@@ -103,7 +103,7 @@ function readers.unwritten(pool, _, why) pool._agenda.unwritten = why end
 ---@param pool mw.Pool
 function readers.dial(pool, session)
   if pool._engine:is_closed() then return end
-  table.insert(pool._agenda.servants, worker.new(core.dial(pool._engine, session), pool._nested))
+  table.insert(pool._agenda.servants, worker.new(core.dial(pool._engine, session), pool))
 end
 
 ---For a coroutine of its own, where Ctrl-C cannot come between taking an item and acting on it.

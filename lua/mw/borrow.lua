@@ -1,4 +1,5 @@
 -- A remote worker's Lua modules come from its master, so that both run the same code.
+local request = require "mw.request"
 local survey = require "mw.survey"
 
 local borrow = {}
@@ -8,8 +9,9 @@ local borrow = {}
 function borrow.from(runner)
   table.insert(package.searchers, 2, function(name)
     if name == "mw" or name:find("^mw%.") then return nil end
-    local file, text = runner:fetch(name)
-    if not file then return "no Lua file on the master" end
+    local answer = request.ask(runner, request.MODULE, { fields = name .. "\0" })
+    if not answer then return "no Lua file on the master" end
+    local file, text = answer:match("^([^\0]*)\0(.*)$")
     -- Unlike `loadfile`, `load` does not pass over these.
     text = text:gsub("^\u{FEFF}", "", 1):gsub("^#[^\n]*", "", 1)
     local chunk, problem = load(text, "@" .. file)

@@ -6,7 +6,7 @@ local registry = require "mw.registry"
 local failure = {}
 
 ---@class mw.Failure
----@field kind "error"|"crash"|"timeout"|"cancelled"|"dependency"|"unschedulable"|"pending"
+---@field kind "error"|"exit"|"crash"|"timeout"|"cancelled"|"dependency"|"unschedulable"|"pending"
 ---@field message string
 ---@field value any What the task threw; as text if it cannot travel.
 ---@field traceback? string From the worker.
@@ -58,6 +58,18 @@ local function trim(traceback)
   return cut and traceback:sub(1, cut - 1) or traceback
 end
 
+local Fault = {}
+
+---Ends the running task with a failure that is no fault in its Lua code.
+---@param kind "error"|"exit"|"timeout"
+---@param message string
+---@param value? any
+---@param is_final? boolean whether any attempt would end so
+---@return any never
+function failure.raise(kind, message, value, is_final)
+  error(setmetatable({ kind = kind, message = message, value = value, is_final = is_final }, Fault))
+end
+
 local STAGES = { arriving = "the worker cannot decode the task: ", running = "", leaving = "" }
 
 ---Encodes an error on the worker. The value goes separately, so that the rest arrives even if the
@@ -66,8 +78,15 @@ local STAGES = { arriving = "the worker cannot decode the task: ", running = "",
 ---@param stage "arriving"|"running"|"leaving"
 ---@param limit integer
 ---@return string
+---@return boolean? is_final
 function failure.describe(note, stage, limit)
   if type(note) ~= "table" then note = { value = note } end
+  local fault = debug.getmetatable(note.value) == Fault and note.value
+  if fault then
+    local value = fault.value ~= nil and core.pack("the error", math.maxinteger, fault.value)
+    return core.pack("the error", math.maxinteger, fault.message, fault.message, value, nil,
+      fault.kind), fault.is_final
+  end
   local text = summarize(note.value):sub(1, LONGEST_MESSAGE)
   local where = type(note.value) ~= "string" and note.where and note.where .. ": " or ""
   local packed, value = pcall(core.pack, "the error", limit, note.value)
@@ -85,8 +104,9 @@ end
 
 ---@param facts table
 local function unpack_thrown(facts)
-  local text, value
-  facts.message, text, value, facts.traceback = core.unpack(facts.thrown)
+  local text, value, kind
+  facts.message, text, value, facts.traceback, kind = core.unpack(facts.thrown)
+  facts.kind = kind or facts.kind
   local decoded, thrown = false, nil
   if value then decoded, thrown = pcall(core.unpack, value) end
   if decoded then facts.value = thrown else facts.value = text end
@@ -107,6 +127,13 @@ local function message_for(facts)
   if facts.kind == "pending" then return ("not finished after %g s"):format(facts.waited) end
   if facts.kind == "cancelled" then return facts.reason or "it was cancelled" end
   return facts.reason or "its worker was lost"
+end
+
+---@param fields table
+---@return mw.Failure
+function failure.new(fields)
+  fields.attempts = fields.attempts or 0
+  return setmetatable(fields, Failure)
 end
 
 ---Makes a failure of what the engine knows.

@@ -68,6 +68,11 @@ function mw.map(fn, list, ...) return (default_pool():map(fn, list, ...)) end
 ---@return fun(): integer?, any, mw.Failure?
 function mw.imap(fn, ...) return default_pool():imap(fn, ...) end
 
+---Runs a program on the default pool. The future gives its exit code and its output.
+---@param command mw.Command
+---@return mw.Future
+function mw.exec(command) return default_pool():exec(command) end
+
 ---A view of the default pool with these task options.
 ---@param options mw.TaskOptions
 ---@return mw.View

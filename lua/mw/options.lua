@@ -41,6 +41,7 @@ local options = {}
 ---@field name? string The pool's name.
 ---@field announce? boolean Lets `mw worker --name` find the pool on its subnets.
 ---@field launch? table A launcher from `mw.launch`, or a list of them. Implies `listen`.
+---@field max_transfers? integer Files that travel to or from remote workers at once. Default 16.
 ---@field max_value_size? integer Bytes in one encoded value. Default 1 GiB.
 
 ---@class (private) mw.Rule
@@ -169,6 +170,9 @@ local POOL = {
     return lazy.require("mw.launch").is_launchers(value)
   end),
   resume = rule('"fresh" or "force"', one_of("fresh", "force").accepts),
+  max_transfers = rule("count of at least 1", function(value)
+    return check.whole(value, 1, 1 << 20)
+  end, 16),
   max_value_size = rule("bytes from 1024 to 2^31", function(value)
     return check.whole(value, 1024, 1 << 31)
   end, 1 << 30),

@@ -23,7 +23,9 @@ end
 ---@param folder string absolute
 ---@param text string
 ---@return string absolute and tidy
-function path.resolve(folder, text) return path.tidy(text:find("^/") and text or folder .. "/" .. text) end
+function path.resolve(folder, text)
+  return path.tidy(text:find("^/") and text or folder .. "/" .. text)
+end
 
 ---@param text string tidy
 ---@return string

@@ -202,8 +202,15 @@ function Pool:__tostring()
     :format(workers, workers == 1 and "" or "s", stats.unfinished, stats.done, stats.failed)
 end
 
+---@class (private) mw.Role
+---@field nested? boolean
+---@field driven? boolean
+---@field on_worker? function the user's own
+---@field one_at_a_time? boolean no task is sent ahead
+---@field discreet? boolean it does not say how much of its checkpoint it has reused
+
 ---@param settings mw.PoolOptions
----@param role { nested: boolean?, driven: boolean?, on_worker: function? }
+---@param role mw.Role
 ---@return mw.Pool pool with no workers yet
 local function open(settings, role)
   local inline, nested = settings.transport == "inline", role.nested
@@ -231,6 +238,9 @@ local function open(settings, role)
     waits = settings.on_suspend == "wait",
     lost_after = settings.lost_after,
     limit = settings.max_value_size,
+    transfers = settings.max_transfers,
+    one_at_a_time = role.one_at_a_time,
+    discreet = role.discreet,
     seed = settings.seed,
     checkpoint = settings.checkpoint,
     fresh = settings.resume == "fresh",
@@ -279,6 +289,14 @@ function pool.new_driven(settings, on_worker, on_lost)
   local self = open(settings, { driven = true, on_worker = on_worker })
   self._on_lost = on_lost
   return self
+end
+
+---A workflow's pool, with no workers yet.
+---@param settings mw.PoolOptions checked
+---@param one_at_a_time? boolean
+---@return mw.Pool
+function pool.new_for_workflow(settings, one_at_a_time)
+  return open(settings, { on_worker = settings.on_worker, one_at_a_time = one_at_a_time, discreet = true })
 end
 
 return pool

@@ -41,6 +41,20 @@ function view.attach(self, pool, task_options)
   self._terms = core.terms(pool._engine, task_options, ids, task_options.after, digest)
 end
 
+---@param pool mw.Pool
+---@param task_options mw.TaskOptions checked and complete
+---@return mw.View
+function view.new(pool, task_options)
+  local self = setmetatable({}, View)
+  view.attach(self, pool, task_options)
+  return self
+end
+
+---Runs a program on a worker. The future gives its exit code and its output.
+---@param command mw.Command
+---@return mw.Future
+function View:exec(command) return lazy.require("mw.exec").submit(self, command) end
+
 ---Calls `fn` on each item, and returns the first results in order.
 ---The first failure is raised and cancels the rest, unless `keep_going` is set.
 ---@generic T, R
@@ -62,9 +76,7 @@ function View:imap(fn, ...) return lazy.require("mw.map").lazily(self, fn, ...) 
 ---@return mw.View
 function View:with(task_options)
   view.check(self, "with")
-  local derived = setmetatable({}, View)
-  view.attach(derived, self._pool, options.for_task(task_options, self._options))
-  return derived
+  return view.new(self._pool, options.for_task(task_options, self._options))
 end
 
 ---A handle on a copy of the value, which reaches each worker once. Tasks call `handle:get()`.

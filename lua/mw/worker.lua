@@ -22,6 +22,9 @@ local worker = {}
 ---@field id integer set by the runner
 ---@field limit integer set by the runner
 ---@field remote boolean set by the runner
+---@field host integer set by the runner
+---@field engine? mw.Engine its master's, if it is inline
+---@field desk? mw.Desk
 ---@field own? { path: string, cpath: string } a remote worker's search paths
 ---@field data any
 ---@field groups table<mw.Group, any>
@@ -33,15 +36,17 @@ local Servant = {}
 Servant.__index = Servant
 
 ---@param runner mw.Runner
----@param nested? boolean
+---@param pool? mw.Pool if it is inline
 ---@return mw.Servant
-function worker.new(runner, nested)
+function worker.new(runner, pool)
   local problems = {}
   local groups = setmetatable({}, {
     __index = function(_, group) return problems[group] and error(problems[group], 2) end,
   })
-  return setmetatable({ runner = runner, nested = nested, groups = groups, problems = problems },
-    Servant)
+  return setmetatable({
+    runner = runner, groups = groups, problems = problems,
+    nested = pool and pool._nested, engine = pool and pool._engine,
+  }, Servant)
 end
 
 local controls = {}
@@ -110,6 +115,7 @@ function Servant:obey(verb, first, second) return controls[verb](self, first, se
 
 ---Called by the runner.
 ---@return string
+---@return boolean? is_final
 function Servant:describe(note, stage) return failure.describe(note, stage, self.limit) end
 
 ---@type mw.Servant[] those whose tasks are on the stack, outermost first
@@ -185,6 +191,16 @@ end
 
 core.known[worker.enter_driven] = core.pack("", math.maxinteger, "enter_driven")
 function codec.builders.enter_driven() return worker.enter_driven end
+
+---The task of a job.
+---@param order mw.Assignment
+---@return mw.CommandResult
+function worker.perform_job(order)
+  return lazy.require("mw.exec.perform").job(running[#running], order)
+end
+
+core.known[worker.perform_job] = core.pack("", math.maxinteger, "perform_job")
+function codec.builders.perform_job() return worker.perform_job end
 
 ---In a task, `init` or `benchmark`: the worker that runs it. Otherwise nil.
 ---@return mw.Current?

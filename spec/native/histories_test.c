@@ -53,6 +53,7 @@ static const char *const CASES[] = {"events checked",
                                     "a group with no member",
                                     "a stall ended by a join",
                                     "a wide task sent",
+                                    "a task sent to its home",
                                     "a worker waiting for room",
                                     "a task too large for any host",
                                     "a worker out of time",
@@ -112,6 +113,7 @@ static void submit(sim *s) {
   if (chance(0.5)) plan.count += below(most_tasks[plan.kind]);
   if (chance(0.1)) plan.kind = 0; /* its pace is then a surprise */
   choose_rules(&plan);
+  if (s->hosts[0].size.cores > 0) plan.home = below(HOSTS + 1);
   if (s->hosts[0].size.cores > 0 && chance(0.4)) plan.room = (mw_room){below(4), below(3)};
   while (s->job_count > 0 && plan.source_count < MOST_SOURCES && chance(0.4)) {
     sim_job *source = &s->jobs[s->job_count - 1 - below(s->job_count) % 6];
@@ -293,7 +295,9 @@ static void run_history(void) {
   s.expiring = PICK(shares) / 2;
   bool has_hosts = chance(0.4);
   for (mw_host *host = s.hosts; has_hosts && host < s.hosts + HOSTS; host++)
-    *host = (mw_host){.size = {1 + below(4), below(5)}, .round_trip = 2 * s.latency};
+    *host = (mw_host){.id = 1 + (uint32_t)(host - s.hosts),
+                      .size = {1 + below(4), below(5)},
+                      .round_trip = 2 * s.latency};
   sim_open(&s);
   storm(&s);
   calm(&s);

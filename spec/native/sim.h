@@ -39,6 +39,7 @@ typedef struct {
   bool settled, due; /* due: the event in hand must settle it */
   mw_outcome outcome;
   mw_worker_id settler, holder, failed_on;
+  const mw_host *failed_at;
   unsigned failed_in_era;
   unsigned setbacks, errors, crashes, losses;
 } sim_task;
@@ -51,6 +52,7 @@ typedef struct sim_job {
   mw_rules rules, *amended; /* the scheduler has `amended`, if set: a copy of `rules` */
   group_set groups;
   mw_room room;
+  uint32_t home;
   struct sim_job *sources[MOST_SOURCES];
   unsigned source_count;
   uint64_t known; /* a bit for each task, modulo 64, whose results are stored */
@@ -153,6 +155,13 @@ static inline bool is_known(const sim_job *job, unsigned task) { return job->kno
 static inline bool could_fit(const sim_job *job, const sim_worker *w) {
   return !w->host ||
          (job->room.cores <= w->host->size.cores && job->room.memory <= w->host->size.memory);
+}
+static inline bool is_at_home(const sim_job *job, const sim_worker *w) {
+  return w->host && w->host->id == job->home;
+}
+/* A retry may be kept from the worker on which it failed, and from that one's host. */
+static inline bool may_avoid(const sim_task *task, const sim_worker *w) {
+  return task->failed_on == w->id || (w->host && task->failed_at == w->host);
 }
 static inline bool admits(const sim_job *job, const sim_worker *w) {
   return could_fit(job, w) && (job->groups == 0 || (job->groups & w->groups) != 0);

@@ -3,18 +3,26 @@
 
 #include "sim.h"
 
-static bool goes_before(const sim_job *a, const sim_job *b) {
+/* A retry that avoids a worker is compared with the others as if neither had a home. */
+static bool goes_before(const sim_worker *w, const sim_job *a, const sim_job *b, bool is_retry) {
   if (a->rules.priority != b->rules.priority) return a->rules.priority > b->rules.priority;
-  return a->rules.rank != b->rules.rank ? a->rules.rank > b->rules.rank : a->number <= b->number;
+  if (a->rules.rank != b->rules.rank) return a->rules.rank > b->rules.rank;
+  if (is_retry && (a->home || b->home)) return false;
+  if (is_at_home(a, w) != is_at_home(b, w)) return is_at_home(a, w);
+  return a->number <= b->number;
 }
 
 /* A worker may pass over a retry that failed on it. */
 static bool passes_better_task(const sim *s, const sim_worker *w, const sim_job *job,
                                unsigned first) {
   for (const sim_job *other = s->jobs; other < s->jobs + s->job_count; other++) {
-    if (other->open == 0 || !admits(other, w) || !goes_before(other, job)) continue;
-    for (unsigned i = 0; i < (other == job ? first : other->count); i++)
-      if (ledger_is_queued(other, i) && other->tasks[i].failed_on != w->id) return true;
+    if (other->open == 0 || !admits(other, w)) continue;
+    for (unsigned i = 0; i < (other == job ? first : other->count); i++) {
+      bool is_retry = other->tasks[i].failed_on || job->tasks[first].failed_on;
+      if (ledger_is_queued(other, i) && !may_avoid(&other->tasks[i], w) &&
+          goes_before(w, other, job, is_retry))
+        return true;
+    }
   }
   return false;
 }
@@ -52,6 +60,7 @@ static void on_send(void *owner, mw_worker_id id, uint32_t ticket, mw_tasks task
   CHECK(w->ready && !w->lost && !w->suspended && w->fate == STAY && !w->recalling);
   CHECK(admits(job, w) && ledger_has_room(s, w, job));
   CHECK(w->held > 0 || s->now < w->expires_at);
+  if (is_at_home(job, w)) SEEN("a task sent to its home");
   if (w->host && job->room.cores > 1) SEEN("a wide task sent");
   CHECK(ticket > w->last_ticket);
   CHECK(tasks.count > 0 && tasks.first + tasks.count <= job->count);

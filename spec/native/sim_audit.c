@@ -31,7 +31,7 @@ static bool could_run_something(const sim *s, const sim_worker *w) {
   for (const sim_job *job = s->jobs; job < s->jobs + s->job_count; job++) {
     if (job->open == 0 || !admits(job, w) || ledger_is_blocked(job)) continue;
     for (unsigned i = 0; i < job->count; i++)
-      if (ledger_is_queued(job, i) && job->tasks[i].failed_on != w->id) return true;
+      if (ledger_is_queued(job, i) && !may_avoid(&job->tasks[i], w)) return true;
   }
   return false;
 }

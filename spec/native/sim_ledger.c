@@ -88,6 +88,7 @@ static void charge_error(sim *s, sim_worker *w, const sim_note *report) {
   task->errors++;
   task->setbacks++;
   task->failed_on = w->id;
+  task->failed_at = w->host;
   task->failed_in_era = s->era;
   s->counts.retried++;
 }

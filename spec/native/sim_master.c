@@ -26,12 +26,12 @@ sim_worker *sim_find(const sim *s, mw_worker_id id) {
   fail(__FILE__, __LINE__, "the worker exists");
 }
 
-static mw_queue *queue_for(const sim *s, group_set set, mw_room room) {
+static mw_queue *queue_for(const sim *s, group_set set, mw_room room, uint32_t home) {
   mw_group_id groups[GROUPS];
   size_t count = 0;
   for (mw_group_id id = 1; id <= GROUPS; id++)
     if (set >> (id - 1) & 1) groups[count++] = id;
-  mw_queue *queue = mw_sched_queue(s->sched, groups, count, room);
+  mw_queue *queue = mw_sched_queue(s->sched, groups, count, room, home);
   CHECK(queue);
   return queue;
 }
@@ -44,7 +44,7 @@ sim_job *sim_submit(sim *s, sim_job plan) {
   trace("%.6f submit job %u: %u tasks of %g s, priority %g, groups %x, %u sources", s->now,
         job->number, job->count, job->seconds, job->rules.priority, job->groups, job->source_count);
   job->open = job->count;
-  job->rules.queue = queue_for(s, job->groups, job->room);
+  job->rules.queue = queue_for(s, job->groups, job->room, job->home);
   job->tasks = allocate(job->count * sizeof *job->tasks);
   for (unsigned i = 0; i < job->count; i++) job->tasks[i].seconds = job->seconds;
   sim_box *box = allocate(sizeof *box);
@@ -77,7 +77,7 @@ void sim_amend(sim *s, sim_job *job, double priority, double rank, group_set gro
   mw_queue *old_queue = rules.queue;
   rules.priority = priority;
   rules.rank = rank;
-  rules.queue = queue_for(s, groups, job->room);
+  rules.queue = queue_for(s, groups, job->room, job->home);
   *fresh = rules;
   MW_EACH(w, &s->workers, sim_worker, link) {
     MW_EACH(span, &w->spans, sim_note, link) {

@@ -1,4 +1,4 @@
--- A job is one run of a program, as a worker is told of it. Commands and workflow files become jobs.
+-- A job is one run of a program. Commands and the tasks of workflow files become jobs.
 local path = require "mw.path"
 
 local job = {}
@@ -9,7 +9,7 @@ local job = {}
 ---@field name string where the program finds or leaves it, from its folder; tidy. One that is
 ---absolute is put below the scratch folder, and so is that path wherever the job's words have it
 ---@field optional? boolean it may be missing
----@field spreads? boolean an input folder whose contents arrive in `name`, beside what is there
+---@field spreads? boolean if it is a folder, its contents join what is there. An input's always do
 ---@field runs? boolean an input that arrives with its run bit set
 
 ---@class (private) mw.Job
@@ -43,6 +43,7 @@ local job = {}
 ---@field seconds number
 ---@field cpu_seconds number
 ---@field host string
+---@field _traces? mw.Traces
 
 ---@param words string[]
 ---@param folder string absolute
@@ -94,6 +95,22 @@ function job.add_program(self)
     if file.name == name or file.name == "." or path.within(file.name, name) then return end
   end
   if not self.compile then job.add_input(self, program) end
+end
+
+---What its result depends on, beside the contents of its files. It goes into stored keys.
+---@param self mw.Job
+---@return table
+function job.essence(self)
+  local function files(list)
+    local texts = {}
+    for i, file in ipairs(list) do texts[i] = file.path .. "\0" .. file.name end
+    return texts
+  end
+  return {
+    words = self.words, folder = self.folder, inputs = files(self.inputs),
+    outputs = files(self.outputs), stdin = self.stdin, stdout = self.stdout, stderr = self.stderr,
+    input = self.input, env = self.env, compile = self.compile, accept = self.accept,
+  }
 end
 
 ---@param word string

@@ -1,0 +1,292 @@
+/* Seeing to the requests of running tasks: checking each against its task's permit, letting only a
+ * few files travel at once, and passing it to a clerk or to the station that has the file. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "engine/clerks.h"
+#include "engine/remote.h"
+#include "engine/request.h"
+
+typedef enum { IDLE, QUEUED, AT_CLERK, AT_STATION } errand_state;
+
+/* One worker's, from a task's first request to the end of that task. */
+struct mw_errand {
+  mw_chore chore;
+  mw_list link;  /* among all, in the order of their requests */
+  mw_peer *peer; /* NULL once it is only to be cleared away */
+  errand_state state;
+  bool has_turn; /* it counts among the transfers under way */
+  bool goes_on;
+  uint64_t serial; /* of the request that a station has */
+  uint32_t host;
+
+  /* The clerk's, while it has the chore. */
+  mw_verb verb; /* 0 to drop the shipment */
+  char kind;    /* of the permit's entry */
+  mw_buf path, fields, answer;
+  mw_shipment shipment;
+};
+
+struct mw_office {
+  mw_clerks clerks;
+  mw_list errands;
+  unsigned transfers;
+  uint64_t last_serial;
+};
+
+static void run(mw_chore *chore, const atomic_bool *stop) {
+  mw_errand *e = MW_OWNER(chore, mw_errand, chore);
+  const char *path = (const char *)e->path.data;
+  mw_reader in = mw_read(mw_buf_slice(&e->fields));
+  switch (*stop ? 0 : (unsigned)e->verb) {
+  case MW_ASK_MODULE: mw_answer_module(&e->answer, path, &in); break;
+  case MW_ASK_MANIFEST: mw_answer_manifest(&e->answer, path, stop); break;
+  case MW_ASK_READ: mw_answer_read(&e->answer, path, &in); break;
+  case MW_ASK_WRITE: mw_answer_write(&e->answer, &e->shipment, path, e->kind == 'l', &in); break;
+  case MW_ASK_COMMIT: mw_answer_commit(&e->answer, &e->shipment); break;
+  default: mw_shipment_drop(&e->shipment);
+  }
+}
+
+static void end_turn(mw_office *o, mw_errand *e) {
+  o->transfers -= e->has_turn;
+  e->has_turn = false;
+}
+
+static void give_to_clerk(mw_office *o, mw_errand *e) {
+  e->state = AT_CLERK;
+  mw_clerks_give(&o->clerks, &e->chore);
+}
+
+static void destroy(mw_errand *e) {
+  mw_list_remove(&e->link);
+  mw_shipment_drop(&e->shipment);
+  mw_buf_free(&e->path);
+  mw_buf_free(&e->fields);
+  mw_buf_free(&e->answer);
+  free(e);
+}
+
+static void clear_away(mw_office *o, mw_errand *e) {
+  e->verb = 0;
+  if (e->shipment.stagings.size > 0)
+    give_to_clerk(o, e);
+  else
+    destroy(e);
+}
+
+void mw_errand_end(mw_master *m, mw_peer *p) {
+  mw_errand *e = p->errand;
+  if (!e) return;
+  p->errand = NULL;
+  e->peer = NULL;
+  end_turn(m->office, e);
+  if (e->state != AT_CLERK) clear_away(m->office, e);
+}
+
+static void send_answer(mw_peer *p, mw_slice answer) {
+  size_t mark = mw_message_begin(&p->wire.out, MW_RESPONSE);
+  mw_put(&p->wire.out, answer.data, answer.size);
+  mw_message_end(&p->wire.out, mark);
+}
+
+static void answer_with(mw_peer *p, mw_answer answer, const char *text) {
+  size_t mark = mw_message_begin(&p->wire.out, MW_RESPONSE);
+  mw_answer_with(&p->wire.out, answer, text);
+  mw_message_end(&p->wire.out, mark);
+}
+
+static void finish(mw_office *o, mw_errand *e, mw_slice answer) {
+  bool is_granted = answer.size > 0 && answer.data[0] == MW_GRANTED;
+  if (answer.size > 0)
+    send_answer(e->peer, answer);
+  else
+    answer_with(e->peer, MW_DENIED, "the master ran out of memory");
+  e->state = IDLE;
+  if (is_granted && e->goes_on) return;
+  end_turn(o, e);
+  mw_buf_free(&e->fields);
+  mw_buf_free(&e->answer);
+}
+
+static void fail_as_lost(mw_office *o, mw_errand *e) {
+  mw_buf_reset(&e->answer);
+  mw_answer_with(&e->answer, MW_MISSING, "the host that had it is lost");
+  finish(o, e, mw_buf_slice(&e->answer));
+}
+
+/* NULL if it has left or is lost. */
+static mw_crew *find_host(const mw_master *m, uint32_t id) {
+  MW_EACH(crew, &m->supervisor.crews, mw_crew, link) {
+    if (crew->host.id != id) continue;
+    return !crew->remote || m->now < crew->remote->heard_at + m->settings.policy.lost_after ? crew
+                                                                                            : NULL;
+  }
+  return NULL;
+}
+
+static bool set_path(mw_errand *e, const char *path) {
+  mw_buf_reset(&e->path);
+  mw_put(&e->path, path, strlen(path) + 1);
+  return !e->path.failed;
+}
+
+/* For a kept file, `path` is its token until now. */
+static void begin(mw_master *m, mw_errand *e) {
+  mw_office *o = m->office;
+  const mw_crew *holder = e->kind == 'k' ? find_host(m, e->host) : NULL;
+  char path[PATH_MAX];
+  mw_buf_reset(&e->answer);
+  if (holder && holder->remote) {
+    mw_buf *out = &holder->remote->wire.out;
+    size_t mark = mw_uplink_begin(out, MW_READ);
+    mw_put_varint(out, e->serial = ++o->last_serial);
+    mw_put(out, e->path.data, e->path.size);
+    mw_put(out, e->fields.data, e->fields.size);
+    mw_message_end(out, mark);
+    e->state = AT_STATION;
+  } else if (e->kind != 'k' ||
+             (holder && mw_kept_path(path, m->supervisor.nursery.folder, (char *)e->path.data) &&
+              set_path(e, path))) {
+    give_to_clerk(o, e);
+  } else {
+    fail_as_lost(o, e);
+  }
+}
+
+static mw_errand *errand_of(mw_master *m, mw_peer *p) {
+  if (!m->office && (m->office = calloc(1, sizeof *m->office))) {
+    mw_list_init(&m->office->errands);
+    if (!mw_clerks_open(&m->office->clerks)) {
+      free(m->office);
+      m->office = NULL;
+    }
+  }
+  if (m->office && !p->errand && (p->errand = calloc(1, sizeof *p->errand))) {
+    p->errand->chore.run = run;
+    p->errand->peer = p;
+    mw_list_init(&p->errand->link);
+  }
+  return p->errand;
+}
+
+/* Gives the entry's path or token, or NULL if the verb may not be used on it. */
+static const char *read_permit(mw_errand *e, const mw_blob *permit, uint64_t index) {
+  mw_reader in = mw_read(permit ? mw_blob_bytes(permit) : mw_text("")), entry = in;
+  if (index >= mw_get_fixed(&in, 4)) return NULL;
+  mw_get(&in, 4 * index);
+  mw_get(&entry, mw_get_fixed(&in, 4));
+  e->kind = (char)mw_get_byte(&entry);
+  if (e->kind == 'k') e->host = (uint32_t)mw_get_fixed(&entry, 4);
+  const char *text = mw_get_text(&entry);
+  const char *kinds = e->verb == MW_ASK_MANIFEST ? "i"
+                      : e->verb == MW_ASK_READ   ? "ik"
+                      : e->verb == MW_ASK_WRITE  ? "ol"
+                                                 : "";
+  return !entry.failed && e->kind && strchr(kinds, e->kind) ? text : NULL;
+}
+
+bool mw_errand_take(mw_master *m, mw_peer *p, mw_reader *in) {
+  uint32_t ticket = (uint32_t)mw_get_varint(in);
+  mw_verb verb = (mw_verb)mw_get_byte(in);
+  uint64_t index = mw_get_fixed(in, 4);
+  bool goes_on = mw_get_byte(in);
+  if (in->failed || (p->errand && p->errand->state != IDLE)) return false;
+  const mw_job *job = mw_sched_wanted(m->sched, p->id, ticket);
+  if (verb == MW_ASK_LEAVE || (verb != MW_ASK_MODULE && !job)) {
+    mw_errand_end(m, p);
+    answer_with(p, job ? MW_GRANTED : MW_DENIED, job ? "" : "the task is no longer wanted here");
+    return true;
+  }
+  mw_errand *e = errand_of(m, p);
+  if (!e) {
+    answer_with(p, MW_DENIED, "the master has no thread or memory for it");
+    return true;
+  }
+  e->verb = verb;
+  e->goes_on = goes_on;
+  e->kind = 0;
+  const char *path = verb == MW_ASK_MODULE ? m->supervisor.nursery.path
+                     : verb == MW_ASK_COMMIT
+                         ? ""
+                         : read_permit(e, options_of(call_of(job))->permit, index);
+  mw_buf_reset(&e->fields);
+  mw_put(&e->fields, in->at, mw_left(in));
+  mw_list_remove(&e->link);
+  mw_list_add(&m->office->errands, &e->link);
+  if (!path || e->fields.failed || !set_path(e, path)) {
+    end_turn(m->office, e);
+    answer_with(p, MW_DENIED,
+                path ? "the master ran out of memory" : "the task has not declared it");
+  } else if (e->has_turn || (verb != MW_ASK_READ && verb != MW_ASK_WRITE)) {
+    begin(m, e);
+  } else {
+    e->state = QUEUED;
+  }
+  return true;
+}
+
+void mw_errands_take_data(mw_master *m, const mw_crew *from, mw_reader *in) {
+  uint64_t serial = mw_get_varint(in);
+  if (!m->office) return;
+  MW_EACH(e, &m->office->errands, mw_errand, link) {
+    if (e->state == AT_STATION && e->serial == serial && e->host == from->host.id)
+      finish(m->office, e, mw_get_rest(in));
+  }
+}
+
+/* A silent worker must not hold up the others. */
+static void review(mw_master *m, mw_errand *e) {
+  mw_office *o = m->office;
+  if (!e->peer) return;
+  if (e->state == AT_STATION && !find_host(m, e->host)) fail_as_lost(o, e);
+  mw_worker_state state = mw_sched_worker_state(m->sched, e->peer->id);
+  if (state == MW_LOST || state == MW_SUSPENDED) end_turn(o, e);
+}
+
+void mw_errands_tend(mw_master *m) {
+  mw_office *o = m->office;
+  if (!o) return;
+  for (mw_chore *chore; (chore = mw_clerks_take(&o->clerks));) {
+    mw_errand *e = MW_OWNER(chore, mw_errand, chore);
+    if (e->peer)
+      finish(o, e, e->answer.failed ? mw_text("") : mw_buf_slice(&e->answer));
+    else
+      clear_away(o, e);
+  }
+  MW_EACH(e, &o->errands, mw_errand, link) review(m, e);
+  MW_EACH(e, &o->errands, mw_errand, link) {
+    if (e->state != QUEUED || o->transfers >= m->settings.most_transfers) continue;
+    e->has_turn = true;
+    o->transfers++;
+    begin(m, e);
+  }
+}
+
+void mw_errands_watch(const mw_master *m, mw_buf *fds) {
+  if (m->office) mw_watch(fds, m->office->clerks.bell.ends[0]);
+}
+
+void mw_errands_close(mw_master *m) {
+  if (!m->office) return;
+  mw_clerks_close(&m->office->clerks);
+  MW_EACH(e, &m->office->errands, mw_errand, link) destroy(e);
+  free(m->office);
+  m->office = NULL;
+}
+
+void mw_master_discard(mw_master *m, uint32_t host, const char *token) {
+  char path[PATH_MAX];
+  bool is_here = false;
+  mw_duty_lock(&m->duty);
+  MW_EACH(crew, &m->supervisor.crews, mw_crew, link) {
+    if (crew->host.id != host || m->closed) continue;
+    if (crew->remote)
+      mw_uplink_put(&crew->remote->wire.out, MW_DISCARD,
+                    (mw_slice){(const uint8_t *)token, strlen(token) + 1});
+    else
+      is_here = mw_kept_path(path, m->supervisor.nursery.folder, token);
+  }
+  mw_master_unlock(m);
+  if (is_here) mw_remove_tree(path);
+}

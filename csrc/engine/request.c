@@ -1,0 +1,117 @@
+#include "engine/request.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "store/manifest.h"
+
+enum { LARGEST_MODULE = 1 << 30 };
+
+void mw_answer_with(mw_buf *out, mw_answer answer, const char *text) {
+  mw_put_byte(out, answer);
+  mw_put(out, text, strlen(text));
+}
+
+/* Replaces all from `start` on if there was an error. */
+static void conclude(mw_buf *out, size_t start, int error) {
+  if (!error) return;
+  out->size = start;
+  out->failed = false;
+  mw_answer_with(out, error == ENOENT ? MW_MISSING : MW_DENIED, strerror(error));
+}
+
+/* As Lua fills in one template of a search path. */
+static void fill_in(mw_buf *file, const char *pattern, size_t size, const char *name) {
+  mw_buf_reset(file);
+  for (size_t i = 0; i < size; i++) {
+    if (pattern[i] != '?') mw_put_byte(file, (uint8_t)pattern[i]);
+    for (const char *at = name; pattern[i] == '?' && *at; at++)
+      mw_put_byte(file, *at == '.' ? '/' : (uint8_t)*at);
+  }
+  mw_put_byte(file, 0);
+}
+
+void mw_answer_module(mw_buf *out, const char *search_path, mw_reader *in) {
+  const char *name = mw_get_text(in);
+  size_t start = out->size;
+  mw_buf file = {0};
+  int error = ENOENT;
+  for (const char *at = search_path; *at && error; at += *at == ';') {
+    size_t size = strcspn(at, ";");
+    fill_in(&file, at, size, name);
+    at += size;
+    struct stat facts;
+    const char *path = file.failed ? "" : (const char *)file.data;
+    if (stat(path, &facts) != 0 || !S_ISREG(facts.st_mode) || facts.st_size > LARGEST_MODULE)
+      continue;
+    out->size = start;
+    mw_put_byte(out, MW_GRANTED);
+    mw_put(out, file.data, file.size);
+    error = mw_read_part(path, 0, (size_t)facts.st_size, out);
+  }
+  conclude(out, start, error);
+  mw_buf_free(&file);
+}
+
+void mw_answer_manifest(mw_buf *out, const char *path, const atomic_bool *stop) {
+  mw_survey survey = {.hashes = true, .stop = stop};
+  size_t start = out->size;
+  mw_put_byte(out, MW_GRANTED);
+  if (mw_manifest_make(&survey, path, out)) return;
+  out->size = start;
+  out->failed = false;
+  mw_answer_with(out, survey.is_missing ? MW_MISSING : MW_DENIED, survey.problem);
+}
+
+static int find_below(char path[PATH_MAX], const char *root, const char *name) {
+  return *name && !mw_is_plain_name(name) ? EACCES : mw_join_path(path, root, name);
+}
+
+void mw_answer_read(mw_buf *out, const char *root, mw_reader *in) {
+  char path[PATH_MAX];
+  int error = find_below(path, root, mw_get_text(in));
+  uint64_t offset = mw_get_fixed(in, 8), size = mw_get_fixed(in, 4);
+  if (in->failed || size > MW_LARGEST_READ || offset > INT64_MAX) error = EINVAL;
+  size_t start = out->size;
+  mw_put_byte(out, MW_GRANTED);
+  conclude(out, start, error ? error : mw_read_part(path, offset, (size_t)size, out));
+}
+
+/* Only files and folders are made below a draft, so no name can lead out of it. */
+static int write_draft(mw_shipment *shipment, const char *root, bool is_loose, mw_reader *in) {
+  const char *output = mw_get_text(in), *name = mw_get_text(in);
+  unsigned kind = mw_get_byte(in);
+  uint64_t offset = mw_get_fixed(in, 8);
+  if (in->failed || offset > INT64_MAX) return EINVAL;
+  if (is_loose ? !*output && kind != 'd' : *output != 0) return EACCES;
+  char destination[PATH_MAX], draft[PATH_MAX], path[PATH_MAX];
+  int error = find_below(destination, root, output);
+  if (error || (*name && !mw_is_plain_name(name))) return error ? error : EACCES;
+  if (is_loose && kind == 'd') return *name ? EACCES : mw_make_folders(destination);
+  if ((error = mw_shipment_draft(shipment, destination, draft)) ||
+      (error = mw_join_path(path, draft, name)))
+    return error;
+  if (kind == 'd') return mkdir(path, 0777) == 0 ? 0 : errno;
+  return mw_write_part(path, offset, mw_get_rest(in), kind == 'x');
+}
+
+void mw_answer_write(mw_buf *out, mw_shipment *shipment, const char *path, bool is_loose,
+                     mw_reader *in) {
+  int error = write_draft(shipment, path, is_loose, in);
+  mw_answer_with(out, error ? MW_DENIED : MW_GRANTED, error ? strerror(error) : "");
+}
+
+void mw_answer_commit(mw_buf *out, mw_shipment *shipment) {
+  const char *failed = "";
+  int error = mw_shipment_commit(shipment, &failed);
+  char why[PATH_MAX + 128] = "";
+  if (error) snprintf(why, sizeof why, "%s: %s", failed, strerror(error));
+  mw_shipment_drop(shipment);
+  mw_answer_with(out, error ? MW_DENIED : MW_GRANTED, why);
+}
+
+bool mw_kept_path(char path[PATH_MAX], const char *folder, const char *token) {
+  return *folder && mw_is_plain_name(token) &&
+         snprintf(path, PATH_MAX, "%s/" MW_KEPT_FOLDER "/%s", folder, token) < PATH_MAX;
+}
