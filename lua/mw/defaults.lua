@@ -91,7 +91,7 @@ defaults.ALL = {
   of_launcher("bundle", "FILE", "A bundle of your own, for ssh and condor."),
   of_launcher("max_pending", "N", "The most jobs that may wait in the queue.", tonumber),
   of_launcher("linger", "TIME", "How long workers wait for a lost master.", units.seconds),
-  of_launcher("dry_run", "", "Print the job script, and submit nothing.", read_truth),
+  of_launcher("dry_run", "", "Only print the job script, or a workflow's tasks.", read_truth),
 }
 
 ---@param name string of an option

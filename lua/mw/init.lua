@@ -90,6 +90,13 @@ function mw.share(value) return default_pool():share(value) end
 ---@return mw.Bound? bound
 function mw.drive(options) return lazy.require("mw.driver").drive(options) end
 
+---@class mw.WorkflowMaker
+---@field load fun(file: string): mw.Workflow Reads a GRID-ADL, PSS, DAGMan or WfFormat file.
+---@overload fun(): mw.Workflow
+mw.workflow = setmetatable({
+  load = function(file) return lazy.require("mw.workflow").load(file) end,
+}, { __call = function() return lazy.require("mw.workflow").new() end }) --[[@as any]]
+
 ---@class mw.Launch
 ---@field [string] function
 mw.launch = setmetatable({}, {

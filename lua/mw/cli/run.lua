@@ -1,6 +1,8 @@
--- `mw run`: runs a Lua script with other defaults for its pools.
+-- `mw run`: runs a Lua script with other defaults for its pools, or a workflow.
+local check = require "mw.check"
 local core = require "mw.core"
 local defaults = require "mw.defaults"
+local load = require "mw.workflow.load"
 local options = require "mw.options"
 
 local run = {}
@@ -9,9 +11,9 @@ local FAILED, WRONG_USE = 1, 2
 
 ---@param parser table
 function run.describe(parser)
-  parser:summary("Run a Lua script, here or on a cluster.")
-  parser:description("Run a Lua script. Each flag sets the default of a pool's option, as the"
-    .. " variable of the same name does: --lost-after is MW_LOST_AFTER.")
+  parser:summary("Run a Lua script or a workflow, here or on a cluster.")
+  parser:description("Run a Lua script, or a GRID-ADL, PSS or DAGMan workflow. Most flags set the"
+    .. " default of a pool's option, as the variable of the same name does: --lost-after is MW_LOST_AFTER.")
   parser:usage("Usage: mw run [flags] FILE [arguments]")
   for _, default in ipairs(defaults.ALL) do
     local flag = defaults.flag(default.name)
@@ -21,7 +23,12 @@ function run.describe(parser)
       parser:option(flag, default.help):argname(default.value):target(default.name .. "_flag")
     end
   end
-  parser:argument("file", "The script.")
+  parser:flag("--keep-going", "After a workflow's task fails, go on with what does not need it.")
+  parser:option("--retries", "Reruns of a workflow's task that fails."):argname("N")
+    :convert(function(text)
+      return check.whole(tonumber(text), 0), ("bad --retries (count expected, got '%s')"):format(text)
+    end)
+  parser:argument("file", "The script or the workflow.")
   parser:argument("arguments", "The script's own."):args("*")
 end
 
@@ -29,7 +36,7 @@ end
 ---@param words string[] that follow "run"
 ---@return string[]
 function run.prepare(words)
-  local takes_value, at = {}, 1
+  local takes_value, at = { ["--retries"] = true }, 1
   for _, default in ipairs(defaults.ALL) do
     takes_value[defaults.flag(default.name)] = default.value ~= ""
   end
@@ -38,6 +45,10 @@ function run.prepare(words)
     local joins = takes_value[words[at]] and words[at + 1]
     prepared[#prepared + 1] = joins and words[at] .. "=" .. words[at + 1] or words[at]
     at = at + (joins and 2 or 1)
+  end
+  -- A workflow takes no arguments, so what follows it is more flags.
+  if words[at] and words[at + 1] and words[at] ~= "--" and load.is_workflow(words[at]) then
+    return table.move(words, at, #words, #prepared + 1, prepared)
   end
   if words[at] ~= "--" then prepared[#prepared + 1] = "--" end
   return table.move(words, at, #words, #prepared + 1, prepared)
@@ -72,8 +83,23 @@ end
 
 ---@param arguments table
 ---@return integer status
+local function run_workflow(arguments)
+  local flags = { keep_going = arguments.keep_going, retries = arguments.retries, dry_run = arguments.dry_run_flag }
+  arguments.dry_run_flag = nil
+  local problem = arguments.arguments[1] and "a workflow takes no arguments" or set_defaults(arguments)
+  if not problem then return require("mw.cli.run_workflow").run(arguments.file, flags) end
+  core.say(problem)
+  return WRONG_USE
+end
+
+---@param arguments table
+---@return integer status
 function run.run(arguments)
+  if load.is_workflow(arguments.file) then return run_workflow(arguments) end
   local problem, script = set_defaults(arguments), nil
+  if arguments.keep_going or arguments.retries then
+    problem = "--keep-going and --retries are for workflow files; a script has task options"
+  end
   if not problem then script, problem = loadfile(arguments.file) end
   if not script then
     core.say(problem --[[@as string]])

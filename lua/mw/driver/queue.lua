@@ -3,7 +3,7 @@
 local check = require "mw.check"
 local codec = require "mw.codec"
 local core = require "mw.core"
-local heap = require "mw.driver.heap"
+local heap = require "mw.heap"
 local options = require "mw.options"
 
 local queue = {}
@@ -153,7 +153,9 @@ function Queue:extreme(side, verb)
   end
   local before = (order.lowest ~= nil) == (side == "best") and is_lower or is_higher
   self.heaps[side] = self.heaps[side] or heap.new(before, self:list())
-  return self.heaps[side]:top()
+  local each = self.heaps[side]
+  while each[1] and not each[1]._future do each:drop_top() end
+  return each[1]
 end
 
 ---@param key number

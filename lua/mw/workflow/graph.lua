@@ -1,4 +1,4 @@
--- The one graph type. Each format's reader, and the Lua interface, builds one; nothing else differs.
+-- The one graph type. Each format's reader builds one, and so does the Lua interface.
 local path = require "mw.path"
 local problem = require "mw.workflow.problem"
 
@@ -56,8 +56,8 @@ graph.MOST_STEPS, graph.MOST_EDGES = 1000000, 10000000
 ---@field call? function
 ---@field jobs? mw.Job[] run one after another
 
----What runs at the end. A function or a job on the master runs after a success or a stop. A step
----runs in any case, and decides whether the graph has succeeded.
+---What runs at the end. A job, on the master, runs after a success or a stop. A function or a step
+---runs in any case, and a step decides whether the graph has succeeded.
 ---@class (private) mw.Final
 ---@field where? string
 ---@field call? function
@@ -68,6 +68,7 @@ graph.MOST_STEPS, graph.MOST_EDGES = 1000000, 10000000
 ---@field folder string absolute
 ---@field file? string that it was read from, as the user named it
 ---@field hint? "independent"|"loosely-coupled"|"tightly-coupled"
+---@field keeps_going? boolean after a failure, whatever the run's options say
 ---@field steps mw.FlowStep[]
 ---@field by_name table<string, mw.FlowStep>
 ---@field transients table<string, string|true> absolute paths, each to where it was declared

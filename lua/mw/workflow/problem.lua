@@ -34,7 +34,8 @@ end
 
 local function note(thrown)
   if getmetatable(thrown) == Problem or type(thrown) ~= "string" then return thrown end
-  return thrown:find("interrupted!$") and thrown or debug.traceback(thrown, 2)
+  local is_ours = thrown:find("^[^\n]-mw/[%w_/]+%.lua:%d+:") and not thrown:find("interrupted!$")
+  return is_ours and debug.traceback(thrown, 2) or thrown
 end
 
 ---Gives what `fn` returns, or nil and the message of the problem that it raises.
