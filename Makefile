@@ -60,7 +60,7 @@ all: $(MODULE) $(BUILD)/env.sh
 
 # What each goal needs of the system, as purposes that rocks/needs.sh knows.
 NEEDS_demo = build demo command
-NEEDS_test = build demo command peers test
+NEEDS_test = build demo command formats peers test
 NEEDS_test-clusters = $(NEEDS_test) clusters
 NEEDS_bench = build demo peers bench
 NEEDS_setup = $(NEEDS_test) bench luarocks zip git luacheck clang-format clang-tidy

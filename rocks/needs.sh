@@ -45,8 +45,14 @@ for purpose; do
         runs "require 'busted.core' assert(loadfile(os.getenv 'MW_BUSTED'))"
       need_module lua-filesystem lfs
       need_program iproute2 ip
+      need_program g++ g++
+      need_program graphviz dot
       ;;
     command) need_module lua-argparse argparse ;;
+    formats)
+      need_module lua-expat lxp
+      need_module lua-cjson cjson
+      ;;
     peers)
       need_module lua-luv luv
       need_module lua-cjson cjson

@@ -1,0 +1,196 @@
+-- Runs the loops and assignments of GRID-ADL within limits, and expands its words.
+local graph = require "mw.workflow.graph"
+local problem = require "mw.workflow.problem"
+local rope = require "mw.workflow.adl.rope"
+
+local machine = {}
+
+local LIMITS = {
+  tasks = { graph.MOST_STEPS, "the workflow exceeds the limit of %d tasks" },
+  statements = { 5000000, "the loops exceed the limit of %d rounds and statements" },
+  bytes = { 256 << 20, "the variables and lists expand past the limit of %d bytes in all" },
+  names = { 5000000, "the lists exceed the limit of %d names in all" },
+}
+local MOST_LENGTH = 32 << 20
+
+-- What separates the names in a piece, by its quote.
+local SEPARATORS = { [false] = "[;,%s]+", ['"'] = ";+" }
+
+---@alias mw.AdlVisitor fun(machine: mw.AdlMachine, statement: mw.AdlStatement)
+
+---@class (private) mw.AdlMachine
+---@field graph mw.Graph
+---@field visit mw.AdlVisitor for each `task` and `transient`
+---@field values table<string, mw.Rope>
+---@field spent table<string, number> by limit
+---@field where? string of the statement under way
+local Machine = {}
+Machine.__index = Machine
+
+---@param limit string
+---@param amount number
+function Machine:spend(limit, amount)
+  local spent, most = self.spent[limit] + amount, LIMITS[limit][1]
+  if spent > most then problem.raise(self.where, LIMITS[limit][2], most) end
+  self.spent[limit] = spent
+end
+
+---@param piece mw.AdlPiece
+---@return mw.Rope
+function Machine:value(piece)
+  return piece.text or self.values[piece.variable]
+    or problem.raise(self.where, "the variable '%s' has no value", piece.variable)
+end
+
+---Counts what expanding the words would take, without doing so.
+---@param words mw.AdlWord[]
+function Machine:weigh(words)
+  local length = 0
+  for _, word in ipairs(words) do
+    for i = 1, #word do length = length + rope.length(self:value(word[i])) end
+  end
+  self:spend("bytes", length + #words)
+end
+
+---@param word mw.AdlWord
+---@return string
+function Machine:text(word)
+  if #word == 1 then return rope.text(self:value(word[1])) end
+  local parts = {}
+  for i = 1, #word do parts[i] = rope.text(self:value(word[i])) end
+  return table.concat(parts)
+end
+
+---@param names string[]
+---@param start string of a name, from the pieces before
+---@param text string
+---@param separator string a pattern
+---@return string start of the name that the next piece continues
+function Machine:cut(names, start, text, separator)
+  local at = 1
+  while true do
+    local first, last = text:find(separator, at)
+    if not first then return start .. text:sub(at) end
+    local name = start .. text:sub(at, first - 1)
+    if name ~= "" then names[#names + 1] = name end
+    self:spend("names", 1)
+    start, at = "", last + 1
+  end
+end
+
+---In arguments, only the values of variables outside quotes are cut, and "" is an argument.
+---@param words mw.AdlWord[]
+---@param are_arguments? boolean
+---@return string[]
+function Machine:list(words, are_arguments)
+  local names = {}
+  for _, word in ipairs(words) do
+    local name = ""
+    for _, piece in ipairs(word) do
+      local text, separator = rope.text(self:value(piece)), SEPARATORS[piece.quote or false]
+      local is_whole = not separator or are_arguments and (piece.text or piece.quote)
+      name = is_whole and name .. text or self:cut(names, name, text, separator)
+    end
+    if name ~= "" or are_arguments and word[#word].quote then names[#names + 1] = name end
+  end
+  self:spend("names", #words)
+  return names
+end
+
+---@param statement mw.AdlStatement
+function Machine:assign(statement)
+  local parts, total, longest, most = {}, 0, 1, 0
+  for i, piece in ipairs(statement.pieces) do
+    parts[i] = self:value(piece)
+    local length = rope.length(parts[i])
+    total = total + length
+    if length > most then longest, most = i, length end
+  end
+  if total > MOST_LENGTH then
+    problem.raise(self.where, "the variable '%s' exceeds the limit of %d bytes", statement.variable,
+      MOST_LENGTH)
+  end
+  self:spend("bytes", total - most + #parts)
+  self.values[statement.variable] = rope.join(parts, total, longest)
+end
+
+---Nil if the words are a list. Bounds with leading zeros give their width to every number.
+---@param words mw.AdlWord[]
+---@return number? count
+---@return (fun(round: integer): string)? item
+function Machine:range(words)
+  local parts = {}
+  for i, word in ipairs(words) do
+    for _, piece in ipairs(word) do
+      if piece.quote then return nil end
+    end
+    parts[i] = self:text(word)
+  end
+  local text = table.concat(parts, " ")
+  local from, to = text:match("^(%-?%d+) ?%.%. ?(%-?%d+)$")
+  if not from then
+    if not text:find("..", 1, true) or text:find("/") then return nil end
+    problem.raise(self.where, "'%s' is not a range, which is two whole numbers, as in 1..5",
+      text:sub(1, 60))
+  end
+  local count = math.max(0, tonumber(to) + 1.0 - tonumber(from))
+  if math.max(#from, #to) > 15 then
+    self:spend("statements", count)
+    problem.raise(self.where, "a range's numbers exceed the limit of 15 digits")
+  end
+  if count == 0 then self.graph:warn(self.where, "the range %s is empty", text) end
+  local is_padded = from:find("^0%d") or to:find("^0%d")
+  local format, before = is_padded and "%0" .. math.max(#from, #to) .. "d" or "%d", from - 1
+  return count, function(round) return format:format(before + round) end
+end
+
+---@param statement mw.AdlStatement
+function Machine:foreach(statement)
+  self:weigh(statement.words)
+  local count, item = self:range(statement.words)
+  if not (count and item) then
+    local names = self:list(statement.words)
+    count, item = #names, function(round) return names[round] end
+  end
+  local tasks = 0
+  for _, each in ipairs(statement.body) do tasks = tasks + (each.kind == "task" and 1 or 0) end
+  self:spend("tasks", count * tasks)
+  self:spend("statements", count * (1 + #statement.body))
+  local variable = statement.variable
+  local outer = self.values[variable]
+  for round = 1, count do
+    self.values[variable] = item(round)
+    self:run(statement.body)
+  end
+  self.values[variable] = outer
+end
+
+---@param block mw.AdlStatement[]
+function Machine:run(block)
+  for i = 1, #block do
+    local statement = block[i]
+    self.where = statement.where
+    if statement.kind == "assign" then
+      self:assign(statement)
+    elseif statement.kind == "foreach" then
+      self:foreach(statement)
+    else
+      self:visit(statement)
+    end
+  end
+end
+
+---Rehearses the program first, so that a runaway one is refused before any task is made.
+---@param flow mw.Graph
+---@param program mw.AdlStatement[]
+---@param visit mw.AdlVisitor
+function machine.run(flow, program, visit)
+  local function rehearse(self, statement) self:weigh(statement.words) end
+  for _, visitor in ipairs { rehearse, visit } do
+    local spent = { tasks = 0, statements = 0, bytes = 0, names = 0 }
+    local fields = { graph = flow, visit = visitor, values = {}, spent = spent }
+    setmetatable(fields, Machine):run(program)
+  end
+end
+
+return machine
