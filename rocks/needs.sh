@@ -46,7 +46,6 @@ for purpose; do
       need_module lua-filesystem lfs
       need_program iproute2 ip
       need_program g++ g++
-      need_program graphviz dot
       ;;
     command) need_module lua-argparse argparse ;;
     formats)

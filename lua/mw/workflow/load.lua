@@ -17,13 +17,13 @@ function load.is_workflow(file) return (format.of(file) or "lua") ~= "lua" end
 ---@return mw.Graph unsealed
 local function read(file)
   local name = format.of(file)
-  if name == "lua" then
-    problem.raise(file, "this is a Lua script, not a workflow in GRID-ADL, PSS, DAGMan or WfFormat")
-  elseif name == "dagman" then
-    return require("mw.workflow.dagman").read(file)
-  end
+  if name == "dagman" then return require("mw.workflow.dagman").read(file) end
   local source = text.read(file)
-  if not name then
+  if not source:find("%S") then
+    problem.raise(file, "the file is empty")
+  elseif name == "lua" then
+    problem.raise(file, "this is a Lua script, not a workflow in GRID-ADL, PSS, DAGMan or WfFormat")
+  elseif not name then
     problem.raise(file, "cannot tell its format; give it the extension .adl, .dag, .xml or .json")
   end
   local folder = path.parent(path.resolve(assert(core.current_folder()), file))

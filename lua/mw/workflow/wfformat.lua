@@ -23,9 +23,13 @@ local function decode(source, file)
   local decoded, result = pcall(cjson.decode, source)
   if decoded then return result, cjson.null end
   local cause, position = tostring(result):match("^(.*) at character (%d+)")
-  local _, breaks = source:sub(1, math.min(tonumber(position) or 0, #source) - 1):gsub("\n", "")
-  return problem.raise(position and ("%s:%d"):format(file, breaks + 1) or file, "invalid JSON: %s",
-    ((cause or tostring(result)):gsub("^%u", string.lower):gsub("T_END", "the end of the file")))
+  if not cause then problem.raise(file, "invalid JSON: %s", result) end
+  local at = math.min(tonumber(position) --[[@as integer]], #source)
+  local _, breaks = source:sub(1, at - 1):gsub("\n", "")
+  local found = source:sub(at, at + 30):match("^[^\n]+")
+  return problem.raise(("%s:%d"):format(file, breaks + 1), "invalid JSON: %s, at %s",
+    cause:lower():gsub(" but found t_.*", ""):gsub(" but found invalid token", ""),
+    found and "'" .. found .. "'" or "the end")
 end
 
 ---The decoder keeps no positions, so an object is taken to be where its id appears.

@@ -23,6 +23,7 @@ local SEPARATORS = { [false] = "[;,%s]+", ['"'] = ";+" }
 ---@field visit mw.AdlVisitor for each `task` and `transient`
 ---@field values table<string, mw.Rope>
 ---@field spent table<string, number> by limit
+---@field prepaid table<mw.AdlStatement, boolean> loops that an outer one has paid for
 ---@field where? string of the statement under way
 local Machine = {}
 Machine.__index = Machine
@@ -144,18 +145,51 @@ function Machine:range(words)
   return count, function(round) return format:format(before + round) end
 end
 
+---@param loop mw.AdlStatement
+---@return number count
+---@return fun(round: integer): string item
+function Machine:items(loop)
+  self.where = loop.where
+  self:weigh(loop.words)
+  local count, item = self:range(loop.words)
+  if count and item then return count, item end
+  local names = self:list(loop.words)
+  return #names, function(round) return names[round] end
+end
+
+---@param loop mw.AdlStatement
+---@param variables table<string, true>
+---@return boolean
+local function depends_on(loop, variables)
+  for _, word in ipairs(loop.words) do
+    for _, piece in ipairs(word) do
+      if variables[piece.variable] then return true end
+    end
+  end
+  return false
+end
+
+---Pays in advance for a loop, and for those within it whose rounds are already certain.
+---@param loop mw.AdlStatement
+---@param rounds number in all
+---@param changing table<string, true> the variables that may change meanwhile
+function Machine:prepay(loop, rounds, changing)
+  local tasks = 0
+  for _, each in ipairs(loop.body) do tasks = tasks + (each.kind == "task" and 1 or 0) end
+  self:spend("tasks", rounds * tasks)
+  self:spend("statements", rounds * (1 + #loop.body))
+  for _, inner in ipairs(rounds > 0 and loop.body or {}) do
+    if inner.kind == "foreach" then
+      self.prepaid[inner] = not depends_on(inner, changing)
+      if self.prepaid[inner] then self:prepay(inner, 1.0 * rounds * self:items(inner), changing) end
+    end
+  end
+end
+
 ---@param statement mw.AdlStatement
 function Machine:foreach(statement)
-  self:weigh(statement.words)
-  local count, item = self:range(statement.words)
-  if not (count and item) then
-    local names = self:list(statement.words)
-    count, item = #names, function(round) return names[round] end
-  end
-  local tasks = 0
-  for _, each in ipairs(statement.body) do tasks = tasks + (each.kind == "task" and 1 or 0) end
-  self:spend("tasks", count * tasks)
-  self:spend("statements", count * (1 + #statement.body))
+  local count, item = self:items(statement)
+  if not self.prepaid[statement] then self:prepay(statement, count, statement.sets) end
   local variable = statement.variable
   local outer = self.values[variable]
   for round = 1, count do
@@ -188,7 +222,7 @@ function machine.run(flow, program, visit)
   local function rehearse(self, statement) self:weigh(statement.words) end
   for _, visitor in ipairs { rehearse, visit } do
     local spent = { tasks = 0, statements = 0, bytes = 0, names = 0 }
-    local fields = { graph = flow, visit = visitor, values = {}, spent = spent }
+    local fields = { graph = flow, visit = visitor, values = {}, prepaid = {}, spent = spent }
     setmetatable(fields, Machine):run(program)
   end
 end

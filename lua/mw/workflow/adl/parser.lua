@@ -20,6 +20,7 @@ parser.MOST_DEPTH = 100
 ---@field pieces mw.AdlPiece[] of an assignment
 ---@field words mw.AdlWord[] all that a loop, a task or `transient` expands
 ---@field body mw.AdlStatement[]
+---@field sets table<string, true> the variables that a loop changes, at any depth
 ---@field name mw.AdlWord the fields from here on are a task's
 ---@field program mw.AdlWord
 ---@field arguments mw.AdlWord[]
@@ -65,7 +66,12 @@ function keywords.foreach(scan, depth)
   scan:take("^{")
   local body = parse_block(scan, depth + 1)
   if not scan:take("^}") then problem.raise(where, "the '{' of this 'foreach' is not closed") end
-  return { kind = "foreach", variable = variable, words = words, body = body }
+  local sets = { [variable] = true }
+  for _, inner in ipairs(body) do
+    if inner.variable then sets[inner.variable] = true end
+    for name in pairs(inner.sets or {}) do sets[name] = true end
+  end
+  return { kind = "foreach", variable = variable, words = words, body = body, sets = sets }
 end
 
 ---@param word? mw.AdlWord

@@ -1,0 +1,3 @@
+#!/bin/sh
+# Gathers the result, and fails if no task found the key.
+grep -h '^key' ./*.out >result.txt
