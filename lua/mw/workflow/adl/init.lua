@@ -138,7 +138,8 @@ function adl.fill(graph, source)
   local builder = setmetatable(
     { graph = graph, kind_of = disk.remembering(), direct = {}, writers = {} }, Builder)
   machine.run(graph, parser.parse(graph, source), function(run, statement)
-    builder[statement.kind](builder, run, statement)
+    local visit = statement.kind == "task" and builder.task or builder.transient
+    visit(builder, run, statement)
   end)
   for _, step in ipairs(builder.direct) do builder:find_program(step) end
 end

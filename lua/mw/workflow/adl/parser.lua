@@ -108,7 +108,7 @@ function keywords.task(scan)
       if task.streams[stream] then scan:refuse("the task has '%s' twice", word.bare) end
       task.streams[stream] = words[at]
     elseif LISTS[word.bare] then
-      list = task[LISTS[word.bare]]
+      list = task[LISTS[word.bare]] --[[@as mw.AdlWord[] ]]
     else
       refuse_shell_syntax(scan, word)
       list[#list + 1] = word
