@@ -141,6 +141,9 @@ function core.count_registration() end
 ---@field checkpoint? string
 ---@field fresh? boolean
 ---@field driven? boolean
+---@field transfers? integer
+---@field one_at_a_time? boolean
+---@field discreet? boolean
 ---@field init? mw.Share
 ---@field benchmark? mw.Share
 
@@ -339,6 +342,59 @@ function Stream:close() end
 ---@return table
 function core.new_list(length) end
 
+-- Jobs
+
+---@param view mw.View
+---@param task mw.Share
+---@param order mw.Assignment
+---@param permit? string
+---@param key? string
+---@param stored? string results that need not be computed again
+---@param rank? number
+---@param pauses? boolean
+---@return mw.Future
+function core.submit_job(view, task, order, permit, key, stored, rank, pauses) end
+
+---The oldest stored results under the key that have not been given yet.
+---@param key string
+---@return string?
+function Engine:recall(key) end
+
+---@param key string
+---@param results string
+function Engine:record(key, results) end
+
+---Adds to its pauses, or takes from them. While it has any, it hands out no work.
+---@param change integer
+function Engine:pause(change) end
+
+---Removes a file that a job has left on its host.
+---@param host integer
+---@param token string
+function Engine:discard(host, token) end
+
+---Where its inline workers may keep files.
+---@return string
+function Engine:folder() end
+
+---What a program has left running. Closing it ends that.
+---@class (private) mw.Running
+local Running = {}
+
+---@return boolean
+function Running:lingers() end
+
+function Running:finish() end
+
+---@param settings table see csrc/bind/command.c
+---@return mw.Running?
+---@return mw.CommandResult|string result or why there is none
+---@return string|boolean ending or else whether it had been started
+function core.run_command(settings) end
+
+---@return table<string, string>
+function core.environment() end
+
 -- Checkpoints
 
 ---@class (private) mw.Contents
@@ -508,11 +564,16 @@ function core.dial(engine, session) end
 ---@return boolean worked
 function Runner:run(servant) end
 
----Asks the master for a Lua module. Returns nothing if it has none.
----@param name string
----@return string? file
----@return string text
-function Runner:fetch(name) end
+---Sends a request, and waits for its answer. Returns nothing if the worker is dismissed first.
+---@param request string
+---@param more? string
+---@return integer? kind
+---@return string? bytes
+function Runner:ask(request, more) end
+
+---Where the workers of its host may keep files.
+---@return string
+function Runner:folder() end
 
 ---The running task's attempt, from 1.
 ---@return integer

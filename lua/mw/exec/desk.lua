@@ -1,6 +1,7 @@
 -- A worker's place for files.
 --
---   HOST/work/XXXXXX   its own      HOST/cache, HOST/builds, HOST/kept   shared by its host's workers
+--   HOST/work/XXXXXX                     its own
+--   HOST/cache, HOST/builds, HOST/kept   shared by its host's workers
 local core = require "mw.core"
 local failure = require "mw.failure"
 

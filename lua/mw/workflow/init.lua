@@ -16,6 +16,7 @@ local workflow = {}
 ---@field after? string[]|string The names of tasks that must succeed first.
 
 ---@class mw.FlowOptions: mw.PoolOptions, mw.TaskOptions
+---@field folder? string For its logs and its checkpoint. Default: below `.mw`.
 
 ---@class mw.Workflow
 ---@field package _graph mw.Graph

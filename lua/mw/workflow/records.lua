@@ -1,6 +1,5 @@
 -- What a workflow keeps in its checkpoint: for each step, how it last succeeded. These are ordinary
--- results there, and the last under a key counts. docs/checkpoints.md has their format, which later
--- versions must go on reading.
+-- results there, and the last under a key counts. Later versions must go on reading them.
 local core = require "mw.core"
 
 local records = {}

@@ -33,6 +33,7 @@ local session = {}
 
 ---@class (private) mw.SessionOptions
 ---@field name string of its own folder
+---@field folder? string in place of that
 ---@field pool mw.PoolOptions checked
 ---@field tasks mw.TaskOptions checked
 ---@field keeps_going? boolean
@@ -85,9 +86,10 @@ end
 ---@param folder string
 ---@return string
 local function make_marker(folder)
-  core.files.remove(folder .. "/here")
-  core.files.make_folders(folder .. "/here")
-  local marker = folder .. "/here/" .. manifest.hex(core.random_bytes(8))
+  for _, entry in ipairs(manifest.entries(core.files.manifest(folder, false, true) or "")) do
+    if entry.name:find("^mw%-marker%-%x+$") then os.remove(folder .. "/" .. entry.name) end
+  end
+  local marker = folder .. "/mw-marker-" .. manifest.hex(core.random_bytes(8))
   core.files.write(marker, 0, "", false)
   return marker
 end
@@ -98,7 +100,7 @@ end
 ---@return mw.Session
 local function open(graph, given, is_dry)
   refuse_unrunnable(graph)
-  local folder, settings = ("%s/.mw/%s"):format(graph.folder, given.name), given.pool
+  local folder, settings = given.folder or ("%s/.mw/%s"):format(graph.folder, given.name), given.pool
   local repeats_fileless = not graph.file and not settings.checkpoint
   settings.checkpoint = settings.checkpoint or folder .. "/checkpoint"
   if is_dry and (settings.resume == "fresh" or not core.files.look(settings.checkpoint)) then
@@ -223,12 +225,15 @@ function session.read_options(given, name)
     if option ~= "after" and option ~= "ordered" and option ~= "name" then rules[option], base[option] = rule, rule.default end
   end
   for option, rule in pairs(options.POOL) do rules[option] = rule end
+  rules.folder = options.POOL.checkpoint
   local all, settings, tasks = options.merge(rules, { verb = "run" }, given, base), {}, {}
   options.check_pool(all, "run")
+  local folder = all.folder and path.resolve(core.current_folder() or "/", all.folder)
+  all.folder = nil
   for option, value in pairs(all) do (options.POOL[option] and settings or tasks)[option] = value end
   return {
     name = (all.name or name):gsub("[/%c]", "_"):gsub("^%.", "_"),
-    pool = settings, tasks = options.for_task(tasks), keeps_going = all.keep_going,
+    folder = folder, pool = settings, tasks = options.for_task(tasks), keeps_going = all.keep_going,
   }
 end
 
