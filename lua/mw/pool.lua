@@ -296,7 +296,9 @@ end
 ---@param one_at_a_time? boolean
 ---@return mw.Pool
 function pool.new_for_workflow(settings, one_at_a_time)
-  return open(settings, { on_worker = settings.on_worker, one_at_a_time = one_at_a_time, discreet = true })
+  return open(settings, {
+    on_worker = settings.on_worker, one_at_a_time = one_at_a_time, discreet = true,
+  })
 end
 
 return pool

@@ -13,7 +13,8 @@ local FAILED, WRONG_USE = 1, 2
 function run.describe(parser)
   parser:summary("Run a Lua script or a workflow, here or on a cluster.")
   parser:description("Run a Lua script, or a GRID-ADL, PSS or DAGMan workflow. Most flags set the"
-    .. " default of a pool's option, as the variable of the same name does: --lost-after is MW_LOST_AFTER.")
+    .. " default of a pool's option, as the variable of the same name does:"
+    .. " --lost-after is MW_LOST_AFTER.")
   parser:usage("Usage: mw run [flags] FILE [arguments]")
   for _, default in ipairs(defaults.ALL) do
     local flag = defaults.flag(default.name)
@@ -26,7 +27,8 @@ function run.describe(parser)
   parser:flag("--keep-going", "After a workflow's task fails, go on with what does not need it.")
   parser:option("--retries", "Reruns of a workflow's task that fails."):argname("N")
     :convert(function(text)
-      return check.whole(tonumber(text), 0), ("bad --retries (count expected, got '%s')"):format(text)
+      return check.whole(tonumber(text), 0),
+        ("bad --retries (count expected, got '%s')"):format(text)
     end)
   parser:argument("file", "The script or the workflow.")
   parser:argument("arguments", "The script's own."):args("*")
@@ -84,9 +86,13 @@ end
 ---@param arguments table
 ---@return integer status
 local function run_workflow(arguments)
-  local flags = { keep_going = arguments.keep_going, retries = arguments.retries, dry_run = arguments.dry_run_flag }
+  local flags = {
+    keep_going = arguments.keep_going, retries = arguments.retries,
+    dry_run = arguments.dry_run_flag,
+  }
   arguments.dry_run_flag = nil
-  local problem = arguments.arguments[1] and "a workflow takes no arguments" or set_defaults(arguments)
+  local problem =
+    arguments.arguments[1] and "a workflow takes no arguments" or set_defaults(arguments)
   if not problem then return require("mw.cli.run_workflow").run(arguments.file, flags) end
   core.say(problem)
   return WRONG_USE

@@ -26,10 +26,13 @@ end
 local function tell_outcome(outcome)
   local stats = outcome.stats
   local parts = { ("%d of %d tasks done"):format(stats.done, stats.submitted) }
-  if stats.reused > 0 then parts[1] = ("%s (%d by an earlier run)"):format(parts[1], stats.reused) end
+  if stats.reused > 0 then
+    parts[1] = ("%s (%d by an earlier run)"):format(parts[1], stats.reused)
+  end
   if stats.failed > 0 then parts[#parts + 1] = stats.failed .. " failed" end
   if stats.cancelled > 0 then
-    parts[#parts + 1] = stats.cancelled .. (outcome.stopped and " stopped by the monitor" or " not run")
+    parts[#parts + 1] =
+      stats.cancelled .. (outcome.stopped and " stopped by the monitor" or " not run")
   end
   if outcome.why and (stats.failed == 0 or not outcome.why:find("^task '.*' failed$")) then
     core.say(problem.printable(outcome.why))
@@ -42,7 +45,8 @@ end
 ---@return integer status
 local function run(file, flags)
   local graph = load.file(file)
-  local given = session.read_options({ keep_going = flags.keep_going, retries = flags.retries }, path.base(file))
+  local given = session.read_options({ keep_going = flags.keep_going, retries = flags.retries },
+    path.base(file))
   given.on_failure = tell_failure
   if flags.dry_run then
     for _, step in ipairs(session.rehearse(graph, given)) do

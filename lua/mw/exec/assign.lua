@@ -66,8 +66,12 @@ local function describe(job, how)
   end
   local function input(file)
     local kept = (how.kept or NONE)[file.path]
-    local index = permit(kept and string.pack("<c1I4", "k", kept.host) .. kept.token or "i" .. file.path)
-    return { path = file.path, name = file.name, optional = file.optional, runs = file.runs, kept = kept, index = index }
+    local index =
+      permit(kept and string.pack("<c1I4", "k", kept.host) .. kept.token or "i" .. file.path)
+    return {
+      path = file.path, name = file.name, optional = file.optional, runs = file.runs,
+      kept = kept, index = index,
+    }
   end
   local function output(file)
     if file.path == NULL and not file.name then return file end
@@ -92,7 +96,8 @@ local function describe(job, how)
   order.stdin = job.stdin and job.stdin ~= NULL and input { path = job.stdin } or nil
   order.stdout = job.stdout and output { path = job.stdout }
   order.stderr = job.stderr and output { path = job.stderr }
-  order.gathers = job.gathers and { path = job.folder, loose_index = permit("l" .. job.folder) } or nil
+  order.gathers =
+    job.gathers and { path = job.folder, loose_index = permit("l" .. job.folder) } or nil
   order.logs = how.logs and {
     stdout = output { path = how.logs .. ".out", is_log = true },
     stderr = output { path = how.logs .. ".err", is_log = true },

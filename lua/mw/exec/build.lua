@@ -1,8 +1,8 @@
 -- Compiling once on each host. What a compile command makes is kept, and copied for later jobs.
 --
--- Tasks of one program differ in their data, so not every input can count. A build serves a job with
--- the same command and sources, unless an input that both have differs. The sources are the inputs
--- that the command names, and those whose names look like source code.
+-- Tasks of one program differ in their data, so not every input can count. A build serves a job
+-- with the same command and sources, unless an input that both have differs. The sources are the
+-- inputs that the command names, and those whose names look like source code.
 local core = require "mw.core"
 local desk = require "mw.exec.desk"
 local manifest = require "mw.exec.manifest"
@@ -22,9 +22,8 @@ local SOURCE_NAMES = { makefile = true, gnumakefile = true, ["cmakelists.txt"] =
 ---@param words string
 ---@return boolean
 local function is_source(name, described, words)
-  if words:find("%f[^%s%z'\"=/<;&|(]" .. path.base(name):gsub("%p", "%%%0") .. "%f[%s%z'\"/;&|)]") then
-    return true
-  end
+  local literal = path.base(name):gsub("%p", "%%%0")
+  if words:find("[%s'\"=/<;&|(]" .. literal .. "%f[%s%z'\"/;&|)]") then return true end
   for _, entry in ipairs(manifest.entries(described)) do
     local base = path.base(manifest.below(name, entry)):lower()
     if SOURCE_NAMES[base] or SOURCE_ENDINGS[base:match("%.(%w+)$")] then return true end
@@ -56,9 +55,11 @@ end
 local function copy_all(entries, from, to)
   for _, entry in ipairs(entries) do
     local target = manifest.below(to, entry)
-    desk.must("copy what was compiled", core.files.make_folders(entry.kind == "d" and target or path.parent(target)))
+    desk.must("copy what was compiled",
+      core.files.make_folders(entry.kind == "d" and target or path.parent(target)))
     if entry.kind ~= "d" then
-      desk.must("copy what was compiled", core.files.copy(manifest.below(from, entry), target, entry.kind == "x"))
+      desk.must("copy what was compiled",
+        core.files.copy(manifest.below(from, entry), target, entry.kind == "x"))
     end
   end
 end
@@ -68,7 +69,8 @@ end
 ---@param digests table<string, string>
 local function seal(place, digests)
   os.remove(place .. ".draft")
-  desk.must("keep what was compiled", core.files.write(place .. ".draft", 0, core.pack("", math.maxinteger, digests), false))
+  desk.must("keep what was compiled",
+    core.files.write(place .. ".draft", 0, core.pack("", math.maxinteger, digests), false))
   desk.must("keep what was compiled", os.rename(place .. ".draft", place .. ".inputs"))
 end
 
@@ -88,7 +90,7 @@ function build.provide(at, order, site, described, compile)
   local key = core.digest(false, order.compile, sources, order.env) --[[@as string]]
   local folder = ("%s/builds/%s"):format(at.host_folder, manifest.hex(key))
   desk.must("make " .. folder, core.files.make_folders(folder))
-  local lock <close> = desk.must("lock " .. folder, core.files.lock(folder .. "/lock")) -- luacheck: ignore
+  local _ <close> = desk.must("lock " .. folder, core.files.lock(folder .. "/lock"))
   local place, exists = find(folder, digests)
   if exists then
     local products = desk.must("read what was compiled", core.files.manifest(place, false))

@@ -1,5 +1,5 @@
--- A host's copies of the files that have come to it or from it, by their hashes. Tasks get copies of
--- these. The cache is only an economy, so what goes wrong with it fails no task.
+-- A host's copies of the files that have come to it or from it, by their hashes. Tasks get copies
+-- of these. The cache is only an economy, so what goes wrong with it fails no task.
 local core = require "mw.core"
 local manifest = require "mw.exec.manifest"
 local units = require "mw.units"
@@ -31,7 +31,9 @@ end
 ---While it is held, no other worker of the host looks for this content, so only one fetches it.
 ---@param entry mw.Entry
 ---@return userdata? lock
-function Cache:lock(entry) return (core.files.lock(("%s/locks/%02x"):format(self.folder, entry.hash:byte()))) end
+function Cache:lock(entry)
+  return (core.files.lock(("%s/locks/%02x"):format(self.folder, entry.hash:byte())))
+end
 
 ---@param entry mw.Entry
 ---@return string
@@ -59,7 +61,8 @@ function Cache:evict(room)
     local path = manifest.below(self.folder, entry)
     local _, size, _, used = core.files.look(path)
     if size and entry.name:find("^%x+$") then
-      files[#files + 1], total = { path = path, size = size + BLOCK, used = used }, total + size + BLOCK
+      files[#files + 1], total =
+        { path = path, size = size + BLOCK, used = used }, total + size + BLOCK
     end
   end
   table.sort(files, function(a, b) return a.used < b.used end)
@@ -79,9 +82,15 @@ function Cache:adopt(entry, file)
   if not counter then return end
   local total = math.tointeger(counter:read("n")) or 0
   -- To leave some room spares the next files a search.
-  if total + size > self.limit then total = self:evict(math.min(self.limit * 3 // 4, self.limit - size)) end
+  if total + size > self.limit then
+    total = self:evict(math.min(self.limit * 3 // 4, self.limit - size))
+  end
   local path = self:path_of(entry)
-  if core.files.move(file, path) and core.files.stamp(path, SEAL) then total = total + size else os.remove(path) end
+  if core.files.move(file, path) and core.files.stamp(path, SEAL) then
+    total = total + size
+  else
+    os.remove(path)
+  end
   counter:seek("set")
   counter:write(("%d\n"):format(total))
 end

@@ -69,7 +69,9 @@ command.RULES = {
   env = options.rule("table of names to strings", table_of(function(name)
     return is_path(name) and not name:find("=")
   end, function(value) return value == false or is_word(value) end)),
-  nice = options.rule("integer from -20 to 19", function(value) return check.whole(value, -20, 19) end),
+  nice = options.rule("integer from -20 to 19", function(value)
+    return check.whole(value, -20, 19)
+  end),
   stdin = options.rule("path", is_path),
   stdout = options.rule("path", is_path),
   stderr = options.rule("path", is_path),
@@ -120,7 +122,8 @@ local function find_overreach(made)
   for _, file in ipairs(made.inputs) do note(file.path) end
   for _, file in ipairs(made.outputs) do
     if around[file.path] then
-      return ("output '%s' would replace a folder that holds the current one or an input"):format(file.name)
+      return ("output '%s' would replace a folder that holds the current one or an input")
+        :format(file.name)
     end
   end
   return nil
@@ -132,7 +135,8 @@ local function fill(made, given)
   if given.inputs then add_files(made, job.add_input, given.inputs) end
   if given.outputs then add_files(made, job.add_output, given.outputs) end
   if given.compile then
-    made.compile = type(given.compile) == "string" and job.shell_words(given.compile) or words_of(given.compile)
+    made.compile =
+      type(given.compile) == "string" and job.shell_words(given.compile) or words_of(given.compile)
     made.place = "scratch"
   end
   job.add_program(made)

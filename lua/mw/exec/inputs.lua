@@ -18,7 +18,8 @@ local GRACE, PAUSE = 2, 0.05
 ---@return any never
 local function refuse(file, why, is_missing)
   local lost = file.kept and is_missing and { lost = file.path } or nil
-  return failure.raise("error", ("cannot get its input '%s': %s"):format(file.path, why), lost, is_missing)
+  return failure.raise("error", ("cannot get its input '%s': %s"):format(file.path, why), lost,
+    is_missing)
 end
 
 ---@param servant mw.Servant
@@ -40,7 +41,9 @@ function inputs.describe(servant, file, hashes)
   while true do
     local bytes, why, is_missing = look_at(servant, file, hashes)
     if bytes or (is_missing and file.optional) then return bytes end
-    if not is_missing or core.clock() >= deadline then refuse(file, why --[[@as string]], is_missing) end
+    if not is_missing or core.clock() >= deadline then
+      refuse(file, why --[[@as string]], is_missing)
+    end
     core.sleep(PAUSE)
   end
 end
@@ -66,7 +69,9 @@ local function download(at, file, entry, to)
     offset = offset + size
   until offset >= entry.size or #bytes < size
   local arrived = manifest.entries(core.files.manifest(to, true) or "")[1]
-  if not arrived or arrived.hash ~= entry.hash then refuse(file, "it changed while it was being sent") end
+  if not arrived or arrived.hash ~= entry.hash then
+    refuse(file, "it changed while it was being sent")
+  end
 end
 
 ---@param at mw.Desk

@@ -35,7 +35,9 @@ end
 ---@param root string
 ---@param entry mw.Entry
 ---@return string path
-function manifest.below(root, entry) return entry.name == "" and root or root .. "/" .. entry.name end
+function manifest.below(root, entry)
+  return entry.name == "" and root or root .. "/" .. entry.name
+end
 
 ---What is stored of a file or a folder, to tell later whether it is the same.
 ---@class (private) mw.Mark

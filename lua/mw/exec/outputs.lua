@@ -33,14 +33,17 @@ local function move_to(parcel, to)
     if entry.kind == "d" then
       desk.must(what, core.files.make_folders(target))
     else
-      desk.must(what, (parcel.stays and core.files.copy or core.files.move)(from, target, entry.kind == "x"))
+      desk.must(what,
+        (parcel.stays and core.files.copy or core.files.move)(from, target, entry.kind == "x"))
     end
   end
 end
 
 ---@param parcel mw.Parcel
 ---@return boolean
-local function is_bare_folder(parcel) return parcel.name ~= nil and parcel.manifest:find("^d") ~= nil end
+local function is_bare_folder(parcel)
+  return parcel.name ~= nil and parcel.manifest:find("^d") ~= nil
+end
 
 ---A worker that was taken for lost must not overwrite what its successor has delivered.
 ---@param at mw.Desk
@@ -50,9 +53,12 @@ local function deliver_here(at, parcels)
   for _, parcel in ipairs(parcels) do
     local destination = destination_of(parcel)
     local what = ("deliver its output '%s'"):format(destination)
-    move_to(parcel, is_bare_folder(parcel) and destination or desk.must(what, shipment:draft(destination)))
+    move_to(parcel,
+      is_bare_folder(parcel) and destination or desk.must(what, shipment:draft(destination)))
   end
-  if not at.servant.engine then desk.must("deliver its outputs", request.ask(at.servant.runner, request.LEAVE)) end
+  if not at.servant.engine then
+    desk.must("deliver its outputs", request.ask(at.servant.runner, request.LEAVE))
+  end
   desk.must("deliver its output", shipment:commit())
 end
 
@@ -61,7 +67,8 @@ end
 ---@param entry mw.Entry
 local function upload(runner, parcel, entry)
   local what = ("deliver its output '%s'"):format(destination_of(parcel))
-  local file <close> = entry.size > 0 and desk.must(what, io.open(manifest.below(parcel.source, entry), "rb")) or nil
+  local file <close> =
+    entry.size > 0 and desk.must(what, io.open(manifest.below(parcel.source, entry), "rb")) or nil
   local offset = 0
   repeat
     local size = math.min(PIECE, entry.size - offset)
@@ -82,7 +89,9 @@ end
 ---@param parcels mw.Parcel[]
 local function deliver_far(at, parcels)
   for _, parcel in ipairs(parcels) do
-    for _, entry in ipairs(manifest.entries(parcel.manifest)) do upload(at.servant.runner, parcel, entry) end
+    for _, entry in ipairs(manifest.entries(parcel.manifest)) do
+      upload(at.servant.runner, parcel, entry)
+    end
   end
   desk.must("deliver its output", request.ask(at.servant.runner, request.COMMIT))
   for _, parcel in ipairs(parcels) do

@@ -61,9 +61,12 @@ function Attempt:open_streams()
   for _, name in ipairs { "stdout", "stderr" } do
     local file = order[name]
     local is_shared = name == "stderr" and file and order.stdout and file.path == order.stdout.path
-    streams[name] = is_shared and streams.stdout or file and (file.index and self:own_file(name) or file.path)
+    streams[name] =
+      is_shared and streams.stdout or file and (file.index and self:own_file(name) or file.path)
   end
-  streams.logs = order.logs and { stdout = self:own_file("out.log"), stderr = self:own_file("err.log") }
+  streams.logs = order.logs and {
+    stdout = self:own_file("out.log"), stderr = self:own_file("err.log"),
+  }
 end
 
 ---@return string[] words
@@ -90,7 +93,8 @@ function Attempt:furnish(site)
   if order.compile then
     build.provide(self.desk, order, site, self.described, function()
       local streams = { folder = site.folder }
-      local running, result, ending = program.run(self.servant, order, site:translate(order.compile), streams)
+      local running, result, ending =
+        program.run(self.servant, order, site:translate(order.compile), streams)
       running:finish()
       local kind, message = program.judge("its 'compile'", result, ending, { [0] = true }, streams)
       if kind then failure.raise(kind, message, result) end
@@ -110,7 +114,9 @@ end
 ---@param running mw.Running
 function Attempt:await_outputs(running)
   local deadline = core.clock() + GRACE
-  while (running:lingers() or self:find_missing()) and core.clock() < deadline do core.sleep(PAUSE) end
+  while (running:lingers() or self:find_missing()) and core.clock() < deadline do
+    core.sleep(PAUSE)
+  end
 end
 
 ---@param file mw.AssignedFile
@@ -118,7 +124,8 @@ end
 ---@param name? string
 ---@return mw.Parcel?
 function Attempt:parcel(file, source, name)
-  local bytes, why, is_missing = core.files.manifest(source, self.order.traces or self.servant.remote)
+  local bytes, why, is_missing =
+    core.files.manifest(source, self.order.traces or self.servant.remote)
   if is_missing then return nil end
   desk.must(("deliver its output '%s'"):format(file.path), bytes, why)
   return { file = file, source = source, manifest = bytes, name = name }
@@ -127,7 +134,7 @@ end
 ---Adds a folder's contents one by one, so that they join what is there.
 ---@param parcels mw.Parcel[]
 ---@param whole mw.Parcel
-function Attempt:spread(parcels, whole)
+local function spread(parcels, whole)
   for _, entry in ipairs(manifest.entries(whole.manifest)) do
     parcels[#parcels + 1] = {
       file = whole.file,
@@ -157,7 +164,7 @@ function Attempt:pack_outputs(site, before)
     local parcel = self:parcel(file, site:place(file.name))
     if parcel then parcel.stays = overlaps end
     if parcel and file.spreads and parcel.manifest:find("^d") then
-      self:spread(parcels, parcel)
+      spread(parcels, parcel)
     else
       parcels[#parcels + 1] = parcel
     end
@@ -192,7 +199,9 @@ function Attempt:deliver(parcels)
   local traces, travelling = { inputs = {}, outputs = {}, kept = {}, host = self.servant.host }, {}
   for _, parcel in ipairs(parcels) do
     local file = parcel.file
-    if self.order.traces and not file.is_log then traces.outputs[file.path] = manifest.mark(parcel.manifest) end
+    if self.order.traces and not file.is_log then
+      traces.outputs[file.path] = manifest.mark(parcel.manifest)
+    end
     if file.stays then
       traces.kept[file.path] = outputs.keep(self.desk, parcel)
     elseif not file.is_dropped then
@@ -222,12 +231,15 @@ function perform.job(servant, order)
   local running <close>, result, ending = program.run(servant, order, words, self.streams)
   local label = order.words[1] == "/bin/sh" and "its shell" or ("'%s'"):format(order.words[1])
   local kind, message = program.judge(label, result, ending, order.accept, self.streams)
-  if site and not kind and #order.outputs > 0 and (order.accept ~= true or result.exit_code == 0) then
+  if site and not kind and #order.outputs > 0
+    and (order.accept ~= true or result.exit_code == 0) then
     self:await_outputs(running)
   end
   running:finish()
   local missing = not kind and self:find_missing()
-  if missing then kind, message = "error", ("%s did not make its output '%s'"):format(label, missing.name) end
+  if missing then
+    kind, message = "error", ("%s did not make its output '%s'"):format(label, missing.name)
+  end
   local parcels = site and not kind and self:pack_outputs(site, before) or {}
   local traces = self:deliver(self:pack_streams(parcels, not kind or order.accept == true))
   if kind then failure.raise(kind, message, result) end

@@ -88,7 +88,8 @@ function program.run(servant, order, words, streams)
     is_interruptible = servant.engine ~= nil,
   }
   if not running then
-    failure.raise("error", ("cannot %s '%s': %s"):format(ending and "follow" or "run", name, result))
+    failure.raise("error",
+      ("cannot %s '%s': %s"):format(ending and "follow" or "run", name, result))
   end
   ---@cast running mw.Running
   ---@cast result mw.CommandResult

@@ -33,7 +33,9 @@ function scratch.new(at, order)
   local folder = top .. ("/.in"):rep(depth + 1)
   core.files.remove(top)
   desk.must("make " .. folder, core.files.make_folders(folder))
-  return setmetatable({ top = top, folder = folder, root = top .. "/root", absolutes = absolutes }, Scratch)
+  return setmetatable({
+    top = top, folder = folder, root = top .. "/root", absolutes = absolutes,
+  }, Scratch)
 end
 
 ---@param name string
@@ -98,7 +100,8 @@ function Scratch:changes(before, is_shallow)
   local changed = {}
   for name, entry in pairs(self:list(is_shallow)) do
     local old = before[name]
-    local is_same = old and (entry.kind == "d" or (old.kind == entry.kind and old.size == entry.size and old.modified == entry.modified))
+    local is_same = old and (entry.kind == "d"
+      or (old.kind == entry.kind and old.size == entry.size and old.modified == entry.modified))
     if not is_same then changed[#changed + 1] = entry end
   end
   table.sort(changed, function(a, b) return #a.name < #b.name end)

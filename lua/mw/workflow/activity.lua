@@ -97,7 +97,8 @@ local function gather_transients(run, node)
     if cause then
       return nil, failure.new {
         kind = "dependency", name = node.step.name, cause = cause,
-        message = ("its input '%s' could not be made again: %s"):format(run.graph:show(absent[1].path), cause.message),
+        message = ("its input '%s' could not be made again: %s")
+          :format(run.graph:show(absent[1].path), cause.message),
       }
     end
   end

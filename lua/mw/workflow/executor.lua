@@ -53,7 +53,9 @@ function Executor:pool_for(on_master)
   if self.lanes[name] then return self.lanes[name].pool end
   if on_master then
     chosen = pool.new_for_workflow(options.for_pool {
-      workers = { max = math.min(math.max(MOST_ON_MASTER, core.cpu_count()), options.MOST_WORKERS) },
+      workers = {
+        max = math.min(math.max(MOST_ON_MASTER, core.cpu_count()), options.MOST_WORKERS),
+      },
       command = chosen._settings.command,
     })
   end
@@ -88,7 +90,8 @@ end
 ---@param on_master? boolean
 ---@param pauses? boolean whether a success pauses the pool
 function Executor:await(futures, on_master, pauses)
-  local activity, lane = self.current, self.lanes[on_master and "master" or "workers"] --[[@as mw.Lane]]
+  local activity, lane =
+    self.current, self.lanes[on_master and "master" or "workers"] --[[@as mw.Lane]]
   local function count_pause(future)
     if pauses and future:state() == "done" then self.pauses = self.pauses + 1 end
   end
@@ -129,7 +132,8 @@ function Executor:resume_due()
     local resumed, thrown = activity.is_over, nil
     if not resumed then resumed, thrown = coroutine.resume(activity.thread) end
     if not resumed then
-      local is_ours = type(thrown) == "string" and not core.is_interruption(thrown) and thrown:find("mw/[%w_/]+%.lua:%d+:")
+      local is_ours = type(thrown) == "string" and not core.is_interruption(thrown)
+        and thrown:find("mw/[%w_/]+%.lua:%d+:")
       error(is_ours and debug.traceback(activity.thread, thrown) or thrown, 0)
     end
   end

@@ -29,7 +29,8 @@ function Workflow:__tostring()
 end
 
 local function is_name(value)
-  return math.type(value) == "integer" or (type(value) == "string" and value:find("^[^\0]+$") ~= nil)
+  return math.type(value) == "integer"
+    or (type(value) == "string" and value:find("^[^\0]+$") ~= nil)
 end
 
 ---@param value any
@@ -54,7 +55,8 @@ STEP.after = options.rule("name of a task, or list of them,", names_in)
 ---@return string
 local function caller()
   local frame = debug.getinfo(3, "Sl")
-  return frame and frame.currentline > 0 and ("%s:%d"):format(frame.short_src, frame.currentline) or "?"
+  return frame and frame.currentline > 0 and ("%s:%d"):format(frame.short_src, frame.currentline)
+    or "?"
 end
 
 ---Raises a problem as an ordinary error. It names its own place.
@@ -94,7 +96,9 @@ end
 function Workflow:transient(files)
   local built, where, list = graph_of(self, "transient"), caller(), names_in(files)
   check.argument(list, 1, "transient", "path or list of paths", files)
-  for _, file in ipairs(list or {}) do built.transients[path.resolve(built.folder, file)] = where end
+  for _, file in ipairs(list or {}) do
+    built.transients[path.resolve(built.folder, file)] = where
+  end
 end
 
 ---@param built mw.Graph
@@ -116,7 +120,9 @@ function Workflow:monitor(names, action)
   local built, where, list = graph_of(self, "monitor"), caller(), names_in(names)
   check.argument(list, 1, "monitor", "name of a task, or list of them,", names)
   local call, made = read_action(built, action, "monitor", 2)
-  table.insert(built.monitors, { names = list, where = where, call = call, jobs = made and { made } })
+  table.insert(built.monitors, {
+    names = list, where = where, call = call, jobs = made and { made },
+  })
 end
 
 ---Runs on the master at the end: a function in any case, and a command if the outcome is ok.
@@ -133,7 +139,8 @@ end
 function Workflow:run(given)
   local built, session = graph_of(self, "run"), lazy.require "mw.workflow.session"
   local script = type(arg) == "table" and type(arg[0]) == "string" and arg[0] or "workflow"
-  local settings = session.read_options(given == nil and {} or given, path.base(built.file or script))
+  local settings =
+    session.read_options(given == nil and {} or given, path.base(built.file or script))
   plainly(built.seal, built)
   return plainly(session.run, built, settings)
 end

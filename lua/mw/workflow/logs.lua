@@ -12,7 +12,8 @@ local LONGEST_NAME = 200
 function logs.of(folder, name)
   local safe = name:gsub("[/%%%c]", function(byte) return ("%%%02X"):format(byte:byte()) end)
   if #safe > LONGEST_NAME then
-    safe = safe:sub(1, LONGEST_NAME - 33) .. "-" .. manifest.hex(core.digest(false, name) --[[@as string]])
+    safe = safe:sub(1, LONGEST_NAME - 33) .. "-"
+      .. manifest.hex(core.digest(false, name) --[[@as string]])
   end
   return folder .. "/tasks/" .. safe
 end
@@ -39,11 +40,16 @@ local SPILLS_AT = 1 << 20
 ---@param outcome mw.JobOutcome
 function logs.add(stem, outcome)
   local failure = outcome.failure
-  local result = outcome.result or (failure and type(failure.value) == "table" and failure.value) or {}
+  local result =
+    outcome.result or (failure and type(failure.value) == "table" and failure.value) or {}
   for ending, text in pairs { [".out"] = result.stdout, [".err"] = result.stderr } do
-    if #text < SPILLS_AT or not core.files.look(stem .. ending) then append(stem .. ending, text) end
+    if #text < SPILLS_AT or not core.files.look(stem .. ending) then
+      append(stem .. ending, text)
+    end
   end
-  if failure then append(stem .. ".err", ("mw: %s\n"):format(failure.message:match("[^\n]*"):gsub(":$", ""))) end
+  if failure then
+    append(stem .. ".err", ("mw: %s\n"):format(failure.message:match("[^\n]*"):gsub(":$", "")))
+  end
 end
 
 local COLUMNS = { "task", "state", "reused", "exit_code", "seconds", "cpu_seconds", "host" }
@@ -56,7 +62,8 @@ function logs.write_table(folder, tasks)
     local result = task.result or {}
     local function time(seconds) return seconds and ("%.3f"):format(seconds) or "" end
     lines[i + 1] = table.concat({
-      (task.name:gsub("%c", " ")), task.state, task.reused and "yes" or "no", result.exit_code or "",
+      (task.name:gsub("%c", " ")), task.state, task.reused and "yes" or "no",
+      result.exit_code or "",
       time(result.seconds), time(result.cpu_seconds), result.host or "",
     }, "\t")
   end

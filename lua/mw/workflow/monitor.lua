@@ -54,7 +54,8 @@ function monitor.run_on_master(session, job, label)
   local future = assign.to(view.new(pool, pool._options), job, {})
   future:wait()
   local failure = future:error()
-  local result = not failure and future:get() or type(failure.value) == "table" and failure.value or {}
+  local result =
+    not failure and future:get() or type(failure.value) == "table" and failure.value or {}
   io.stdout:write(result.stdout or "")
   io.stdout:flush()
   if not failure then io.stderr:write(result.stderr) end
@@ -69,7 +70,8 @@ local function obey_reply(control, graph, reply)
   for word in reply:gsub("^\u{FEFF}", ""):gmatch("%S+") do words[#words + 1] = word end
   local count = math.tointeger(tonumber(words[1] or "0"))
   if not count or #words > 0 and #words ~= 1 + 2 * count then
-    problem.raise(REPLY, "a count and that many orders of two words expected, got %s", check.show(reply))
+    problem.raise(REPLY, "a count and that many orders of two words expected, got %s",
+      check.show(reply))
   end
   for i = 1, count do
     local verb, name = words[2 * i]:lower(), words[2 * i + 1]
@@ -102,13 +104,16 @@ end
 local function call_program(run, node, jobs, control)
   local folder = run.graph.folder
   local reply, finished = folder .. "/" .. REPLY, folder .. "/" .. FINISHED
-  local _ <close> = setmetatable({}, { __close = function() return os.remove(reply), os.remove(finished) end })
+  local _ <close> = setmetatable({}, { __close = function()
+    return os.remove(reply), os.remove(finished)
+  end })
   os.remove(reply)
   list_finished(run, finished)
   for _, job in ipairs(jobs) do
     job.env = job.env or {}
     job.env.MW_TASK = node.step.name
-    local why = monitor.run_on_master(run.session, job, ("the monitor of task '%s'"):format(node.step.name))
+    local why =
+      monitor.run_on_master(run.session, job, ("the monitor of task '%s'"):format(node.step.name))
     if why then return why end
   end
   local stream <close> = io.open(reply, "rb")

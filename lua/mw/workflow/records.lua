@@ -11,7 +11,7 @@ local records = {}
 ---@field inputs table<string, mw.Mark|false> by path
 ---@field outputs table<string, mw.Mark|true> true if only its presence counts
 ---@field result? mw.CommandResult
----@field verdict? { all: boolean?, names: string[] } what its monitors have stopped, once they have run
+---@field verdict? { all: boolean?, names: string[] } what its monitors stopped, if they have run
 ---@field abort? { succeeds: boolean, why: string }
 
 ---@class (private) mw.Records

@@ -181,7 +181,9 @@ function Run:finish_step(node, outcome, record)
   end
   if is_final then return end
   self.abort = self.abort or node.abort
-  if node.abort or not (record or self.session.keeps_going or self.graph.keeps_going) then self:halt() end
+  if node.abort or not (record or self.session.keeps_going or self.graph.keeps_going) then
+    self:halt()
+  end
 end
 
 ---The record of an earlier success goes first, since this run may overwrite its outputs.

@@ -28,7 +28,7 @@ local session = {}
 ---@field stopped boolean Whether a monitor has stopped any task.
 ---@field why? string If it is not ok.
 ---@field tasks table<string, mw.FlowTask>
----@field stats mw.Stats With `done`, `reused`, `failed` and `cancelled` counting the workflow's tasks.
+---@field stats mw.Stats Its counts of tasks are the workflow's.
 ---@field logs string The folder that has each task's output.
 
 ---@class (private) mw.SessionOptions
@@ -74,11 +74,14 @@ end
 local function refuse_unrunnable(graph)
   for _, step in ipairs(graph.steps) do
     if not (step.job or step.perform or step.is_done) then
-      problem.raise(step.where or graph.file, "task '%s' has no command; this workflow can be checked and drawn, but not run", step.name)
+      problem.raise(step.where or graph.file, "task '%s' has no command; this workflow can be"
+        .. " checked and drawn, but not run", step.name)
     end
   end
   local errors = lazy.require("mw.workflow.load").missing(graph)
-  if #errors > 10 then errors = { table.concat(errors, "\n", 1, 10), ("and %d more"):format(#errors - 10) } end
+  if #errors > 10 then
+    errors = { table.concat(errors, "\n", 1, 10), ("and %d more"):format(#errors - 10) }
+  end
   if #errors > 0 then problem.raise(nil, "%s", table.concat(errors, "\n")) end
 end
 
@@ -100,14 +103,17 @@ end
 ---@return mw.Session
 local function open(graph, given, is_dry)
   refuse_unrunnable(graph)
-  local folder, settings = given.folder or ("%s/.mw/%s"):format(graph.folder, given.name), given.pool
+  local folder, settings =
+    given.folder or ("%s/.mw/%s"):format(graph.folder, given.name), given.pool
   local repeats_fileless = not graph.file and not settings.checkpoint
   settings.checkpoint = settings.checkpoint or folder .. "/checkpoint"
   if is_dry and (settings.resume == "fresh" or not core.files.look(settings.checkpoint)) then
     settings.checkpoint = nil
   elseif not is_dry then
     local made, why = core.files.make_folders(folder .. "/tasks")
-    if not made then problem.raise(nil, "cannot make the workflow's folder '%s': %s", folder, why) end
+    if not made then
+      problem.raise(nil, "cannot make the workflow's folder '%s': %s", folder, why)
+    end
   end
   local workers = pool.new_for_workflow(settings, #graph.monitors > 0)
   return setmetatable({
@@ -170,7 +176,8 @@ function Session:conclude(top)
   end
   logs.write_table(self.folder, list)
   return {
-    ok = top.ok, why = not top.ok and top.why or nil, stopped = top.stopped == true, tasks = tasks, stats = stats,
+    ok = top.ok, why = not top.ok and top.why or nil, stopped = top.stopped == true,
+    tasks = tasks, stats = stats,
     logs = self.folder .. "/tasks",
   }
 end
@@ -186,7 +193,8 @@ function session.run(graph, given)
   local outcome = self:conclude(top)
   for _, final in ipairs(graph.finals) do
     if final.call then final.call(outcome) end
-    local why = final.job and outcome.ok and monitor.run_on_master(self, final.job, "the final command")
+    local why =
+      final.job and outcome.ok and monitor.run_on_master(self, final.job, "the final command")
     if why then outcome.ok, outcome.why = false, why end
   end
   return outcome
@@ -222,7 +230,9 @@ end
 function session.read_options(given, name)
   local rules, base = {}, options.pool_defaults() --[[@as table]]
   for option, rule in pairs(options.TASK) do
-    if option ~= "after" and option ~= "ordered" and option ~= "name" then rules[option], base[option] = rule, rule.default end
+    if option ~= "after" and option ~= "ordered" and option ~= "name" then
+      rules[option], base[option] = rule, rule.default
+    end
   end
   for option, rule in pairs(options.POOL) do rules[option] = rule end
   rules.folder = options.POOL.checkpoint
@@ -230,7 +240,9 @@ function session.read_options(given, name)
   options.check_pool(all, "run")
   local folder = all.folder and path.resolve(core.current_folder() or "/", all.folder)
   all.folder = nil
-  for option, value in pairs(all) do (options.POOL[option] and settings or tasks)[option] = value end
+  for option, value in pairs(all) do
+    (options.POOL[option] and settings or tasks)[option] = value
+  end
   return {
     name = (all.name or name):gsub("[/%c]", "_"):gsub("^%.", "_"),
     folder = folder, pool = settings, tasks = options.for_task(tasks), keeps_going = all.keep_going,

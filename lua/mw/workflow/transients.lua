@@ -54,7 +54,8 @@ function transients.new(run)
       for _, transient in ipairs(around and { around } or within[file] or NONE) do
         if transient.writer.step ~= step then add(self.read_by, run.nodes[step], transient) end
         if transient.writer.step ~= step then transient.wanted = transient.wanted + 1 end
-        transient.lands = transient.lands or transient.path ~= file or step.job.place ~= "scratch" and file ~= step.job.stdin
+        transient.lands = transient.lands or transient.path ~= file
+          or step.job.place ~= "scratch" and file ~= step.job.stdin
       end
     end
   end
@@ -101,7 +102,8 @@ end
 function Transients:staying(node)
   local paths, any_lands = {}, false
   for _, transient in ipairs(self.written_by[node] or NONE) do
-    paths[transient.path], any_lands = not transient.lands or nil, any_lands or transient.lands == true
+    paths[transient.path], any_lands =
+      not transient.lands or nil, any_lands or transient.lands == true
   end
   return paths, any_lands
 end
