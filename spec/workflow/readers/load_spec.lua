@@ -1,4 +1,5 @@
 local folder = require "spec.support.folder"
+local format = require "mw.workflow.format"
 local kit = require "spec.workflow.readers.kit"
 local load = require "mw.workflow.load"
 local program = require "spec.support.program"
@@ -24,6 +25,11 @@ describe("a workflow's format", function()
       end
     end)
   end
+
+  it("may be DAGMan's by its content", function()
+    local dir <close> = folder.new()
+    assert.equal("dagman", format.of(dir:write("w", "# two\r\nJob A a.sub\r\nJob B b.sub")))
+  end)
 
   it("is never that of a Lua script, whatever its name", function()
     local script = "#!/usr/bin/env lua\nlocal text = [[\ntask a b\n]]\nprint(text)"
