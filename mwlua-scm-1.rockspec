@@ -16,7 +16,7 @@ freezes, its tasks run again elsewhere, and each result is accepted exactly once
 
 supported_platforms = { "unix" }
 
-dependencies = { "lua >= 5.4, < 5.5", "argparse", "luaexpat", "lua-cjson" }
+dependencies = { "lua >= 5.4, < 5.5", "argparse", "luaexpat", "lua-cjson", "luafilesystem" }
 
 external_dependencies = {
   NANOMSG = { header = "nanomsg/nn.h", library = "nanomsg" },

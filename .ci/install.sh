@@ -29,7 +29,9 @@ esac
 cd "$work"
 # So that nothing is fetched.
 echo 'rocks_servers = {}
-rocks_provided = { argparse = "0.7.1-1", luaexpat = "1.5.1-1", ["lua-cjson"] = "2.1.0-1" }' >config.lua
+rocks_provided = {
+  argparse = "0.7.1-1", luaexpat = "1.5.1-1", ["lua-cjson"] = "2.1.0-1", luafilesystem = "1.8.0-1",
+}' >config.lua
 rocks() { LUAROCKS_CONFIG=$work/config.lua luarocks --lua-version 5.4 --tree "$work/tree" "$@"; }
 rocks install "$source"
 rm -rf mwlua
