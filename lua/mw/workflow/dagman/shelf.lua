@@ -7,17 +7,20 @@ local shelf = {}
 
 ---@class (private) mw.DagShelf
 ---@field graph mw.Graph
----@field is_running boolean from then on files may change, so each use reads them again
+---@field era integer a file is read once in each
 ---@field found table<string, boolean>
----@field parsed table<function, table<string, { text: string, value: any }>>
+---@field parsed table<function, table<string, { text: string, value: any, era: integer }>>
 local Shelf = {}
 Shelf.__index = Shelf
 
 ---@param graph mw.Graph
 ---@return mw.DagShelf
 function shelf.new(graph)
-  return setmetatable({ graph = graph, is_running = false, found = {}, parsed = {} }, Shelf)
+  return setmetatable({ graph = graph, era = 0, found = {}, parsed = {} }, Shelf)
 end
+
+---Files may have changed. One that has not is still not parsed again.
+function Shelf:refresh() self.era, self.found = self.era + 1, {} end
 
 ---A name that is right in the folder from which the user named the workflow.
 ---@param file string absolute
@@ -30,7 +33,7 @@ end
 ---@param file string absolute
 ---@return boolean
 function Shelf:has(file)
-  if self.is_running or self.found[file] == nil then
+  if self.found[file] == nil then
     local stream <close>, _, code = io.open(file, "rb")
     local NO_ENTRY, NO_FOLDER = 2, 20
     self.found[file] = stream ~= nil or code ~= NO_ENTRY and code ~= NO_FOLDER
@@ -47,13 +50,14 @@ function Shelf:read(parse, file, where)
   local entries = self.parsed[parse] or {}
   self.parsed[parse] = entries
   local entry = entries[file]
-  if entry and not self.is_running then return entry.value end
+  if entry and entry.era == self.era then return entry.value end
   local now = text.read(file, where)
   if not entry or entry.text ~= now then
     local name = self:show(file)
     entry = { text = now, value = parse(lines.split(now, name), name) }
     entries[file] = entry
   end
+  entry.era = self.era
   return entry.value
 end
 

@@ -25,6 +25,7 @@ submit.MOST_JOBS, submit.MOST_INCLUDES = 100000, 100
 ---@field cluster integer
 ---@field given table<string, string|fun(): string> macros
 ---@field variables mw.Variable[]
+---@field appends? boolean for the variables that do not say
 ---@field default_transfer? string for should_transfer_files
 ---@field is_trial? boolean only the first job of each `queue` is made, and files may be absent yet
 
@@ -59,11 +60,17 @@ function Submission:consult(parse, name, where)
   return nil
 end
 
+---@param appended boolean
+function Submission:assign_variables(appended)
+  for _, variable in ipairs(self.variables) do
+    local appends = variable.appends or variable.appends == nil and self.appends == true
+    if appends == appended then self.macros:assign(variable) end
+  end
+end
+
 ---@param statement mw.Statement
 function Submission:enqueue(statement)
-  for _, variable in ipairs(self.variables) do
-    if variable.appends then self.macros:assign(variable) end
-  end
+  self:assign_variables(true)
   local batch, process = queue.read(self, statement), self.count
   if process + queue.size(batch) > submit.MOST_JOBS then
     problem.raise(statement.where, "'queue' exceeds the limit of %d jobs a node", submit.MOST_JOBS)
@@ -165,9 +172,7 @@ function submit.read(order)
   self.is_partial, self.is_open_ended = false, false
   self.macros = macros.new(self.folder, self.given)
   self.given.cluster, self.given.clusterid = cluster, cluster
-  for _, variable in ipairs(self.variables) do
-    if not variable.appends then self.macros:assign(variable) end
-  end
+  self:assign_variables(false)
   if type(source) == "string" then
     self.given.submit_file = source
     source = self:consult(description.parse, source, self.where)
