@@ -40,6 +40,7 @@ local function submit(trial)
   for name, text in pairs(trial.files) do -- HTCondor has dropped the standard universe
     trial.real:write(name, (text:gsub("(Universe%s*=%s*)standard", "%1vanilla")))
   end
+  assert(program.run { "chown", "-R", "guest", trial.real.path }.status == 0)
   local run = program.run({ "condor_submit_dag", trial.dag }, { cwd = trial.real.path, env = trial.env })
   assert(run.status == 0, run.stdout .. run.stderr)
 end

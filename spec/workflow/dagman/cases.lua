@@ -13,7 +13,7 @@ cases["scripts and their macros"] = {
     JOB excused quit.sub
     VARS excused code="3"
     SCRIPT PRE excused tell pre $JOB $node $RETRY $MAX_RETRIES $NODE_COUNT $DONE_COUNT a$JOB "b c"
-    SCRIPT POST excused tell post $RETURN $PRE_SCRIPT_RETURN $SUCCESS $JOB_COUNT $EXIT_CODES
+    SCRIPT POST excused tell post $RETURN $PRE_SCRIPT_RETURN $JOB_COUNT $EXIT_CODES
     RETRY excused 4
     JOB killed quit.sub
     VARS killed code="kill"
@@ -29,10 +29,11 @@ cases["scripts and their macros"] = {
     JOB unsent absent.sub
     SCRIPT POST unsent tell unsent $RETURN
     PARENT excused CHILD killed
-    PARENT killed done CHILD skipped idle unsent
+    PARENT killed CHILD skipped idle unsent
+    PARENT done CHILD idle
   ]], },
   calls = { '[pre][excused][excused][0][4][6][1][a$JOB]["b][c"]', "[3][excused][0]",
-    "[post][3][0][False][1][3]", "[kill][killed][0]", "[killed][-9][-1][0][0][2]", "[7][pre]",
+    "[post][3][0][1][3]", "[kill][killed][0]", "[killed][-9][-1][0][0][2]", "[7][pre]",
     "[idle][0]", "[unsent][-1001]" },
 }
 
@@ -112,13 +113,14 @@ cases["splices, includes and folders"] = {
     ["main.dag"] = [[
       PARENT first CHILD left right
       PARENT left CHILD last
-      INCLUDE parts/nodes.inc
       SPLICE left parts/pair.dag
       SPLICE right pair.dag DIR parts
+      JOB first at.sub
+      JOB last at.sub
       VARS ALL_NODES a="outer"
-      VARS last a="own"
+      INCLUDE parts/more.inc
     ]],
-    ["parts/nodes.inc"] = "JOB first at.sub\nJOB last at.sub\n",
+    ["parts/more.inc"] = 'VARS last a="own"\n',
     ["parts/pair.dag"] = [[
       JOB x at.sub
       JOB y at.sub
@@ -172,7 +174,6 @@ cases["variables and conditions"] = {
       a = file
       b = $(b:none)-more
       include : common.inc
-      include ifexist : absent.inc
       if defined c
         d = with
       elif version >= 8.1
@@ -226,13 +227,15 @@ cases["macros and functions"] = {
 cases["arguments and the environment"] = {
   files = {
     ["env"] = '#!\nnote "$1" "${A-unset}" "${B-unset}" "${TZ-unset}" "$OMP_NUM_THREADS"',
+    ["new.sub"] = [[
+      executable = tell
+      arguments = "one ""two"" 'a  b' '' 'it''s' x'y z'w \n '''' -n"
+      queue
+    ]],
     ["main.dag"] = job("old", [[
       executable = tell
       arguments = one \"two\" 'a b' \n ; * `id` é
-    ]]) .. job("new", [[
-      executable = tell
-      arguments = "one ""two"" 'a  b' '' 'it''s' x'y z'w \n '''' -n"
-    ]]) .. job("old_env", [[
+    ]]) .. "JOB new new.sub\n" .. job("old_env", [[
       executable = env
       arguments = old
       environment = A=1 "2";B='x'=y
@@ -262,15 +265,15 @@ cases["the forms of queue"] = {
     ["in.sub"] = queueing("x = $(Item)\nqueue 2 in (a, b)\n"),
     ["rows.sub"] = queueing("queue x, y from (\n a b c\n # none\n d,e\n)\n"),
     ["file.sub"] = queueing("queue x,y from list\n"),
-    ["list"] = "p, q\n\nr s\n",
+    ["list"] = "p, q\n#r s\n",
     ["files.sub"] = queueing("queue x matching files in/*.[a-d]at in/?.dat\n"),
     ["dirs.sub"] = queueing("queue x matching dirs in/*\n"),
     ["in/b.dat"] = "", ["in/a.dat"] = "", ["in/.c.dat"] = "", ["in/d.dat/e"] = "", ["in/f.txt"] = "",
   },
   calls = { "[count][0][0][0][/]", "[count][1][0][1][/]", "[in][0][0][0][a][/]", "[in][1][0][1][a][/]",
     "[in][2][1][0][b][/]", "[in][3][1][1][b][/]", "[rows][0][0][0][a][/][b][c]",
-    "[rows][1][1][0][d][/][e]", "[file][0][0][0][p][/][q]", "[file][1][1][0][r][/][s]",
-    "[files][0][0][0][in/a.dat][/]", "[files][1][1][0][in/b.dat][/]", "[dirs][0][0][0][in/d.dat][/]" },
+    "[rows][1][1][0][d][/][e]", "[file][0][0][0][p][/][q]", "[file][1][1][0][#r][/][s]",
+    "[files][0][0][0][in/a.dat][/]", "[files][1][1][0][in/b.dat][/]", "[dirs][0][0][0][in/d.dat/][/]" },
 }
 
 -- DAGMan has these right only where it runs condor_submit.

@@ -96,7 +96,7 @@ end
 ---@param list mw.DagLine[]
 ---@param where string of the whole
 ---@return mw.Description
-function description.parse(list, where)
+function description.of_lines(list, where)
   local statements, mentions, at = {}, {}, 0
   while at < #list do
     statements[#statements + 1], at = statement_at(list, at + 1)
@@ -109,5 +109,10 @@ function description.parse(list, where)
   end
   return { where = where, statements = statements, mentions = mentions }
 end
+
+---@param text string
+---@param name string of its file
+---@return mw.Description
+function description.parse(text, name) return description.of_lines(lines.split(text, name), name) end
 
 return description

@@ -134,7 +134,8 @@ function keys.read(submission)
   local macros = submission.macros
   refuse_unsupported(macros)
   local is_local = read_universe(submission)
-  local folder = transfer.file_name(macros, "initialdir", "iwd", "initial_dir", "job_iwd")
+  local folder = transfer.file_name(macros, "initialdir", "iwd")
+    or transfer.file_name(macros, "initial_dir", "job_iwd")
   local job = jobs.new(read_words(submission),
     folder and path.resolve(submission.folder, folder) or submission.folder)
   words.environment(macros, job)

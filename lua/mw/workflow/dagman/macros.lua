@@ -72,7 +72,7 @@ end
 ---@param assignment mw.Assignment
 function Macros:assign(assignment)
   local key, size = assignment.key, 0
-  if assignment.value:find("$(", 1, true) then
+  if assignment.value:lower():find(key, 1, true) then
     self.where = assignment.where
     local value = assignment.value:gsub("(%$+)%(([%w_.]+):?([^()]*)%)", function(mark, name, default)
       if mark ~= "$" or name:lower() ~= key then return nil end
@@ -125,8 +125,7 @@ end
 ---@return string
 function Macros:call(prefix, group)
   local body = self:substitute(group:sub(2, -2), group)
-  local name, default = body:match("^([%w_./]+)$"), ""
-  if not name then name, default = body:match("^([%w_./]+):(.*)$") end
+  local name, default = body:match("^([%w_./]+)%f[:\0]:?(.*)$")
   local call = prefix ~= "" and functions.find(prefix)
   local text, why
   if call then
@@ -151,21 +150,22 @@ function Macros:expand(text, where)
   return self:substitute(text, text)
 end
 
----The value of the first of these keys that is set. An empty one is not.
----@param key? string
----@param ... string
+---The value of a key, or else of its other name. An empty one counts as not set.
+---@param key string
+---@param alias? string
 ---@return string? value
 ---@return string? where
-function Macros:get(key, ...)
-  if not key then return nil end
+function Macros:get(key, alias)
   local assignment = self.assigned[key]
   local raw = self.live[key] or assignment and assignment.value
-  if not raw then return self:get(...) end
-  local where = assignment and assignment.where or self.where
-  local value = lines.trim(self:expand(raw, where))
-  self.used[key] = true
-  if value == "" then return self:get(...) end
-  return value, where
+  if raw then
+    local where = assignment and assignment.where or self.where
+    local value = lines.trim(self:expand(raw, where))
+    self.used[key] = true
+    if value ~= "" then return value, where end
+  end
+  if alias and self.assigned[alias] then return self:get(alias) end
+  return nil
 end
 
 local TRUTHS = { ["true"] = true, t = true, yes = true, ["1"] = true,
@@ -176,10 +176,10 @@ local TRUTHS = { ["true"] = true, t = true, yes = true, ["1"] = true,
 function macros.truth(text) return TRUTHS[text:lower()] end
 
 ---@param key string
----@param ... string its other names
+---@param alias? string
 ---@return boolean?
-function Macros:flag(key, ...)
-  local value, where = self:get(key, ...)
+function Macros:flag(key, alias)
+  local value, where = self:get(key, alias)
   if value and macros.truth(value) == nil then
     problem.raise(where, "%s must be true or false, not '%s'", key, value)
   end

@@ -14,7 +14,7 @@ local queue = {}
 ---@field stride integer
 
 local MODES = { ["in"] = true, from = true, matching = true }
-local KINDS = { files = "^.*[^/]$", dirs = "^(.*)/$", any = ".*" }
+local KINDS = { files = "^.*[^/]$", dirs = "^.*/$", any = ".*" }
 
 ---@return string head
 ---@return string? mode
@@ -26,11 +26,7 @@ local function divide(text)
   return text, nil, ""
 end
 
-local function texts_of(list)
-  local texts = {}
-  for i, line in ipairs(list) do texts[i] = line.text end
-  return texts
-end
+local function rows_of(text) return lines.pieces(text, "[^\n]+") end
 
 ---@param submission mw.Submission
 ---@param patterns string[]
@@ -57,11 +53,11 @@ local function listed(submission, statement, mode, rest)
   local text = (inner or rest) .. "\n" .. table.concat(statement.rows or {}, "\n")
   if rest == "" then problem.raise(statement.where, "nothing follows '%s'", mode) end
   if mode ~= "from" then return lines.pieces(text, "[^,%s]+") end
-  if inner then return lines.pieces(text, "[^\n]+") end
+  if inner then return rows_of(text) end
   if rest == "-" or rest:find("|$") then
     problem.raise(statement.where, "'queue from' a command or the standard input is not supported")
   end
-  return submission:consult(texts_of, rest, statement.where) or {}
+  return submission:consult(rows_of, rest, statement.where) or {}
 end
 
 ---@param text string between the brackets, as in Python

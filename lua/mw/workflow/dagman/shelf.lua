@@ -1,5 +1,4 @@
 -- Reads a DAG's files, and parses each only once, however many nodes name it.
-local lines = require "mw.workflow.dagman.lines"
 local path = require "mw.path"
 local text = require "mw.workflow.text"
 
@@ -42,7 +41,7 @@ function Shelf:has(file)
 end
 
 ---@generic T
----@param parse fun(list: mw.DagLine[], name: string): T
+---@param parse fun(text: string, name: string): T
 ---@param file string absolute
 ---@param where? string the place that names it
 ---@return T
@@ -53,8 +52,7 @@ function Shelf:read(parse, file, where)
   if entry and entry.era == self.era then return entry.value end
   local now = text.read(file, where)
   if not entry or entry.text ~= now then
-    local name = self:show(file)
-    entry = { text = now, value = parse(lines.split(now, name), name) }
+    entry = { text = now, value = parse(now, self:show(file)) }
     entries[file] = entry
   end
   entry.era = self.era

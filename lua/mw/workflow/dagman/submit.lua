@@ -48,7 +48,7 @@ function Submission:need(file)
 end
 
 ---@generic T
----@param parse fun(list: mw.DagLine[], name: string): T
+---@param parse fun(text: string, name: string): T
 ---@param name string
 ---@param where string
 ---@return T? nil if a trial finds it absent
@@ -153,7 +153,9 @@ function Submission:warn_of_idle_keys()
     for _, statement in ipairs(source.statements) do
       local key = statement.key
       local is_idle = assigned[key] == statement and not used[key] and not statement.is_reported
-      for _, other in ipairs(self.descriptions) do is_idle = is_idle and not other.mentions[key] end
+      for i = 1, is_idle and #self.descriptions or 0 do
+        is_idle = is_idle and not self.descriptions[i].mentions[key]
+      end
       if is_idle then
         statement.is_reported = true
         self.graph:warn(statement.where, "the key '%s' is unknown or has no meaning here",

@@ -2,6 +2,7 @@
 local check = require "mw.check"
 local cursor = require "mw.workflow.dagman.cursor"
 local description = require "mw.workflow.dagman.description"
+local lines = require "mw.workflow.dagman.lines"
 local macros = require "mw.workflow.dagman.macros"
 local problem = require "mw.workflow.problem"
 local script = require "mw.workflow.dagman.script"
@@ -183,10 +184,11 @@ local function nearest_command(word)
   return check.nearest(word, known):upper()
 end
 
----@param list mw.DagLine[]
+---@param text string
+---@param name string of its file
 ---@return mw.DagCommand[]
-function syntax.parse(list)
-  local commands, at = {}, 1
+function syntax.parse(text, name)
+  local list, commands, at = lines.split(text, name), {}, 1
   ---@type mw.InlineReader
   local function inline(line)
     local tag, inner = line:take("^@=(%S+)"), {}
@@ -199,7 +201,7 @@ function syntax.parse(list)
     until (list[at].text .. " "):find(closing:gsub("%p", "%%%0") .. "%s") == 1
     line.text, line.at = table.remove(inner).text, 1
     line:take("^(%S+)")
-    return description.parse(inner, line.where)
+    return description.of_lines(inner, line.where)
   end
   while list[at] do
     local line = cursor.new(list[at])

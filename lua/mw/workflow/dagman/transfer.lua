@@ -12,21 +12,22 @@ local TIMES = { on_exit = true, on_exit_or_evict = true, on_success = true, neve
 local STREAMS = { stdin = "input", stdout = "output", stderr = "error" }
 
 ---@param macros mw.Macros
----@param ... string a key's names
+---@param key string
+---@param alias? string
 ---@return string?
 ---@return string? where
-function transfer.file_name(macros, ...)
-  local text, where = macros:get(...)
+function transfer.file_name(macros, key, alias)
+  local text, where = macros:get(key, alias)
   if not (text and where) then return nil end
   local scheme = text:find("://", 1, true) and text:match("(%a[%w+.-]*)://")
-  if scheme then problem.raise(where, "a URL (%s://) in %s is not supported", scheme, (...)) end
+  if scheme then problem.raise(where, "a URL (%s://) in %s is not supported", scheme, key) end
   return attributes.expand(macros, text, where), where
 end
 
 ---@return string[]?
 ---@return string? where
-local function file_list(macros, ...)
-  local text, where = transfer.file_name(macros, ...)
+local function file_list(macros, key, alias)
+  local text, where = transfer.file_name(macros, key, alias)
   return text and (text == '""' and {} or lines.pieces(text, "[^,]+")), where
 end
 

@@ -1,0 +1,80 @@
+local cases = require "spec.workflow.dagman.cases"
+local stage = require "spec.workflow.dagman.stage"
+
+local TELL = "executable = tell\narguments = $(JOB) $(a)\nqueue\n"
+
+describe("mw run does as DAGMan with", function()
+  for name, case in pairs(cases) do
+    it(name, function()
+      local place <close> = stage.new(case.files)
+      local result, messages = place:run(nil, case.env)
+      assert.same(stage.expected(case), result, messages)
+    end)
+  end
+end)
+
+describe("a DAG under mw run", function()
+  it("keeps to MAXJOBS, and goes by PRIORITY", function()
+    local place <close> = stage.new {
+      ["alone"] = '#!\nmkdir lock || exit\nnote "$1"\nrmdir lock',
+      ["a.sub"] = "executable = alone\narguments = $(JOB)\nqueue",
+      ["main.dag"] = "JOB a a.sub\nJOB b a.sub\nJOB c a.sub\nCATEGORY ALL_NODES one\nMAXJOBS one 1\n"
+        .. "PRIORITY b 5\nPRIORITY a -1",
+    }
+    assert.is_true(place:run().succeeded)
+    assert.same({ "[b]", "[c]", "[a]" }, place:calls())
+  end)
+
+  it("gives each submission a cluster of its own, which its POST script learns", function()
+    local place <close> = stage.new {
+      ["a.sub"] = "executable = tell\narguments = $(JOB) $(JobId)\nqueue",
+      ["main.dag"] = "JOB a a.sub\nJOB b a.sub\nSCRIPT POST ALL_NODES tell $JOB $JOBID",
+    }
+    local calls = place:run().calls
+    assert.same({ calls[1], calls[1], calls[3], calls[3] }, calls)
+    assert.not_equal(calls[1]:match("%d+"), calls[3]:match("%d+"))
+  end)
+
+  it("reruns only what failed or has changed", function()
+    local dag = 'JOB a a.sub\nJOB b b.sub\nJOB c a.sub\nVARS c a="1"\nPARENT a CHILD b\n'
+    local place <close> = stage.new { ["main.dag"] = dag, ["a.sub"] = TELL,
+      ["b.sub"] = "executable = quit\narguments = 1\nqueue" }
+    local function rerun()
+      place.home:write("calls", "")
+      return place:run().calls
+    end
+    assert.same({ "[1]", "[a]", "[c][1]" }, rerun())
+    place:write("b.sub", TELL)
+    assert.same({ "[b]" }, rerun())
+    place:write("main.dag", "# A comment moves every line.\n" .. dag)
+    assert.same({}, rerun())
+    place:write("main.dag", dag .. 'VARS c a="2"')
+    assert.same({ "[c][2]" }, rerun())
+  end)
+
+  it("says why a node failed", function()
+    local place <close> = stage.new {
+      ["main.dag"] = "JOB a a.sub\nRETRY a 1\nJOB b b.sub\nSCRIPT PRE b run cp bad b.sub\n"
+        .. "JOB c c.sub\nSUBDAG EXTERNAL d d.dag\nSCRIPT PRE d run cp loop d.dag",
+      ["a.sub"] = "executable = run\narguments = echo sorry >&2; exit $(Process)\nqueue 2",
+      ["loop"] = "SUBDAG EXTERNAL again d.dag",
+      ["bad"] = "executable = tell\nuniverse = vm\nqueue",
+      ["c.sub"] = "executable = tell\nshould_transfer_files = yes\ntransfer_output_files = x\nqueue",
+    }
+    local result, messages = place:run()
+    assert.is_false(result.succeeded)
+    for _, text in ipairs { "job 1 exited with 1: sorry (attempt 2)", "output 'x'",
+      "b.sub:2: the vm universe is not supported", "d.dag:1: the SUBDAG 'd.dag' is in a loop" } do
+      assert.matches(text, messages, 1, true)
+    end
+  end)
+
+  it("returns outputs only ON_SUCCESS if told so, and keeps a script's DEBUG output", function()
+    local place <close> = stage.new {
+      ["main.dag"] = "JOB a a.sub\nSCRIPT DEBUG seen STDOUT POST a run echo $RETURN",
+      ["a.sub"] = "executable = run\narguments = : >made; exit 3\nshould_transfer_files = yes\n"
+        .. "when_to_transfer_output = on_success\nqueue",
+    }
+    assert.same({ seen = "*** Node=a Status=0 Cmd='run echo $RETURN'\n3\n" }, place:run().made)
+  end)
+end)
