@@ -42,6 +42,8 @@ function contestants.find()
       version = ask_lua('"luv on libuv " .. require("luv").version_string()') },
     cjson = { package = "lua-cjson", script = "json.lua", command = lua,
       version = ask_lua('"lua-cjson " .. require("cjson")._VERSION') },
+    make = { package = "make", script = "make.lua", command = lua,
+      version = (shell.run("make --version") or ""):match("^[^\n]+") },
     Pool = python,
     pickle = python,
   }

@@ -22,7 +22,7 @@ function report.header(contestants, rounds)
   print(("Machine:  %s, %s cores, %s"):format(
     cpu or shell.run("uname -m"), shell.run("nproc") or "?", (shell.run("uname -sr"))))
   local versions, missing = {}, {}
-  for _, name in ipairs { "mwlua", "luv", "cjson", "Pool" } do
+  for _, name in ipairs { "mwlua", "luv", "cjson", "Pool", "make" } do
     local contestant = contestants[name]
     versions[#versions + 1] = contestant.version
     if not contestant.version then missing[#missing + 1] = contestant.package end

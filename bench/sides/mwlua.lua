@@ -249,4 +249,14 @@ function measurements.recovery(kills)
   return measure.median(times) * 1e3
 end
 
+function measurements.command(count)
+  local pool <close> = ready_pool()
+  return count / measure.seconds(mw.clock, count, function()
+    local futures, succeeded = {}, 0
+    for i = 1, count do futures[i] = pool:exec { "true" } end
+    for i = 1, count do succeeded = succeeded + (futures[i]:get().exit_code == 0 and 1 or 0) end
+    return succeeded
+  end)
+end
+
 measure.main(measurements)

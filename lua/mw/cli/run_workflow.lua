@@ -49,9 +49,11 @@ local function run(file, flags)
     path.base(file))
   given.on_failure = tell_failure
   if flags.dry_run then
-    for _, step in ipairs(session.rehearse(graph, given)) do
+    local steps = session.rehearse(graph, given)
+    for _, step in ipairs(steps) do
       io.write(problem.word(nil, "%s: %s\n", step.name, step.command))
     end
+    if #steps == 0 then core.say("no task is left to do") end
     return 0
   end
   local outcome = session.run(graph, given)
@@ -65,7 +67,8 @@ end
 function run_workflow.run(file, flags)
   local ran, status, message = pcall(problem.catch, run, file, flags)
   if ran and status then return status end
-  core.say(ran and message or tostring(status):gsub("^%S+:%d+: ", "", 1))
+  message = ran and message or tostring(status):gsub("^%S+:%d+: ", "", 1)
+  for line in message:gmatch("[^\n]+") do core.say(line) end
   return ran and WRONG_USE or FAILED
 end
 

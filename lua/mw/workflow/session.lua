@@ -237,7 +237,7 @@ function session.read_options(given, name)
   for option, rule in pairs(options.POOL) do rules[option] = rule end
   rules.folder = options.POOL.checkpoint
   local all, settings, tasks = options.merge(rules, { verb = "run" }, given, base), {}, {}
-  options.check_pool(all, "run")
+  options.check_pool(all, "run", true)
   local folder = all.folder and path.resolve(core.current_folder() or "/", all.folder)
   all.folder = nil
   for option, value in pairs(all) do
