@@ -193,7 +193,7 @@ core.known[worker.enter_driven] = core.pack("", math.maxinteger, "enter_driven")
 function codec.builders.enter_driven() return worker.enter_driven end
 
 ---The task of a job.
----@param order mw.Assignment
+---@param order mw.JobOrder
 ---@return mw.CommandResult
 function worker.perform_job(order)
   return lazy.require("mw.exec.perform").job(running[#running], order)

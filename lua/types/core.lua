@@ -346,7 +346,7 @@ function core.new_list(length) end
 
 ---@param view mw.View
 ---@param task mw.Share
----@param order mw.Assignment
+---@param order mw.JobOrder
 ---@param permit? string
 ---@param key? string
 ---@param stored? string results that need not be computed again

@@ -87,7 +87,7 @@ function files.claim(parent) end
 
 ---Waits until no other process has it, and holds it until it is closed.
 ---@param path string
----@return userdata? lock
+---@return table? lock
 ---@return string? problem
 function files.lock(path) end
 

@@ -19,7 +19,7 @@ local assign = {}
 ---@field is_dropped? boolean an output that nobody wants
 ---@field is_log? boolean
 
----@class (private) mw.Assignment: mw.Job
+---@class (private) mw.JobOrder: mw.Job
 ---@field inputs mw.AssignedFile[]
 ---@field outputs mw.AssignedFile[]
 ---@field stdin? mw.AssignedFile
@@ -56,7 +56,7 @@ local NONE = {}
 
 ---@param job mw.Job
 ---@param how mw.AssignOptions
----@return mw.Assignment
+---@return mw.JobOrder
 ---@return string? permit
 local function describe(job, how)
   local entries = {}

@@ -76,7 +76,7 @@ end
 
 ---Leaves in the scratch folder what the job's `compile` makes.
 ---@param at mw.Desk
----@param order mw.Assignment
+---@param order mw.JobOrder
 ---@param site mw.Scratch which has the inputs
 ---@param described table<mw.AssignedFile, string> their manifests
 ---@param compile fun() runs the command, and raises its failure

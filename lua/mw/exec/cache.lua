@@ -30,7 +30,7 @@ end
 
 ---While it is held, no other worker of the host looks for this content, so only one fetches it.
 ---@param entry mw.Entry
----@return userdata? lock
+---@return table? lock
 function Cache:lock(entry)
   return (core.files.lock(("%s/locks/%02x"):format(self.folder, entry.hash:byte())))
 end

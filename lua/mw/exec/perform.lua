@@ -17,7 +17,7 @@ local GRACE, PAUSE = 2, 0.02
 
 ---@class (private) mw.Attempt
 ---@field servant mw.Servant
----@field order mw.Assignment
+---@field order mw.JobOrder
 ---@field desk mw.Desk nil for a job with no files at all
 ---@field site? mw.Scratch
 ---@field streams mw.Streams
@@ -216,7 +216,7 @@ function Attempt:deliver(parcels)
 end
 
 ---@param servant mw.Servant
----@param order mw.Assignment
+---@param order mw.JobOrder
 ---@return mw.CommandResult
 function perform.job(servant, order)
   local self <close> = setmetatable({

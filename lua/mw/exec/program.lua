@@ -6,7 +6,7 @@ local program = {}
 
 local MOST_OUTPUT, MOST_ERRORS, TAIL = 64 << 20, 1 << 20, 2000
 
----@param order mw.Assignment
+---@param order mw.JobOrder
 ---@param name string
 ---@return boolean
 local function inherits(order, name)
@@ -16,7 +16,7 @@ local function inherits(order, name)
   return false
 end
 
----@param order mw.Assignment
+---@param order mw.JobOrder
 ---@param folder? string
 ---@return string[]?
 local function environment_for(order, folder)
@@ -33,7 +33,7 @@ end
 
 ---The system would look on the worker's own PATH.
 ---@param name string
----@param order mw.Assignment
+---@param order mw.JobOrder
 ---@param folder? string
 ---@return string
 local function locate(name, order, folder)
@@ -57,7 +57,7 @@ end
 ---@field timeout? number
 
 ---@param servant mw.Servant
----@param order mw.Assignment
+---@param order mw.JobOrder
 ---@param words string[]
 ---@param streams mw.Streams
 ---@return mw.Running running

@@ -17,7 +17,7 @@ Scratch.__index = Scratch
 function Scratch:__close() core.files.remove(self.top) end
 
 ---@param at mw.Desk
----@param order mw.Assignment
+---@param order mw.JobOrder
 ---@return mw.Scratch
 function scratch.new(at, order)
   local depth, absolutes = 0, {}

@@ -22,7 +22,7 @@ local LARGEST_ARRAY, MOST_IDS = 1000, 200 -- in one command
 ---@field note_jobs fun() called when there are new jobs
 
 ---A job is waiting until its station joins, and ending once it is of no more use.
----@class (private) mw.Job
+---@class (private) mw.BatchJob
 ---@field id string
 ---@field slots integer
 ---@field phase "waiting"|"joined"|"ending"
@@ -39,7 +39,7 @@ local LARGEST_ARRAY, MOST_IDS = 1000, 200 -- in one command
 ---@field at mw.Site
 ---@field scene mw.Scene
 ---@field siblings mw.Fleet[] those of its launcher, which share `max_pending`
----@field jobs mw.Job[] oldest first
+---@field jobs mw.BatchJob[] oldest first
 ---@field wanted integer workers
 ---@field waiting integer jobs, with those being submitted
 ---@field setbacks mw.Setbacks
@@ -61,14 +61,14 @@ end
 
 function Fleet:say(format, ...) self.scene.say(self.at.label .. ": " .. format:format(...)) end
 
----@param job mw.Job
+---@param job mw.BatchJob
 ---@return string
 function Fleet:name_of(job) return self.at.prefix .. job.id end
 
 ---Something has happened that only the site can explain.
 function Fleet:ask_soon() self.pause = self.at.closing and CLOSING_PAUSE or FIRST_PAUSE end
 
----@param job mw.Job
+---@param job mw.BatchJob
 ---@param delay number after which it is cancelled, if it is still there
 function Fleet:retire(job, delay)
   job.phase, job.judged = "ending", true
@@ -84,7 +84,7 @@ function Fleet:fail(round, subject, what)
   if message and not self.at.closing then self:say("%s", message) end
 end
 
----@param job mw.Job
+---@param job mw.BatchJob
 ---@param what string
 function Fleet:blame(job, what)
   if not job.judged then self:fail(job.round, "job " .. job.id, what) end
@@ -102,7 +102,7 @@ function Fleet:adopt(id, slots, is_of_use)
   if not is_of_use then self:retire(job, 0) end
 end
 
----@param job mw.Job
+---@param job mw.BatchJob
 ---@param station mw.Station
 function Fleet:judge_leaving(job, station)
   if station.cause == "failed" then
@@ -115,7 +115,7 @@ function Fleet:judge_leaving(job, station)
 end
 
 ---Follows what the master sees of the job.
----@param job mw.Job
+---@param job mw.BatchJob
 function Fleet:observe(job)
   local station, before = self.scene.stations[self:name_of(job)], job.station
   job.station = station
@@ -142,13 +142,13 @@ function Fleet:observe(job)
   end
 end
 
----@param job mw.Job
+---@param job mw.BatchJob
 ---@return boolean
 local function is_heard(job)
   return job.station ~= nil and (job.station.state == "serving" or job.station.state == "leaving")
 end
 
----@param job mw.Job
+---@param job mw.BatchJob
 ---@param reason? string
 function Fleet:bury(job, reason)
   local output = self.at.system.take_output(self.at, job.id)
@@ -162,7 +162,7 @@ function Fleet:bury(job, reason)
   if job.station and job.station.state ~= "left" then self.scene.master.gone(self:name_of(job)) end
 end
 
----@param job mw.Job
+---@param job mw.BatchJob
 ---@param state mw.JobState
 ---@param reason? string
 function Fleet:hear(job, state, reason)

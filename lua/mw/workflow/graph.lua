@@ -138,7 +138,7 @@ end
 ---@return string
 function Graph:show(file) return path.within(self.folder, file) or file end
 
----@param step mw.FlowStep
+---@param step { job: mw.Job? }
 ---@return string[] paths
 function graph.reads(step)
   local paths, job = {}, step.job
@@ -147,7 +147,7 @@ function graph.reads(step)
   return paths
 end
 
----@param step mw.FlowStep
+---@param step { job: mw.Job? }
 ---@return string[] paths
 function graph.writes(step)
   local paths, job = {}, step.job

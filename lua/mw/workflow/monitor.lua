@@ -54,8 +54,8 @@ function monitor.run_on_master(session, job, label)
   local future = assign.to(view.new(pool, pool._options), job, {})
   future:wait()
   local failure = future:error()
-  local result =
-    not failure and future:get() or type(failure.value) == "table" and failure.value or {}
+  local result = failure and failure.value or not failure and future:get()
+  if type(result) ~= "table" then result = {} end
   io.stdout:write(result.stdout or "")
   io.stdout:flush()
   if not failure then io.stderr:write(result.stderr) end
@@ -105,7 +105,8 @@ local function call_program(run, node, jobs, control)
   local folder = run.graph.folder
   local reply, finished = folder .. "/" .. REPLY, folder .. "/" .. FINISHED
   local _ <close> = setmetatable({}, { __close = function()
-    return os.remove(reply), os.remove(finished)
+    os.remove(reply)
+    os.remove(finished)
   end })
   os.remove(reply)
   list_finished(run, finished)

@@ -27,7 +27,7 @@ local run = {}
 ---@field activity? mw.Activity
 ---@field revival? mw.Revival
 ---@field host? integer that ran it
----@field logs string
+---@field logs? string once it has been started
 ---@field abort? { succeeds: boolean, why: string }
 ---@field has_inner? boolean it has run a graph, whose own steps know whether they are stale
 
