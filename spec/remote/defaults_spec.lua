@@ -77,6 +77,16 @@ describe("an MW_* variable", function()
     end)
   end)
 
+  it("that names a resource is kept for the next pool if the options are refused", function()
+    kit.run(function()
+      uv.os_setenv("MW_CHECKPOINT", kit.path("run.mw"))
+      assert.error_matches(function() mw.pool { wrkers = 1 } end, "unknown option")
+      assert.error_matches(function() mw.drive {} end, "'work' is missing")
+      mw.pool { workers = 0 }:close()
+      assert.is_not_nil(uv.fs_stat(kit.path("run.mw")))
+    end)
+  end)
+
   it("with a bad value is named in the error", function()
     kit.run(function()
       for name, value in pairs {

@@ -12,7 +12,6 @@ describe("a wrong option for remote workers", function()
         options.key_file = options.key_file or kit.key()
         local _, problem = pcall(function() mw.pool(options) end)
         assert.matches("^[^:]*misuse_spec.lua:%d+: bad option '" .. name .. "' to 'pool'", problem)
-        if name == "name" then return end -- a driver's is also its tasks'
         options.work = print
         assert.error_matches(function() mw.drive(options) end, ("bad option '%s'"):format(name))
       end
