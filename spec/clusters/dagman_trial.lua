@@ -24,8 +24,8 @@ local function add_samples(folder)
   end
   for dag in pairs(files) do
     for _, should in ipairs(dag:find("%.dag$") and { "IF_NEEDED", "YES" } or {}) do
-      trials[#trials + 1] = { name = ("%s/%s, transferring %s"):format(folder, dag, should), dag = dag,
-        files = files, env = { _CONDOR_SUBMIT_DEFAULT_SHOULD_TRANSFER_FILES = should } }
+      trials[#trials + 1] = { name = ("%s/%s, transferring %s"):format(folder, dag, should),
+        dag = dag, files = files, env = { _CONDOR_SUBMIT_DEFAULT_SHOULD_TRANSFER_FILES = should } }
     end
   end
 end
@@ -41,7 +41,8 @@ local function submit(trial)
     trial.real:write(name, (text:gsub("(Universe%s*=%s*)standard", "%1vanilla")))
   end
   assert(program.run { "chown", "-R", "guest", trial.real.path }.status == 0)
-  local run = program.run({ "condor_submit_dag", trial.dag }, { cwd = trial.real.path, env = trial.env })
+  local run = program.run({ "condor_submit_dag", trial.dag },
+    { cwd = trial.real.path, env = trial.env })
   assert(run.status == 0, run.stdout .. run.stderr)
 end
 
@@ -69,8 +70,8 @@ end
 local function without_clusters(result)
   local files = {}
   for name, text in pairs(result.made) do
-    files[#files + 1] = name:gsub("cat%.%d+%.out$", "cat.N.out"):gsub("(fragile%.%a+)%.%d+$", "%1.N")
-      .. ": " .. text:gsub(" %d+ OK\n", " N OK\n")
+    local plain = name:gsub("cat%.%d+%.out$", "cat.N.out"):gsub("(fragile%.%a+)%.%d+$", "%1.N")
+    files[#files + 1] = plain .. ": " .. text:gsub(" %d+ OK\n", " N OK\n")
   end
   table.sort(files)
   return { succeeded = result.succeeded, calls = result.calls, made = files }

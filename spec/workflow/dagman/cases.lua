@@ -253,7 +253,8 @@ cases["arguments and the environment"] = {
 }
 
 local function queueing(statement)
-  return "executable = tell\narguments = $(JOB) $(Process) $(Row) $(Step) $(x) / $(y)\n" .. statement
+  return "executable = tell\narguments = $(JOB) $(Process) $(Row) $(Step) $(x) / $(y)\n"
+    .. statement
 end
 
 cases["the forms of queue"] = {
@@ -268,12 +269,15 @@ cases["the forms of queue"] = {
     ["list"] = "p, q\n#r s\n",
     ["files.sub"] = queueing("queue x matching files in/*.[a-d]at in/?.dat\n"),
     ["dirs.sub"] = queueing("queue x matching dirs in/*\n"),
-    ["in/b.dat"] = "", ["in/a.dat"] = "", ["in/.c.dat"] = "", ["in/d.dat/e"] = "", ["in/f.txt"] = "",
+    ["in/b.dat"] = "", ["in/a.dat"] = "", ["in/.c.dat"] = "", ["in/d.dat/e"] = "",
+    ["in/f.txt"] = "",
   },
-  calls = { "[count][0][0][0][/]", "[count][1][0][1][/]", "[in][0][0][0][a][/]", "[in][1][0][1][a][/]",
-    "[in][2][1][0][b][/]", "[in][3][1][1][b][/]", "[rows][0][0][0][a][/][b][c]",
+  calls = { "[count][0][0][0][/]", "[count][1][0][1][/]", "[in][0][0][0][a][/]",
+    "[in][1][0][1][a][/]", "[in][2][1][0][b][/]", "[in][3][1][1][b][/]",
+    "[rows][0][0][0][a][/][b][c]",
     "[rows][1][1][0][d][/][e]", "[file][0][0][0][p][/][q]", "[file][1][1][0][#r][/][s]",
-    "[files][0][0][0][in/a.dat][/]", "[files][1][1][0][in/b.dat][/]", "[dirs][0][0][0][in/d.dat/][/]" },
+    "[files][0][0][0][in/a.dat][/]", "[files][1][1][0][in/b.dat][/]",
+    "[dirs][0][0][0][in/d.dat/][/]" },
 }
 
 -- DAGMan has these right only where it runs condor_submit.
@@ -305,8 +309,8 @@ echo "$1" && cat && echo oops >&2
 exit "${2-0}"]]
 
 local function transferring(name, body)
-  return job(name, "executable = bin/work\narguments = $(JOB) $(code)\nshould_transfer_files = YES\n"
-    .. "initialdir = $(JOB)\n" .. body)
+  return job(name, "executable = bin/work\narguments = $(JOB) $(code)\n"
+    .. "should_transfer_files = YES\ninitialdir = $(JOB)\n" .. body)
 end
 
 cases["file transfer"] = {
@@ -333,7 +337,8 @@ cases["file transfer"] = {
   calls = { "[all][./a][b][./changed][./in][./sub/c][./work]", "[listed][./a][b][./sub/c][./work]",
     "[paths][./work][./x/y]", "[failed][./work]", "[3]" },
   made = {
-    ["all/changed"] = "some\nmore\n", ["all/made/renamed"] = "1\n", ["all/both"] = "all\ninput\noops\n",
+    ["all/changed"] = "some\nmore\n", ["all/made/renamed"] = "1\n",
+    ["all/both"] = "all\ninput\noops\n",
     ["listed/out/two"] = "2\n", ["listed/out/deep/three"] = "3\n", ["listed/three"] = "3\n",
     ["2"] = "2\n", ["listed/moved"] = "listed\n", ["paths/out/deep/three"] = "3\n",
     ["failed/failed.new"] = "1\n",

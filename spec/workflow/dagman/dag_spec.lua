@@ -104,8 +104,8 @@ SCRIPT POST b tell $RETURN
       "a.sub:2: the key 'log' is unknown or has no meaning here",
       "b.sub:2: the key 'argumnets' is unknown or has no meaning here",
     }, reading.load({
-      ["main.dag"] = "DOT a.dot\nDOT b.dot\nSCRIPT HOLD a tell\nJOB a a.sub\nJOB b a.sub\nCONFIG c\n"
-        .. "SUBDAG EXTERNAL s in.dag",
+      ["main.dag"] = "DOT a.dot\nDOT b.dot\nSCRIPT HOLD a tell\nJOB a a.sub\nJOB b a.sub\n"
+        .. "CONFIG c\nSUBDAG EXTERNAL s in.dag",
       ["in.dag"] = "JOB c b.sub",
       ["c"] = "DAGMAN_MAX_JOBS_IDLE = 5",
       ["a.sub"] = "executable = tell\nlog = $(stem).log\nstem = x\nqueue",
@@ -136,14 +136,15 @@ describe("a DAG file is refused, with the line and the cause, for", function()
     ["PARNET a CHILD b"] = "'PARNET' is not a DAG command; the nearest is PARENT",
     ["JOB b"] = "JOB lacks a submit file",
     ["JOB b a.sub # last"] = "JOB cannot end with '# last'; a comment needs a line of its own",
-    ["JOB Child a.sub"] = "JOB cannot take the reserved word 'Child' as a name",
+    ["JOB Child a.sub"] = "JOB cannot have the reserved name 'Child'",
     ["JOB a a.sub"] = "the name 'a' is already taken, at main.dag:1",
     ["JOB b {\nexecutable = tell"] = "JOB has no '}' to close its description",
     ["PARENT a"] = "PARENT lacks CHILD",
     ["PARENT a CHILD A"] = "there is no node 'A'",
     ["RETRY a -1"] = "RETRY needs a count from 0 to 2147483647, not '-1'",
     ["MAXJOBS c 0"] = "MAXJOBS needs a count from 1 to 2147483647, not '0'",
-    ["ABORT-DAG-ON a 1 RETURN 256"] = "ABORT-DAG-ON needs a value for RETURN from 0 to 255, not '256'",
+    ["ABORT-DAG-ON a 1 RETURN 256"] =
+      "ABORT-DAG-ON needs a value for RETURN from 0 to 255, not '256'",
     ["VARS a x=1"] = "VARS needs double quotes around x's value",
     ['VARS a x="1'] = "VARS does not close the quotes around x's value",
     ['VARS a x="C:\\data"'] = [[VARS has a backslash in x's value that is not \\ or \"]],
@@ -159,9 +160,12 @@ describe("a DAG file is refused, with the line and the cause, for", function()
     ["ENV SET A=1"] = "ENV is supported only with GET, not SET",
     ["REJECT"] = "REJECT forbids this DAG to run",
     ["INCLUDE absent"] = "cannot read 'absent': No such file or directory",
-    ["INCLUDE main.dag"] = "'main.dag' is in a loop of INCLUDE or SPLICE, or lies more than 100 deep",
-    ["SPLICE s ./main.dag"] = "'main.dag' is in a loop of INCLUDE or SPLICE, or lies more than 100 deep",
-    ["SUBDAG EXTERNAL s main.dag"] = "the SUBDAG 'main.dag' is in a loop, or lies more than 100 deep",
+    ["INCLUDE main.dag"] =
+      "'main.dag' is in a loop of INCLUDE or SPLICE, or lies more than 100 deep",
+    ["SPLICE s ./main.dag"] =
+      "'main.dag' is in a loop of INCLUDE or SPLICE, or lies more than 100 deep",
+    ["SUBDAG EXTERNAL s main.dag"] =
+      "the SUBDAG 'main.dag' is in a loop, or lies more than 100 deep",
   } do
     it(text, function() assert.equal("main.dag:2: " .. message, reading.refusal(JOB .. text)) end)
   end

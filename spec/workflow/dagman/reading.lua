@@ -13,8 +13,9 @@ function reading.load(files, use)
     given[name] = text
   end
   local place <close> = stage.new(given)
+  local prefix = place.path:gsub("%p", "%%%0") .. "/"
   local function strip(value)
-    if type(value) == "string" then return (value:gsub(place.path:gsub("%p", "%%%0") .. "/", "")) end
+    if type(value) == "string" then return (value:gsub(prefix, "")) end
     if type(value) ~= "table" then return value end
     local copy = {}
     for key, each in pairs(value) do copy[key] = strip(each) end

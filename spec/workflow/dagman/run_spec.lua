@@ -3,6 +3,11 @@ local stage = require "spec.workflow.dagman.stage"
 
 local TELL = "executable = tell\narguments = $(JOB) $(a)\nqueue\n"
 
+local function rerun(place, env)
+  place.home:write("calls", "")
+  return place:run(nil, env).calls
+end
+
 describe("mw run does as DAGMan with", function()
   for name, case in pairs(cases) do
     it(name, function()
@@ -18,8 +23,8 @@ describe("a DAG under mw run", function()
     local place <close> = stage.new {
       ["alone"] = '#!\nmkdir lock || exit\nnote "$1"\nrmdir lock',
       ["a.sub"] = "executable = alone\narguments = $(JOB)\nqueue",
-      ["main.dag"] = "JOB a a.sub\nJOB b a.sub\nJOB c a.sub\nCATEGORY ALL_NODES one\nMAXJOBS one 1\n"
-        .. "PRIORITY b 5\nPRIORITY a -1",
+      ["main.dag"] = "JOB a a.sub\nJOB b a.sub\nJOB c a.sub\nCATEGORY ALL_NODES one\n"
+        .. "MAXJOBS one 1\nPRIORITY b 5\nPRIORITY a -1",
     }
     assert.is_true(place:run().succeeded)
     assert.same({ "[b]", "[c]", "[a]" }, place:calls())
@@ -39,17 +44,38 @@ describe("a DAG under mw run", function()
     local dag = 'JOB a a.sub\nJOB b b.sub\nJOB c a.sub\nVARS c a="1"\nPARENT a CHILD b\n'
     local place <close> = stage.new { ["main.dag"] = dag, ["a.sub"] = TELL,
       ["b.sub"] = "executable = quit\narguments = 1\nqueue" }
-    local function rerun()
-      place.home:write("calls", "")
-      return place:run().calls
-    end
-    assert.same({ "[1]", "[a]", "[c][1]" }, rerun())
+    assert.same({ "[1]", "[a]", "[c][1]" }, rerun(place))
     place:write("b.sub", TELL)
-    assert.same({ "[b]" }, rerun())
+    assert.same({ "[b]" }, rerun(place))
     place:write("main.dag", "# A comment moves every line.\n" .. dag)
-    assert.same({}, rerun())
+    assert.same({}, rerun(place))
     place:write("main.dag", dag .. 'VARS c a="2"')
-    assert.same({ "[c][2]" }, rerun())
+    assert.same({ "[c][2]" }, rerun(place))
+  end)
+
+  it("reruns a node whose $ENV or matches have changed, and looks into a SUBDAG", function()
+    local place <close> = stage.new {
+      ["main.dag"] = "JOB env env.sub\nJOB glob glob.sub\nSUBDAG EXTERNAL inner in.dag",
+      ["env.sub"] = "a = $ENV(WORD)\n" .. TELL,
+      ["glob.sub"] = TELL:gsub("queue", "queue a matching *.in"),
+      ["in.dag"] = "JOB x x.sub\nJOB y y.sub", ["x.sub"] = TELL, ["y.sub"] = TELL, ["1.in"] = "",
+    }
+    assert.same({ "[env][a]", "[glob][1.in]", "[x]", "[y]" }, rerun(place, { WORD = "a" }))
+    assert.same({}, rerun(place, { WORD = "a" }))
+    place:write("2.in", "")
+    place:write("y.sub", "a = new\n" .. TELL)
+    assert.same({ "[env][b]", "[glob][1.in]", "[glob][2.in]", "[y][new]" },
+      rerun(place, { WORD = "b" }))
+  end)
+
+  it("ends the nodes that are running at an abort, with no POST script or retry", function()
+    local place <close> = stage.new {
+      ["slow"] = "#!\nnote slow\n: >started\nexec sleep 999",
+      ["late"] = "#!\nuntil [ -f started ]; do sleep 0.01; done\nexit 3",
+      ["main.dag"] = "JOB a {\nexecutable = slow\n}\nRETRY a 5\nSCRIPT POST a tell post\n"
+        .. "JOB b {\nexecutable = late\n}\nABORT-DAG-ON b 3",
+    }
+    assert.same({ succeeded = false, calls = { "[slow]" }, made = { started = "" } }, (place:run()))
   end)
 
   it("says why a node failed", function()
@@ -59,7 +85,8 @@ describe("a DAG under mw run", function()
       ["a.sub"] = "executable = run\narguments = echo sorry >&2; exit $(Process)\nqueue 2",
       ["loop"] = "SUBDAG EXTERNAL again d.dag",
       ["bad"] = "executable = tell\nuniverse = vm\nqueue",
-      ["c.sub"] = "executable = tell\nshould_transfer_files = yes\ntransfer_output_files = x\nqueue",
+      ["c.sub"] =
+        "executable = tell\nshould_transfer_files = yes\ntransfer_output_files = x\nqueue",
     }
     local result, messages = place:run()
     assert.is_false(result.succeeded)

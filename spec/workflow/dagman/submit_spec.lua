@@ -53,8 +53,8 @@ describe("a submit file's one job", function()
 
   it("takes its executable along, unless it is told not to", function()
     local job = assert(job_of "queue")
-    assert.same({ { "./prog" }, { "/bin/prog" }, { { path = "/bin/prog", name = "prog", runs = true } } },
-      { job.words, job.shared_words, job.inputs })
+    assert.same({ { "./prog" }, { "/bin/prog" } }, { job.words, job.shared_words })
+    assert.same({ { path = "/bin/prog", name = "prog", runs = true } }, job.inputs)
     job = assert(job_of "transfer_executable = False\nqueue")
     assert.same({ { "/bin/prog" }, {} }, { job.words, job.inputs })
   end)
@@ -87,7 +87,8 @@ end)
 
 describe("a submit file is refused, with the line and the cause, for", function()
   local function refusal(text)
-    return reading.refusal { ["main.dag"] = "JOB a a.sub", ["a.sub"] = "executable = tell\n" .. text }
+    text = "executable = tell\n" .. text
+    return reading.refusal { ["main.dag"] = "JOB a a.sub", ["a.sub"] = text }
   end
 
   for text, message in pairs {

@@ -69,7 +69,8 @@ end
 ---@param role "pre"|"post"
 function Attempt:run_script(role)
   local command = self.node[role]
-  self:record(("the %s script %s"):format(role:upper(), command.words[1]), script.run(command, self))
+  local what = ("the %s script %s"):format(role:upper(), command.words[1])
+  self:record(what, script.run(command, self))
 end
 
 ---If `fn` raises a problem, the node cannot be submitted, and DAGMan does not retry it.

@@ -112,6 +112,7 @@ end
 ---@param node mw.DagNode
 ---@return string summary
 ---@return string[] files that it needs
+---@return string? surroundings what else its jobs depend on
 function Dag:try(node)
   if node.is_noop then return "NOOP", {} end
   if node.command == "SUBDAG" then
@@ -123,14 +124,16 @@ function Dag:try(node)
   if not first then
     return "the jobs of " .. (submission.given.submit_file or node.where), submission.needs
   end
+  local surroundings = table.concat(submission.macros.variables, "\0")
   if not (self.parents[node] or node.pre) then
+    surroundings = surroundings .. "\0" .. (submission.matches or "")
     if first.job.stdin then submission:need(first.job.stdin) end
     for _, file in ipairs(first.job.place == "scratch" and first.job.inputs or {}) do
       submission:need(file.path)
     end
   end
   return jobs.show(first.job) .. (count > 1 and (" (first of %d)"):format(count) or ""),
-    submission.needs
+    submission.needs, surroundings
 end
 
 ---@param node mw.DagNode
@@ -165,9 +168,10 @@ end
 function Dag:describe(step, node)
   step.signature = self:sign(node)
   if node.is_done then return end
-  local summary, files = self:try(node)
+  local summary, files, surroundings = self:try(node)
+  table.insert(step.signature, surroundings or false)
   if node.pre then summary = ("PRE %s; %s"):format(table.concat(node.pre.words, " "), summary) end
-  if node.post then summary = ("%s; POST %s"):format(summary, table.concat(node.post.words, " ")) end
+  if node.post then summary = summary .. "; POST " .. table.concat(node.post.words, " ") end
   files[#files + 1] = node.pre and script.program(node.pre, node.folder)
   files[#files + 1] = node.post and script.program(node.post, node.folder)
   -- Only where nothing runs before it, and nothing can excuse its failure, is absence certain harm.
@@ -188,6 +192,7 @@ function dags.build(self, where)
   self.config = config.read(self, command and path.resolve(self.folder, command.file),
     command and command.where)
   self.size, self.graph.keeps_going = #self.nodes + (self.final and 1 or 0), true
+  if self.size == 0 then self.reporter:warn(self.graph.file, "the DAG has no nodes") end
   for _, node in ipairs(self.nodes) do self.graph:add(self:new_step(node)) end
   for i, node in ipairs(self.nodes) do self:describe(steps[i], node) end
   if self.final then

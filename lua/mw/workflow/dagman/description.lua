@@ -52,12 +52,13 @@ local function statement_at(list, at)
   local name, mark, value = text:match("^(%+?[%w_.]+)%s*(@?)=%s*(.*)$")
   if name then
     if mark == "@" then
-      local tag, texts = "@" .. value, nil
+      local tag = "@" .. value
+      local texts
       texts, at = take_until(list, at, tag, function(line) return line == tag end)
       value = table.concat(texts, "\n")
     end
-    return { kind = "assign", key = macros.key_of(name), name = name, value = value, where = where },
-      at
+    local key = macros.key_of(name)
+    return { kind = "assign", key = key, name = name, value = value, where = where }, at
   end
   local word, rest = text:match("^(%a+)%f[%s:!\0]%s*(.*)$")
   word = word and word:lower()
@@ -90,7 +91,7 @@ local function check_branches(statements)
       problem.raise(statement.where, "unexpected '%s' after '%s'", statement.value, kind)
     end
   end
-  if #open > 0 then problem.raise(open[#open].where, "this '%s' has no 'endif'", open[#open].kind) end
+  if open[1] then problem.raise(open[1].where, "this '%s' has no 'endif'", open[1].kind) end
 end
 
 ---@param list mw.DagLine[]
@@ -113,6 +114,8 @@ end
 ---@param text string
 ---@param name string of its file
 ---@return mw.Description
-function description.parse(text, name) return description.of_lines(lines.split(text, name), name) end
+function description.parse(text, name)
+  return description.of_lines(lines.split(text, name), name)
+end
 
 return description

@@ -16,11 +16,15 @@ local function list(text) return lines.pieces(text, "[^,]+") end
 ---An argument is a macro's name, or else stands for itself.
 local function value_of(macros, word) return macros:value(word) or word end
 
-local function integer_of(macros, word) return word and arithmetic.integer(value_of(macros, word)) end
+local function integer_of(macros, word)
+  return word and arithmetic.integer(value_of(macros, word))
+end
 
-function BY_NAME.ENV(_, body)
+function BY_NAME.ENV(macros, body)
   local name, default = body:match("^([^:]*):(.*)$")
-  return os.getenv(name or body) or default or "UNDEFINED"
+  local value = os.getenv(name or body) or default or "UNDEFINED"
+  table.insert(macros.variables, value)
+  return value
 end
 
 local function formatter(evaluate, default, letters)
@@ -43,7 +47,8 @@ BY_NAME.REAL = formatter(arithmetic.number, "%.16G", "eEfgG")
 function BY_NAME.SUBSTR(macros, body)
   local words = list(body)
   local text = macros:value(words[1] or "") or ""
-  local start, length = integer_of(macros, words[2]), integer_of(macros, words[3] or tostring(#text))
+  local start = integer_of(macros, words[2])
+  local length = integer_of(macros, words[3] or tostring(#text))
   if not (start and length) then return nil, "it takes a name, a start and perhaps a length" end
   text = text:sub(start < 0 and start or start + 1)
   return text:sub(1, length < 0 and length - 1 or length)

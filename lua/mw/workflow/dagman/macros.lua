@@ -19,6 +19,7 @@ macros.MOST_BYTES, macros.MOST_USES, macros.DEEPEST = 1 << 20, 100000, 50
 ---@field assigned table<string, mw.Assignment>
 ---@field live table<string, string> of the job in hand; these come first
 ---@field used table<string, true>
+---@field variables string[] the values that $ENV has given
 ---@field where string of what is being expanded
 ---@field uses integer by that expansion
 ---@field size integer of all that its macros have given
@@ -47,7 +48,7 @@ function macros.key_of(name) return (name:lower():gsub("^%+", "my.")) end
 function macros.new(folder, given)
   local self = setmetatable({
     folder = folder, given = given, assigned = {}, live = {}, used = {}, where = "", uses = 0,
-    size = 0, depth = 0,
+    size = 0, depth = 0, variables = {},
   }, Macros)
   function self.replace(prefix, group) return self:call(prefix, group) end
   return self
@@ -57,7 +58,8 @@ end
 ---@return string?
 function Macros:raw(key)
   local assignment = self.assigned[key]
-  local value = self.live[key] or assignment and assignment.value or self.given[key] or BUILT_IN[key]
+  local value = self.live[key] or assignment and assignment.value or self.given[key]
+    or BUILT_IN[key]
   if type(value) == "function" then return value() end
   return value
 end
@@ -74,12 +76,12 @@ function Macros:assign(assignment)
   local key, size = assignment.key, 0
   if assignment.value:lower():find(key, 1, true) then
     self.where = assignment.where
-    local value = assignment.value:gsub("(%$+)%(([%w_.]+):?([^()]*)%)", function(mark, name, default)
+    local value = assignment.value:gsub("(%$+)%(([%w_.]+):?([^()]*)%)", function(mark, name, other)
       if mark ~= "$" or name:lower() ~= key then return nil end
       local earlier = self:raw(key) or ""
       size = size + #earlier
       self:check_size(size)
-      return earlier ~= "" and earlier or default
+      return earlier ~= "" and earlier or other
     end)
     if value ~= assignment.value then
       assignment = { key = key, name = assignment.name, value = value, where = assignment.where }

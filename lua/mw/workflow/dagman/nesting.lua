@@ -43,7 +43,8 @@ function nesting.check(shelf, file, folder, where)
       if size.nodes > graph.MOST_STEPS then
         problem.raise(command.where, "the DAG exceeds the limit of %d nodes", graph.MOST_STEPS)
       elseif commands > nesting.MOST_COMMANDS then
-        problem.raise(command.where, "the DAG exceeds the limit of %d commands", nesting.MOST_COMMANDS)
+        problem.raise(command.where, "the DAG exceeds the limit of %d commands",
+          nesting.MOST_COMMANDS)
       end
     end
     sizes[key] = size

@@ -94,8 +94,8 @@ function queue.read(submission, statement)
     local range, tail = rest:match("^%[([-%d%s]*:[^%]]*)%]%s*(.*)$")
     self.items = listed(submission, statement, mode, tail or rest)
     if mode == "matching" then
-      submission.is_open_ended = true
       self.items = matching(submission, self.items, kind or "any")
+      submission.matches = (submission.matches or "") .. table.concat(self.items, "\0") .. "\n"
     end
     self.first, self.last, self.stride = slice(range or ":", #self.items, where)
   end

@@ -121,8 +121,7 @@ function Scope:find_all(names, side, command)
     local splice = self.splices[name]
     local found = splice and splice[side] or { self:find(name, command) }
     if not found[1] then
-      problem.raise(command.where, "the splice '%s' has no node to connect: it is empty, or a cycle",
-        name)
+      problem.raise(command.where, "the splice '%s' is empty, or a cycle", name)
     end
     if not seen[name] then table.move(found, 1, #found, #nodes + 1, nodes) end
     seen[name] = true

@@ -35,8 +35,8 @@ submit.MOST_JOBS, submit.MOST_INCLUDES = 100000, 100
 ---@field count integer of jobs, also in a trial
 ---@field needs string[] the files that it has read or would, and its programs
 ---@field needed table<string, true>
----@field is_partial boolean a trial found a file absent
----@field is_open_ended boolean its jobs depend on what a folder holds
+---@field is_partial? boolean a trial found a file absent
+---@field matches? string the names that `queue matching` has found
 ---@field descriptions mw.Description[] all that it has followed
 local Submission = {}
 Submission.__index = Submission
@@ -171,7 +171,6 @@ function submit.read(order)
   local self, source = setmetatable(order, Submission) --[[@as mw.Submission]], order.source
   local is_inline, cluster = type(source) ~= "string", tostring(self.cluster)
   self.queued, self.count, self.needs, self.needed, self.descriptions = {}, 0, {}, {}, {}
-  self.is_partial, self.is_open_ended = false, false
   self.macros = macros.new(self.folder, self.given)
   self.given.cluster, self.given.clusterid = cluster, cluster
   self:assign_variables(false)
@@ -186,7 +185,7 @@ function submit.read(order)
   end
   if self.count > 0 then
     self:warn_of_idle_keys()
-  elseif not (self.is_trial and (self.is_partial or self.is_open_ended)) then
+  elseif not (self.is_trial and (self.is_partial or self.matches)) then
     problem.raise(source.where, "no job is queued: 'queue' is missing, or has nothing to queue")
   end
   return self

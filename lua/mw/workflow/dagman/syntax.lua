@@ -35,7 +35,7 @@ local RESERVED = { PARENT = true, CHILD = true, ALL_NODES = true }
 
 local function new_name(line)
   local name = line:word("a name")
-  if RESERVED[name:upper()] then line:refuse("cannot take the reserved word '%s' as a name", name) end
+  if RESERVED[name:upper()] then line:refuse("cannot have the reserved name '%s'", name) end
   return name
 end
 
@@ -64,12 +64,13 @@ PARSERS.FINAL = PARSERS.JOB
 
 function PARSERS.SUBDAG(line)
   if not line:accept("EXTERNAL") then line:refuse("must be followed by EXTERNAL") end
-  return node_options(line, { kind = "node", name = new_name(line), file = line:file("a DAG file") })
+  local name = new_name(line)
+  return node_options(line, { kind = "node", name = name, file = line:file("a DAG file") })
 end
 
 PARSERS["SUBMIT-DESCRIPTION"] = function(line, inline)
   local name = line:word("a name")
-  return { kind = "description", name = name, inline = inline(line) or line:refuse("lacks its '{'") }
+  return { kind = "description", name = name, inline = inline(line) or line:refuse("lacks '{'") }
 end
 
 function PARSERS.SPLICE(line)
@@ -108,7 +109,8 @@ PARSERS.CATEGORY = setter(function(line) return { category = line:word("a catego
 PARSERS.PRE_SKIP = setter(function(line) return { skip = line:integer("an exit code", 1, 255) } end)
 PARSERS.RETRY = setter(function(line)
   local count = line:integer("a count", 0)
-  return { retries = count, unless = line:accept("UNLESS-EXIT") and line:integer("an exit code") or nil }
+  local unless = line:accept("UNLESS-EXIT") and line:integer("an exit code") or nil
+  return { retries = count, unless = unless }
 end)
 PARSERS["ABORT-DAG-ON"] = setter(function(line)
   local code = line:integer("an exit code")
@@ -128,7 +130,9 @@ end
 ---@return string
 local function quoted_value(line, name)
   local text, parts, at = line.text, {}, line.at + 1
-  if not text:find('^"', line.at) then line:refuse("needs double quotes around %s's value", name) end
+  if not text:find('^"', line.at) then
+    line:refuse("needs double quotes around %s's value", name)
+  end
   while true do
     local part, mark, after = text:match('^([^"\\]*)(.?)()', at)
     parts[#parts + 1], line.at = part, after
@@ -146,12 +150,15 @@ local NO_FIELDS = {}
 function PARSERS.VARS(line)
   local node, variables, appends = line:word("a node's name"), {}, nil
   if not line.text:find("^%S+%s+=", line.at) then
-    if line:accept("APPEND") then appends = true elseif line:accept("PREPEND") then appends = false end
+    if line:accept("APPEND") then appends = true end
+    if line:accept("PREPEND") then appends = false end
   end
   repeat
     local name = line:take("^(%+?[%w_.]+)%s*=")
       or line:refuse('needs NAME="VALUE", not \'%s\'', line.text:sub(line.at, line.at + 80))
-    if name:lower():find("^queue") then line:refuse("cannot set '%s', which begins 'queue'", name) end
+    if name:lower():find("^queue") then
+      line:refuse("cannot set '%s', which begins 'queue'", name)
+    end
     variables[#variables + 1] = { key = macros.key_of(name), name = name, where = line.where,
       value = quoted_value(line, name), appends = appends }
   until line:is_at_end()

@@ -93,7 +93,7 @@ end
 local function set_outputs(job, names, where, remaps, preserves)
   for i, text in ipairs(names or {}) do
     if not stays_within(path.tidy(text)) then
-      problem.raise(where, "the output '%s' is not supported: it lies outside the job's folder", text)
+      problem.raise(where, "the output '%s' is not supported outside the job's folder", text)
     end
     local target = path.resolve(job.folder, remap(remaps, name_on_arrival(text, preserves)))
     job.outputs[i] = { path = target, name = path.tidy(text), spreads = true }
