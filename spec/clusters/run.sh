@@ -9,7 +9,7 @@ systems=$2
 shift 2
 for system in $systems; do
   [ -f "spec/clusters/start/$system.sh" ] && continue
-  echo "unknown system '$system'; the systems are slurm, condor, sge and ssh" >&2
+  echo "unknown system '$system'; the systems are slurm, condor, dagman, sge and ssh" >&2
   exit 2
 done
 

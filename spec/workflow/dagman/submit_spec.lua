@@ -124,7 +124,7 @@ describe("a submit file is refused, with the line and the cause, for", function(
     ["else"] = "this 'else' belongs to no 'if'",
     ["if a > b\nendif"] = "the condition 'a > b' is not supported",
     ["queue many"] = "'many' is not a count of jobs to queue",
-    ["queue x in (\na"] = "no later line begins with ')' to close this one",
+    ["queue x in (\na"] = "no later line begins with ')' to close it",
     ["queue x from ls |"] = "'queue from' a command or the standard input is not supported",
     ["queue 9000000000000000000"] = "'queue' exceeds the limit of 100000 jobs a node",
     ["queue 60000 in a b"] = "'queue' exceeds the limit of 100000 jobs a node",

@@ -5,7 +5,7 @@ local problem = require "mw.workflow.problem"
 
 local description = {}
 
----@class (private) mw.Statement: mw.Assignment
+---@class (private) mw.Statement: mw.SubmitKey
 ---@field kind "assign"|"queue"|"include"|"error"|"warning"|"if"|"elif"|"else"|"endif"
 ---@field rows? string[] the lines of a `queue` after one that leaves a parenthesis open
 ---@field is_optional? boolean of an include
@@ -20,13 +20,15 @@ local BRANCHES = { ["if"] = true, elif = true, ["else"] = true, endif = true }
 description.BRANCHES = BRANCHES
 
 ---Gives the texts of the lines after `at`, up to one that closes them, and that one's position.
+---@return string[]
+---@return integer
 local function take_until(list, at, closing, is_last)
   local texts = {}
   for i = at + 1, #list do
     if is_last(list[i].text) then return texts, i end
     texts[#texts + 1] = list[i].text
   end
-  return problem.raise(list[at].where, "no later line begins with '%s' to close this one", closing)
+  return problem.raise(list[at].where, "no later line begins with '%s' to close it", closing), at
 end
 
 ---@param word string in lower case

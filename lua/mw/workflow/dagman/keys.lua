@@ -22,6 +22,7 @@ local keys = {}
 local IS_LOCAL = { vanilla = false, standard = false, ["local"] = true, scheduler = true }
 
 -- Keys that would change the result. Some are harmless with the value that is given here.
+---@type table<string, boolean|"always">
 local REFUSED = { hold = false, on_exit_hold = false, on_exit_remove = true,
   transfer_input = true, transfer_output = true, transfer_error = true }
 for key in ([[arguments2 environment2 container_image docker_image my.singularityimage

@@ -7,7 +7,7 @@ local macros = {}
 
 macros.MOST_BYTES, macros.MOST_USES, macros.DEEPEST = 1 << 20, 100000, 50
 
----@class (private) mw.Assignment
+---@class (private) mw.SubmitKey
 ---@field key string in lower case, with "my." for "+"
 ---@field name string as it was written
 ---@field value string
@@ -16,7 +16,7 @@ macros.MOST_BYTES, macros.MOST_USES, macros.DEEPEST = 1 << 20, 100000, 50
 ---@class (private) mw.Macros
 ---@field folder string that the jobs are submitted from
 ---@field given table<string, string|fun(): string> by DAGMan; an assignment replaces one
----@field assigned table<string, mw.Assignment>
+---@field assigned table<string, mw.SubmitKey>
 ---@field live table<string, string> of the job in hand; these come first
 ---@field used table<string, true>
 ---@field variables string[] the values that $ENV has given
@@ -71,7 +71,7 @@ function Macros:check_size(size)
 end
 
 ---Where a value names its own key, it means the value so far.
----@param assignment mw.Assignment
+---@param assignment mw.SubmitKey
 function Macros:assign(assignment)
   local key, size = assignment.key, 0
   if assignment.value:lower():find(key, 1, true) then

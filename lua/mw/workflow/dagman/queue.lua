@@ -5,7 +5,7 @@ local problem = require "mw.workflow.problem"
 
 local queue = {}
 
----@class (private) mw.Queue
+---@class (private) mw.SubmitQueue
 ---@field count integer of jobs for each item
 ---@field names string[] of the macros that an item sets, in lower case
 ---@field items string[]
@@ -78,7 +78,7 @@ end
 
 ---@param submission mw.Submission
 ---@param statement mw.Statement
----@return mw.Queue
+---@return mw.SubmitQueue
 function queue.read(submission, statement)
   local where = statement.where
   local self = { count = 1, names = {}, items = { "" }, first = 0, last = 0, stride = 1 }
@@ -107,14 +107,14 @@ function queue.read(submission, statement)
   return self
 end
 
----@param self mw.Queue
+---@param self mw.SubmitQueue
 ---@return number jobs
 function queue.size(self)
   return math.max((self.last - self.first) // self.stride + 1, 0) * (self.count + 0.0)
 end
 
 ---Each name takes a word of the item, and the last takes all that is left.
----@param self mw.Queue
+---@param self mw.SubmitQueue
 ---@param row integer
 ---@return table<string, string>
 function queue.values(self, row)

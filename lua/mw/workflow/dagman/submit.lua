@@ -13,7 +13,7 @@ local submit = {}
 submit.MOST_JOBS, submit.MOST_INCLUDES = 100000, 100
 
 ---A value from a DAG's VARS. Unless it is appended, the description can replace it.
----@class (private) mw.Variable: mw.Assignment
+---@class (private) mw.Variable: mw.SubmitKey
 ---@field appends? boolean
 
 ---@class (private) mw.SubmitOrder
@@ -127,8 +127,8 @@ function Submission:follow(source)
   local states = {}
   table.insert(self.descriptions, source)
   for _, statement in ipairs(source.statements) do
-    local kind, where = statement.kind, statement.where
-    if (states[#states] or "taking") ~= "taking" and not BRANCHES[kind] then kind = nil end
+    local is_taken = (states[#states] or "taking") == "taking" or BRANCHES[statement.kind]
+    local kind, where = is_taken and statement.kind, statement.where
     if kind == "assign" then
       self.macros:assign(statement)
     elseif kind == "queue" then
@@ -165,19 +165,24 @@ function Submission:warn_of_idle_keys()
   end
 end
 
+---@return mw.Description?
+function Submission:open()
+  local source = self.source
+  if type(source) ~= "string" then return source end
+  self.given.submit_file = source
+  return self:consult(description.parse, source, self.where)
+end
+
 ---@param order mw.SubmitOrder which becomes the result
 ---@return mw.Submission
 function submit.read(order)
-  local self, source = setmetatable(order, Submission) --[[@as mw.Submission]], order.source
-  local is_inline, cluster = type(source) ~= "string", tostring(self.cluster)
+  local self = setmetatable(order, Submission) --[[@as mw.Submission]]
+  local is_inline, cluster = type(self.source) ~= "string", tostring(self.cluster)
   self.queued, self.count, self.needs, self.needed, self.descriptions = {}, 0, {}, {}, {}
   self.macros = macros.new(self.folder, self.given)
   self.given.cluster, self.given.clusterid = cluster, cluster
   self:assign_variables(false)
-  if type(source) == "string" then
-    self.given.submit_file = source
-    source = self:consult(description.parse, source, self.where)
-  end
+  local source = self:open()
   if not (source and self:follow(source)) then return self end
   local last = source.statements[#source.statements]
   if is_inline and self.count == 0 and not (last and last.kind == "queue") then
