@@ -1,4 +1,6 @@
+local await = require "spec.support.await"
 local cases = require "spec.workflow.dagman.cases"
+local program = require "spec.support.program"
 local stage = require "spec.workflow.dagman.stage"
 
 local TELL = "executable = tell\narguments = $(JOB) $(a)\nqueue\n"
@@ -19,6 +21,42 @@ describe("mw run does as DAGMan with", function()
 end)
 
 describe("a DAG under mw run", function()
+  it("does what the manual's example says", function()
+    local page <close> = assert(io.open("docs/dagman.md"))
+    local files = { ["poem.txt"] = "so much depends\n" }
+    for name, text in page:read("a"):gmatch("```\n# (%S+)\n(.-)```") do files[name] = text end
+    local place <close> = stage.new(files)
+    assert.equal("3 poem.txt\n", place:run("words.dag").made["total.txt"])
+  end)
+
+  it("sends a group's jobs to its remote worker with their files, and keeps scripts", function()
+    local case = cases["file transfer"]
+    local place <close> = stage.new(case.files)
+    place:write("main.dag", case.files["main.dag"] .. [[
+      VARS ALL_NODES groups="far"
+      JOB who {
+        executable = run
+        arguments = note job $SIDE
+        getenv = SIDE
+        groups = far
+      }
+      SCRIPT POST who side
+    ]])
+    local address, key = "files://" .. place.home:file("link"), place.home:file("key")
+    place:write("side", '#!\nnote script "$SIDE"')
+    local master <close> =
+      place:start(nil, { SIDE = "near", MW_KEY_FILE = key }, "--listen", address)
+    await("the key", function() return place.home:read("key") end)
+    local worker <close> = program.start(
+      { program.LUA, "lua/bin/mw", "worker", address, "--slots", "1", "--group", "far" },
+      { env = { SIDE = "far", MW_KEY_FILE = key } })
+    local expected = stage.expected {
+      made = case.made, calls = { "[job][far]", "[script][near]", table.unpack(case.calls) },
+    }
+    assert.same(expected, place:result(master:finish().status == 0), master.stderr)
+    worker:finish()
+  end)
+
   it("keeps to MAXJOBS, and goes by PRIORITY", function()
     local place <close> = stage.new {
       ["alone"] = '#!\nmkdir lock || exit\nnote "$1"\nrmdir lock',
