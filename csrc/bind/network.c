@@ -126,6 +126,13 @@ static int listen_for_stations(lua_State *L) {
   return problem ? push_problem(L, problem) : push_error(L, error);
 }
 
+/* (engine, search path, a module's name) */
+static int pin_module(lua_State *L) {
+  mw_master_pin_module(mw_check_engine(L, 1)->master, luaL_checkstring(L, 2),
+                       luaL_checkstring(L, 3));
+  return 0;
+}
+
 /* (settings): whether it ended well. */
 static int serve_as_station(lua_State *L) {
   luaL_checkstack(L, MOST_SETTINGS, NULL);
@@ -203,6 +210,7 @@ void mw_open_network(lua_State *L) {
                                        {"try_port", try_port},
                                        {"listen", listen_for_stations},
                                        {"serve_as_station", serve_as_station},
+                                       {"pin_module", pin_module},
                                        {"machine", machine},
                                        {NULL, NULL}};
   mw_define_functions(L, functions);

@@ -25,6 +25,7 @@ struct mw_errand {
   char kind;    /* of the permit's entry */
   mw_buf path, fields, answer;
   mw_shipment shipment;
+  mw_library *library; /* NULL if the master does not listen */
 };
 
 struct mw_office {
@@ -39,7 +40,7 @@ static void run(mw_chore *chore, const atomic_bool *stop) {
   const char *path = (const char *)e->path.data;
   mw_reader in = mw_read(mw_buf_slice(&e->fields));
   switch (*stop ? 0 : (unsigned)e->verb) {
-  case MW_ASK_MODULE: mw_answer_module(&e->answer, path, &in); break;
+  case MW_ASK_MODULE: mw_answer_module(&e->answer, e->library, path, &in); break;
   case MW_ASK_MANIFEST: mw_answer_manifest(&e->answer, path, stop); break;
   case MW_ASK_READ: mw_answer_read(&e->answer, path, &in); break;
   case MW_ASK_WRITE: mw_answer_write(&e->answer, &e->shipment, path, e->kind == 'l', &in); break;
@@ -204,6 +205,7 @@ bool mw_errand_take(mw_master *m, mw_peer *p, mw_reader *in) {
     return true;
   }
   e->verb = verb;
+  e->library = m->listener ? &m->listener->library : NULL;
   e->goes_on = goes_on;
   e->kind = 0;
   const char *path = verb == MW_ASK_MODULE ? m->supervisor.nursery.path

@@ -12,7 +12,7 @@
 enum { MOST_FRAMES_A_TURN = 256 };
 /* nanomsg accepts a connection by itself, and spins if there is no descriptor for it. */
 enum { DESCRIPTORS_NEEDED = 16, DESCRIPTORS_WANTED = 16384 };
-static const double BEACON_EVERY = 0.5, COMPLAIN_EVERY = 10;
+static const double BEACON_EVERY = 0.5, COMPLAIN_EVERY = 10, CHECK_EVERY = 1;
 static const double TIME_TO_ANSWER = 2, TIME_TO_CLEAN_UP = 60;
 
 static mw_listener *listener_of(mw_gate *gate) { return MW_OWNER(gate, mw_listener, gate); }
@@ -58,18 +58,29 @@ int mw_master_listen(mw_master *m, const char *address, const mw_secret *key,
     free(l);
     return error;
   }
+  mw_library_init(&l->library);
   mw_duty_lock(&m->duty);
   m->listener = l;
   mw_master_unlock(m);
   return 0;
 }
 
+/* Only the owner makes or ends the listener, so it can be read with no lock. */
+void mw_master_pin_module(mw_master *m, const char *search_path, const char *name) {
+  if (m->listener) mw_library_find(&m->listener->library, search_path, name, NULL);
+}
+
+/* Any connection takes one, with or without the key, and nanomsg cannot be made to drop it. */
 static void check_descriptors(mw_master *m) {
   mw_listener *l = m->listener;
-  if (l->lacks_descriptors || mw_make_room_for_descriptors(DESCRIPTORS_NEEDED)) return;
-  l->lacks_descriptors = true;
-  mw_outlet_say(&m->errors, "few more workers can join, since the master is near its limit on open "
-                            "files; raise `ulimit -n`, or give each job more slots");
+  if (m->now < l->check_at) return;
+  l->check_at = m->now + CHECK_EVERY;
+  if (mw_make_room_for_descriptors(DESCRIPTORS_NEEDED)) return;
+  l->check_at = INFINITY;
+  mw_outlet_say(&m->errors,
+                "the master is near its limit on open files, with %zu remote hosts connected; "
+                "raise `ulimit -n`, give each job more slots, or keep strangers from its port",
+                l->remote_by_session.count);
 }
 
 /* A station that is not known here, and does not begin anew, must be made to dial again. */
@@ -79,7 +90,7 @@ static void on_frame(mw_master *m, const mw_frame *frame) {
   uint64_t session = mw_link_session_of(frame, &version);
   if (!session || version != MW_LINK_VERSION) return;
   mw_remote *r = find_remote(l, session);
-  if (!r && mw_link_is_opening(frame) && (r = mw_remote_add(m, session))) check_descriptors(m);
+  if (!r && mw_link_is_opening(frame)) r = mw_remote_add(m, session);
   if (!r) {
     mw_gate_forget(&l->gate, frame->route);
     return;
@@ -112,6 +123,7 @@ static double announce(mw_master *m) {
 double mw_listener_flush(mw_master *m) {
   mw_listener *l = m->listener;
   if (!l) return INFINITY;
+  check_descriptors(m);
   double due = announce(m);
   MW_EACH(r, &l->remotes, mw_remote, link) due = fmin(due, mw_remote_flush(m, r));
   return fmin(due, m->now + l->gate.transport.pause);
@@ -173,6 +185,7 @@ void mw_listener_close(mw_master *m) {
   if (l->settings.run_file[0]) unlink(l->settings.run_file);
   mw_map_free(&l->remote_by_session);
   mw_buf_free(&l->salvage);
+  mw_library_free(&l->library);
   free(l);
   m->listener = NULL;
 }

@@ -36,6 +36,8 @@ void mw_remote_remove(mw_master *m, mw_remote *r, mw_cause cause) {
   if (!r->cause) r->cause = cause;
   mw_steward_note_departure(m, r);
   mw_gate_forget(&l->gate, r->wire.route);
+  mw_transport *outer = l->gate.outer;
+  if (cause == MW_VANISHED && r->wire.route && outer->forget) outer->forget(outer, r->wire.route);
   mw_map_remove(&l->remote_by_session, r->wire.session);
   mw_list_remove(&r->link);
   mw_list_remove(&r->crew.link);
@@ -111,6 +113,12 @@ static double heartbeat(const mw_remote *r) {
   return mw_link_withholds_answer(&r->wire) ? LATEST_ANSWER : INFINITY;
 }
 
+/* Frames would only pile up for a lost station, which speaks first when it returns. */
+static double transmit(const mw_master *m, mw_remote *r) {
+  if (m->now >= r->heard_at + m->settings.policy.lost_after) return INFINITY;
+  return mw_link_flush(&r->wire, m->now, heartbeat(r));
+}
+
 double mw_remote_flush(mw_master *m, mw_remote *r) {
   if (r->has_left) {
     mw_link_flush(&r->wire, m->now, 0);
@@ -127,8 +135,7 @@ double mw_remote_flush(mw_master *m, mw_remote *r) {
   mw_vitals_probe(m, r);
   bool broken = mw_link_broken(&r->wire);
   if (broken) mw_master_abandon(m, MW_UNSCHEDULABLE, "the master ran out of memory");
-  if (!broken && m->now < time_to_forget(m, r))
-    return fmin(time_to_forget(m, r), mw_link_flush(&r->wire, m->now, heartbeat(r)));
+  if (!broken && m->now < time_to_forget(m, r)) return fmin(time_to_forget(m, r), transmit(m, r));
   mw_remote_remove(m, r, MW_VANISHED);
   return m->now;
 }

@@ -3,6 +3,7 @@
 #define MW_ENGINE_REMOTE_H
 
 #include "engine/inside.h"
+#include "engine/library.h"
 #include "engine/listen.h"
 #include "net/gate.h"
 
@@ -37,9 +38,9 @@ struct mw_listener {
   mw_list remotes;
   mw_map remote_by_session;
   uint64_t probe_bytes;
-  double beacon_at, complain_at;
-  bool lacks_descriptors; /* and has said so */
-  double waiting_since;   /* tasks have had no worker; 0 if they have, and infinite once said */
+  double beacon_at, complain_at, check_at;
+  mw_library library;
+  double waiting_since; /* tasks have had no worker; 0 if they have, and infinite once said */
 
   mw_buf salvage;         /* as slices, the messages that wait for their bounds */
   uint64_t salvage_tried; /* the master's `bound_resets` at the last try */

@@ -6,8 +6,6 @@
 
 #include "store/manifest.h"
 
-enum { LARGEST_MODULE = 1 << 30 };
-
 void mw_answer_with(mw_buf *out, mw_answer answer, const char *text) {
   mw_put_byte(out, answer);
   mw_put(out, text, strlen(text));
@@ -21,37 +19,11 @@ static void conclude(mw_buf *out, size_t start, int error) {
   mw_answer_with(out, error == ENOENT ? MW_MISSING : MW_DENIED, strerror(error));
 }
 
-/* As Lua fills in one template of a search path. */
-static void fill_in(mw_buf *file, const char *pattern, size_t size, const char *name) {
-  mw_buf_reset(file);
-  for (size_t i = 0; i < size; i++) {
-    if (pattern[i] != '?') mw_put_byte(file, (uint8_t)pattern[i]);
-    for (const char *at = name; pattern[i] == '?' && *at; at++)
-      mw_put_byte(file, *at == '.' ? '/' : (uint8_t)*at);
-  }
-  mw_put_byte(file, 0);
-}
-
-void mw_answer_module(mw_buf *out, const char *search_path, mw_reader *in) {
-  const char *name = mw_get_text(in);
+void mw_answer_module(mw_buf *out, mw_library *library, const char *search_path, mw_reader *in) {
   size_t start = out->size;
-  mw_buf file = {0};
-  int error = ENOENT;
-  for (const char *at = search_path; *at && error; at += *at == ';') {
-    size_t size = strcspn(at, ";");
-    fill_in(&file, at, size, name);
-    at += size;
-    struct stat facts;
-    const char *path = file.failed ? "" : (const char *)file.data;
-    if (stat(path, &facts) != 0 || !S_ISREG(facts.st_mode) || facts.st_size > LARGEST_MODULE)
-      continue;
-    out->size = start;
-    mw_put_byte(out, MW_GRANTED);
-    mw_put(out, file.data, file.size);
-    error = mw_read_part(path, 0, (size_t)facts.st_size, out);
-  }
-  conclude(out, start, error);
-  mw_buf_free(&file);
+  mw_put_byte(out, MW_GRANTED);
+  conclude(out, start,
+           library ? mw_library_find(library, search_path, mw_get_text(in), out) : ENOENT);
 }
 
 void mw_answer_manifest(mw_buf *out, const char *path, const atomic_bool *stop) {

@@ -12,6 +12,7 @@
 #ifndef MW_ENGINE_REQUEST_H
 #define MW_ENGINE_REQUEST_H
 
+#include "engine/library.h"
 #include "store/shipment.h"
 
 typedef enum {
@@ -34,7 +35,7 @@ enum { MW_LARGEST_READ = 4 << 20 };
 /* These append an answer. They take no lock, and may take long. */
 void mw_answer_with(mw_buf *out, mw_answer answer, const char *text);
 /* `in` is at the fields of the verb. */
-void mw_answer_module(mw_buf *out, const char *search_path, mw_reader *in);
+void mw_answer_module(mw_buf *out, mw_library *library, const char *search_path, mw_reader *in);
 void mw_answer_manifest(mw_buf *out, const char *path, const _Atomic bool *stop);
 void mw_answer_read(mw_buf *out, const char *path, mw_reader *in);
 void mw_answer_write(mw_buf *out, mw_shipment *shipment, const char *path, bool is_loose,

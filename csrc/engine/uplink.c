@@ -116,7 +116,12 @@ static void on_bye(mw_master *m, mw_remote *r, mw_reader *in) {
   unsigned cause = mw_get_byte(in);
   mw_remote_drain(r, cause == MW_EXPIRED ? MW_EXPIRED : MW_EVICTED);
   r->has_left = true;
-  MW_EACH(p, &r->crew.peers, mw_peer, in_crew) mw_peer_remove(m, p, false);
+  m->reason = "it keeps outlasting the walltime of its workers";
+  MW_EACH(p, &r->crew.peers, mw_peer, in_crew) {
+    if (cause == MW_EXPIRED) mw_sched_expire(m->sched, p->id);
+    mw_peer_remove(m, p, false);
+  }
+  m->reason = NULL;
 }
 
 static bool on_message(mw_master *m, mw_remote *r, mw_uplink_message type, mw_reader *body) {

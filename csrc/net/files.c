@@ -1,7 +1,7 @@
 /* The transport through a shared folder. A frame is a file, which appears by a rename and is
  * removed by its reader. Each end has a box, a folder that only it reads.
  *
- *   FOLDER/to-master/ROUTE-NUMBER     FOLDER/to-ROUTE/ROUTE-NUMBER     FOLDER/lock
+ *   FOLDER/to-master/ROUTE-NUMBER     FOLDER/to-ROUTE/ROUTE-NUMBER     FOLDER/.mw-lock
  *
  * Boxes are listed and not probed by name, since NFS remembers that a name was missing. */
 #define _DEFAULT_SOURCE /* NOLINT: flock */
@@ -19,6 +19,8 @@
 
 #include "net/transport.h"
 #include "os/system.h"
+
+#define LOCK_FILE ".mw-lock"
 
 enum { WINDOW = 8, DIGITS = 16, NAME_BYTES = 2 * DIGITS + 2, PATH_BYTES = 64 };
 /* An end looks again after a share of the time for which nothing has happened. */
@@ -152,6 +154,10 @@ static void empty_box(const endpoint *end, mw_route owner, mw_route sender) {
   if (!sender) unlinkat(end->folder, path, AT_REMOVEDIR);
 }
 
+static void forget_route(mw_transport *self, mw_route route) {
+  empty_box((endpoint *)self, route, 0);
+}
+
 /* Also those of diallers that were killed. */
 static void remove_all_boxes(const endpoint *end) {
   DIR *folder = open_listing(end->folder, ".");
@@ -170,7 +176,7 @@ static void close_endpoint(mw_transport *self) {
     empty_box(end, end->route, 0);
   } else if (end->lock >= 0) {
     remove_all_boxes(end);
-    unlinkat(end->folder, "lock", 0);
+    unlinkat(end->folder, LOCK_FILE, 0);
   }
   mw_close(&end->lock);
   mw_close(&end->folder);
@@ -190,7 +196,7 @@ static bool make_box(const endpoint *end) {
 
 /* Some shared disks have no locks, and must serve all the same. */
 static bool take_lock(endpoint *end) {
-  end->lock = openat(end->folder, "lock", O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
+  end->lock = openat(end->folder, LOCK_FILE, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
   if (end->lock < 0) return false;
   if (flock(end->lock, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) return true;
   mw_close(&end->lock);
@@ -205,6 +211,7 @@ static mw_transport *open_endpoint(const char *folder, bool listening) {
   end->base = (mw_transport){.send = send_frame,
                              .receive = receive_frame,
                              .release = release_frame,
+                             .forget = forget_route,
                              .close = close_endpoint,
                              .read_fd = -1,
                              .write_fd = -1,

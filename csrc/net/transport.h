@@ -25,6 +25,8 @@ struct mw_transport {
   /* False if nothing has arrived. Otherwise the frame must be released. */
   bool (*receive)(mw_transport *self, mw_frame *frame);
   void (*release)(mw_frame *frame);
+  /* Optional, for a listener: the dialler with this route is taken for dead. */
+  void (*forget)(mw_transport *self, mw_route route);
   void (*close)(mw_transport *self);
   int read_fd, write_fd; /* -1 where there is nothing to wait for */
   unsigned window;       /* how many frames may be unacknowledged */

@@ -128,9 +128,21 @@ static size_t count_hungry(const mw_sched *s) {
   return hungry;
 }
 
+/* An estimate can fall only if tasks run. So when hosts keep coming that have no time for anything,
+ * one of them tries. */
+static bool takes_a_chance(mw_sched *s, const mw_worker *w) {
+  enum { REFUSALS_BEFORE_A_TRY = 2 };
+  if (w->last_ticket > 0 || !w->host || w->host->id == s->last_refuser || s->now >= w->expires_at)
+    return false;
+  bool tries = s->refusals >= REFUSALS_BEFORE_A_TRY;
+  s->refusals = tries ? 0 : s->refusals + 1;
+  s->last_refuser = tries ? 0 : w->host->id;
+  return tries;
+}
+
 /* Whether the task is expected to end in the worker's lifetime. If not, the worker drains. */
 static bool has_time(mw_sched *s, mw_worker *w, const mw_span *span) {
-  if (s->now + s->pace[span->job->kind] < w->expires_at) return true;
+  if (s->now + s->pace[span->job->kind] < w->expires_at || takes_a_chance(s, w)) return true;
   w->draining = true;
   s->actions->notice(s->owner, MW_NOTICE_EXPIRING, w->id);
   return false;

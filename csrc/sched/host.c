@@ -1,18 +1,15 @@
 /* The cores and memory of a host, and its workers' claims on them. */
 #include "sched/state.h"
 
-static bool is_stated(mw_room room) { return room.cores > 0 || room.memory > 0; }
-
 static uint32_t cores_of(mw_room room) { return room.cores > 0 ? room.cores : 1; }
 
 bool mw_host_could_take(const mw_worker *w, mw_room room) {
   return !w->host || (room.cores <= w->host->size.cores && room.memory <= w->host->size.memory);
 }
 
-/* Where no task says what it occupies, the number of workers is the only limit. */
 bool mw_host_has_room(const mw_worker *w, mw_room room) {
   const mw_host *host = w->host;
-  if (!host || (host->stated == 0 && !is_stated(room))) return true;
+  if (!host) return true;
   return host->used.cores + cores_of(room) <= host->size.cores &&
          host->used.memory + room.memory <= host->size.memory;
 }
@@ -23,7 +20,6 @@ void mw_host_claim(mw_worker *w, mw_room room) {
   if (!w->host) return;
   w->host->used.cores += cores_of(room);
   w->host->used.memory += room.memory;
-  w->host->stated += is_stated(room);
 }
 
 void mw_host_release(mw_worker *w) {
@@ -32,5 +28,4 @@ void mw_host_release(mw_worker *w) {
   if (!had_claim || !w->host) return;
   w->host->used.cores -= cores_of(w->claim);
   w->host->used.memory -= w->claim.memory;
-  w->host->stated -= is_stated(w->claim);
 }

@@ -55,7 +55,6 @@ typedef struct {
   mw_room size;
   double round_trip; /* of the link to it */
   mw_room used;
-  unsigned stated; /* claims by tasks that say what they occupy */
 } mw_host;
 
 /* Public only so that a job can hold its first one; the fields are the scheduler's. */
@@ -226,6 +225,9 @@ void mw_sched_silence(mw_sched *s, mw_worker_id id);
 void mw_sched_drain(mw_sched *s, mw_worker_id id);
 /* Its process is ending on purpose. No task is charged; it keeps its groups and is starting. */
 void mw_sched_restart(mw_sched *s, mw_worker_id id);
+/* Its time is up, and it is about to be removed. A task that keeps taking up the whole life of a
+ * worker is charged. */
+void mw_sched_expire(mw_sched *s, mw_worker_id id);
 /* If it `died`, the task that it was running is charged. */
 void mw_sched_remove_worker(mw_sched *s, mw_worker_id id, bool died);
 bool mw_sched_join(mw_sched *s, mw_worker_id id, mw_group_id group);

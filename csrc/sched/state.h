@@ -120,6 +120,9 @@ struct mw_sched {
   bool has_sent;
   uint64_t upsets, done_at_upset;
 
+  unsigned refusals; /* by new hosts that had no time for their first task, since one last tried */
+  uint32_t last_refuser;
+
   double pace[256]; /* by kind: seconds a task, or 0 if not known */
 };
 

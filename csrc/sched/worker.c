@@ -4,7 +4,7 @@
 
 #include "sched/state.h"
 
-typedef enum { ON_PURPOSE, DIED, FELL_SILENT } loss;
+typedef enum { ON_PURPOSE, DIED, FELL_SILENT, OUTLASTED } loss;
 
 /* A worker's silence is seldom its task's doing, but a task that freezes each one must end. */
 enum { FREE_SILENCES = 3 };
@@ -95,8 +95,8 @@ static mw_span *give_up(mw_sched *s, mw_worker *w, mw_span *span, loss why) {
 static void reassign(mw_sched *s, mw_worker *w, loss why) {
   uint32_t ticket = 0;
   unsigned task = 0;
-  bool known = why == ON_PURPOSE ||
-               (s->actions->running && s->actions->running(s->owner, w->id, &ticket, &task));
+  bool known = why == ON_PURPOSE || (why != OUTLASTED && s->actions->running &&
+                                     s->actions->running(s->owner, w->id, &ticket, &task));
   bool alone = w->held == 1;
   MW_EACH(held, &w->spans, mw_span, link) {
     mw_span *span = give_up(s, w, held, why);
@@ -118,6 +118,12 @@ void mw_sched_restart(mw_sched *s, mw_worker_id id) {
   reassign(s, w, ON_PURPOSE);
   w->phase = WORKER_STARTING;
   w->draining = w->suspended = w->watched = w->recall_wanted = w->recalling = false;
+}
+
+/* It is judged as if the worker had vanished, so the first time is free. */
+void mw_sched_expire(mw_sched *s, mw_worker_id id) {
+  mw_worker *w = find_worker(s, id);
+  if (!w->ever_succeeded && w->failures == 0) reassign(s, w, OUTLASTED);
 }
 
 void mw_sched_remove_worker(mw_sched *s, mw_worker_id id, bool died) {

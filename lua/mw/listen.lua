@@ -3,11 +3,13 @@ local address = require "mw.address"
 local core = require "mw.core"
 local credentials = require "mw.credentials"
 local lazy = require "mw.lazy"
+local survey = require "mw.survey"
 
 local listen = {}
 
 -- Beside a checkpoint, while its master may have workers that outlive it.
 local RUN_SUFFIX = ".run"
+local ANY_PORT = "tcp://0.0.0.0:0"
 
 ---@class (private) mw.RunFile
 ---@field path? string
@@ -21,7 +23,13 @@ local function recall_run(pool)
   if not checkpoint then return {} end
   local path = address.absolute(checkpoint) .. RUN_SUFFIX
   local file <close> = io.open(path, "rb")
-  local id, port = (file and file:read(64) or ""):match("^(%x+) (%d%d?%d?%d?%d?)\n$")
+  local text = file and file:read(64) or ""
+  local id, port = text:match("^(%x+) (%d%d?%d?%d?%d?)\n$")
+  if text ~= "" and not id or core.files.look(path) == "d" then
+    core.say(("'%s' is some other file, so lingering workers' results cannot be taken")
+      :format(path))
+    return {}
+  end
   local is_same = id and #id == 16 and not pool._stored.is_new
   return {
     path = path,
@@ -65,7 +73,7 @@ end
 ---@param key_file string
 local function open(pool, key_file)
   local settings, run = pool._settings, recall_run(pool)
-  local wanted = settings.listen or "tcp://0.0.0.0:0"
+  local wanted = settings.listen or ANY_PORT
   local place, problem = choose(address.parse(wanted) --[[@as mw.Address]], run.port)
   if place then
     record_run(run, place.port)
@@ -85,13 +93,43 @@ local function open(pool, key_file)
   if problem then core.blame(("cannot listen on '%s': %s"):format(wanted, problem)) end
 end
 
----After a dry run the program ends, since its tasks would have no workers.
+---@param pool mw.Pool
+local function lend_modules(pool)
+  survey.lenders[pool._engine] = true
+  for name in pairs(package.loaded) do
+    if type(name) == "string" and not name:find("^mw%.") then survey.pin(name) end
+  end
+end
+
+---What the job scripts of a dry run are to show. No port opens, and no key is made.
+---@param pool mw.Pool
+---@return string key_file
+local function pretend(pool)
+  local settings = pool._settings
+  local wanted = settings.listen or ANY_PORT
+  local place = choose(address.parse(wanted) --[[@as mw.Address]])
+  pool.address = place and place.shown or wanted
+  return settings.key_file or credentials.default_key_file() or "key"
+end
+
+---@param pool mw.Pool
+---@return string key_file
+local function begin(pool)
+  local key_file, problem = credentials.key_file(pool._settings.key_file, true)
+  if not key_file then return core.blame(problem --[[@as string]]) end
+  open(pool, key_file)
+  lend_modules(pool)
+  return key_file
+end
+
+---Called once a dry run has printed its scripts. The pool then has no remote workers.
+function listen.after_dry_run() core.say("this is a dry run; no job has been submitted") end
+
 ---@param pool mw.Pool
 function listen.start(pool)
   local settings = pool._settings
-  local key_file, problem = credentials.key_file(settings.key_file, true)
-  if not key_file then return core.blame(problem --[[@as string]]) end
-  open(pool, key_file)
+  local is_dry = settings.launch and lazy.require("mw.launch").is_dry(settings.launch)
+  local key_file = (is_dry and pretend or begin)(pool)
   if not settings.launch then return end
   local command = settings.command
   local launched = lazy.require("mw.launch").start(settings.launch, {
@@ -101,7 +139,7 @@ function listen.start(pool)
     checkpoint = settings.checkpoint and address.absolute(settings.checkpoint),
     command = type(command) == "string" and { "/bin/sh", "-c", command } or command,
   })
-  if not launched then os.exit(true) end
+  if not launched then listen.after_dry_run() end
 end
 
 return listen

@@ -19,6 +19,17 @@ survey.places = setmetatable({}, { __mode = "k" })
 ---@type table<string, string> the master's file, for each module that has come from there
 survey.borrowed = {}
 
+---@type table<mw.Engine, true> those that lend modules to remote workers
+survey.lenders = setmetatable({}, { __mode = "k" })
+
+---Remote workers are to get the module as it is when the master first relies on it.
+---@param name string
+function survey.pin(name)
+  for engine in pairs(survey.lenders) do
+    if not engine:is_closed() then core.pin_module(engine, package.path, name) end
+  end
+end
+
 local places = survey.places
 local DEEPEST, MOST_ENTRIES, MOST_PATHS = 6, 100000, 4
 local STANDARD = { "string", "table", "math", "io", "os", "coroutine", "utf8", "debug", "package" }
@@ -200,6 +211,7 @@ function survey.update()
   for _, name in ipairs(names) do
     local module = package.loaded[name]
     surveyed[name] = module
+    survey.pin(name)
     if name == "mw" or core.standard[name] == module then
       claim(module, name, {})
       explore(name, module, {}, modules, 1)

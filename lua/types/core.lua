@@ -512,6 +512,12 @@ function core.try_port(host, port) end
 ---@return string? problem
 function core.listen(settings, engine) end
 
+---Reads a Lua module now, for the remote workers that will ask for it.
+---@param engine mw.Engine
+---@param search_path string
+---@param name string
+function core.pin_module(engine, search_path, name) end
+
 ---@param settings table see csrc/bind/network.c
 ---@return boolean ended_well
 function core.serve_as_station(settings) end

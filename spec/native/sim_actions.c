@@ -3,11 +3,12 @@
 
 #include "sim.h"
 
-/* A retry that avoids a worker is compared with the others as if neither had a home. */
+/* A retry is compared with the worker's first choice, which a home may have put before older ones.
+ */
 static bool goes_before(const sim_worker *w, const sim_job *a, const sim_job *b, bool is_retry) {
   if (a->rules.priority != b->rules.priority) return a->rules.priority > b->rules.priority;
   if (a->rules.rank != b->rules.rank) return a->rules.rank > b->rules.rank;
-  if (is_retry && (a->home || b->home)) return false;
+  if (is_retry && w->host) return false;
   if (is_at_home(a, w) != is_at_home(b, w)) return is_at_home(a, w);
   return a->number <= b->number;
 }

@@ -36,15 +36,12 @@ static bool could_run_something(const sim *s, const sim_worker *w) {
   return false;
 }
 
-/* Only a host that is at work may keep a worker waiting, and only over tasks that state their
- * needs. */
+/* Only a host that is at work may keep a worker waiting. */
 static bool may_wait_for_room(const sim *s, const sim_worker *w) {
-  bool is_at_work = false, any_stated = false;
-  MW_EACH(other, &s->workers, sim_worker, link)
-  is_at_work |= w->host && other->host == w->host && other->held > 0;
-  for (const sim_job *job = s->jobs; job < s->jobs + s->job_count; job++)
-    any_stated |= job->room.cores > 0 || job->room.memory > 0;
-  return is_at_work && any_stated;
+  MW_EACH(other, &s->workers, sim_worker, link) {
+    if (w->host && other->host == w->host && other->held > 0) return true;
+  }
+  return false;
 }
 
 void audit_plan(const sim *s) {

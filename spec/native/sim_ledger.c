@@ -13,22 +13,17 @@ bool ledger_is_queued(const sim_job *job, unsigned task) {
   return !job->tasks[task].settled && !job->tasks[task].holder && !ledger_is_blocked(job);
 }
 
-static bool is_stated(const sim_job *job) { return job->room.cores > 0 || job->room.memory > 0; }
-
 static uint32_t cores_of(const sim_job *job) { return job->room.cores > 0 ? job->room.cores : 1; }
 
 bool ledger_has_room(const sim *s, const sim_worker *w, const sim_job *job) {
   mw_room used = {cores_of(job), job->room.memory};
-  bool any_stated = is_stated(job);
   MW_EACH(other, &s->workers, sim_worker, link) {
     const sim_note *span = MW_LAST(&other->spans, sim_note, link);
     if (other == w || other->host != w->host || !span || span->superseded) continue;
     used.cores += cores_of(span->job);
     used.memory += span->job->room.memory;
-    any_stated |= is_stated(span->job);
   }
-  return !w->host || !any_stated ||
-         (used.cores <= w->host->size.cores && used.memory <= w->host->size.memory);
+  return !w->host || (used.cores <= w->host->size.cores && used.memory <= w->host->size.memory);
 }
 
 static void expect(sim *s, sim_task *task, mw_outcome outcome, mw_worker_id settler) {

@@ -355,7 +355,7 @@ void sim_close(sim *s) {
   MW_EACH(w, &s->workers, sim_worker, link) sim_remove(s, w, false);
   release_queues(s);
   for (const mw_host *host = s->hosts; host < s->hosts + HOSTS; host++)
-    CHECK(host->used.cores == 0 && host->used.memory == 0 && host->stated == 0);
+    CHECK(host->used.cores == 0 && host->used.memory == 0);
   for (sim_job *job = s->jobs; job < s->jobs + s->job_count; job++) {
     CHECK(job->released);
     free(job->real);

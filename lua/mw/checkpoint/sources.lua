@@ -1,5 +1,6 @@
 -- Digests of Lua modules, read from their files as workers will read them.
 local core = require "mw.core"
+local survey = require "mw.survey"
 
 local sources = {}
 
@@ -24,6 +25,7 @@ function Sources:file_of(name)
   if files[name] then return files[name] end
   local is_ours = name == "mw" or name:find("^mw%.") or core.standard[name]
   local path = not is_ours and package.searchpath(name, package.path)
+  if path then survey.pin(name) end
   local chunk = path and loadfile(path)
   local digest, required = "", {}
   if chunk then digest, required = core.essence(chunk) end

@@ -111,6 +111,7 @@ function run.run(arguments)
     core.say(problem --[[@as string]])
     return WRONG_USE
   end
+  require("mw.listen").after_dry_run = function() os.exit(true) end
   _G.arg = table.move(arguments.arguments, 1, #arguments.arguments, 1, { [0] = arguments.file })
   local succeeded, text = xpcall(script, describe_error, table.unpack(arguments.arguments))
   if not succeeded then io.stderr:write("mw: ", tostring(text), "\n") end
