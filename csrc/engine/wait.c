@@ -97,7 +97,7 @@ static void give_up(mw_master *m, const mw_goal *goal) {
     snprintf(needs, sizeof needs, "%u cores and %" PRIu64 " bytes of memory", room.cores,
              room.memory);
   else if (room.cores > 0)
-    snprintf(needs, sizeof needs, "%u cores", room.cores);
+    snprintf(needs, sizeof needs, "%u core%s", room.cores, room.cores == 1 ? "" : "s");
   else if (room.memory > 0)
     snprintf(needs, sizeof needs, "%" PRIu64 " bytes of memory", room.memory);
   if (has_host_for(m, room))

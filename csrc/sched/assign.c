@@ -185,9 +185,15 @@ static double reluctance(const mw_worker *w) {
   return earlier(last_span(w)->job->bytes * RELUCTANCE_A_BYTE, MOST_RELUCTANCE);
 }
 
+static bool would_avoid(const mw_sched *s, const mw_worker *w, const mw_span *span) {
+  const mw_worker *culprit = span->failed_on ? find_worker(s, span->failed_on) : NULL;
+  return culprit == w || (culprit && culprit->host == w->host &&
+                          mw_worker_has_distant_rival(s, culprit, span->job->rules->queue));
+}
+
 /* An idle worker that has a task to choose is waiting for room for it, and will take no other. */
 static bool would_take(mw_sched *s, mw_worker *w, const mw_span *span) {
-  return is_hungry(s, w) && w->id != span->failed_on && mw_host_has_room(w, room_of(span)) &&
+  return is_hungry(s, w) && !would_avoid(s, w, span) && mw_host_has_room(w, room_of(span)) &&
          !mw_queue_best(s, w);
 }
 
@@ -261,10 +267,11 @@ static void admit_retries(mw_sched *s) {
  * any was sent one, which may have brought another's to the front. */
 static bool serve_at_home(mw_sched *s, size_t share) {
   bool has_sent = false;
+  size_t others = count_hungry(s) - 1;
   MW_EACH(w, &s->workers, mw_worker, link) {
     const mw_span *span = is_hungry(s, w) ? mw_queue_best(s, w) : NULL;
     if (!span || !is_home_of(w, span->job->rules->queue)) continue;
-    start_idle(s, w, share, 0);
+    start_idle(s, w, share, others);
     has_sent |= w->held > 0;
   }
   return has_sent;

@@ -2,6 +2,7 @@ local cluster = require "spec.remote.cluster"
 local kit = require "spec.remote.kit"
 local library = require "spec.remote.library"
 local mw = require "mw"
+local probe = require "spec.support.probe"
 
 describe("a remote worker gets from its master", function()
   it("the modules that it lacks, and those that they require", function()
@@ -26,6 +27,24 @@ describe("a remote worker gets from its master", function()
       kit.write(kit.path("elsewhere/own.lua"), "return 'its own'")
       local function fetch(name) return (require(name)) end
       assert.same({ "new", "its own" }, site.pool:map(fetch, { "answer", "own" }))
+    end)
+  end)
+
+  it("a module as it was when the pool first used it, until a reload", function()
+    kit.run(function()
+      local site <close> = library.open {
+        ["model.lua"] = "return { step = function(x) return x + 1 end }",
+      }
+      local model = require "model"
+      local function task(x) return model.step(x) end
+      local gate = site.pool:submit(probe.await_mark, "edited")
+      local future = site.pool:with { after = gate }:submit(task, 1)
+      local file = package.searchpath("model", package.path)
+      kit.write(file, "return { step = function(x) return x + 1000 end }")
+      probe.mark("edited")
+      assert.equal(2, future:get())
+      site.pool:reload()
+      assert.equal(1001, site.pool:submit(task, 1):get())
     end)
   end)
 

@@ -31,6 +31,21 @@ describe("a host runs no more at once than fit", function()
   end
 end)
 
+describe("a task that says nothing", function()
+  it("takes one of its host's cores", function()
+    kit.run(function()
+      local site <close> = cluster.open()
+      site:add { "--slots", 3, "--cores", 1 }
+      site:await_workers(3)
+      local futures = {}
+      for n = 1, 3 do futures[n] = site.pool:submit(probe.await_mark, "go") end
+      assert.equal(1, site.pool:stats().running)
+      probe.mark("go")
+      for _, future in ipairs(futures) do future:get() end
+    end)
+  end)
+end)
+
 describe("a task that needs a whole host", function()
   it("runs alone there, and is not overtaken by small ones", function()
     kit.run(function()
