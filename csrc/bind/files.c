@@ -95,7 +95,7 @@ static int move(lua_State *L) {
   struct stat facts;
   bool is_own = realpath(from, real) && strcmp(real, from) == 0 && stat(from, &facts) == 0 &&
                 facts.st_nlink == 1;
-  return is_own && rename(from, to) == 0 ? push_outcome(L, 0) : copy(L);
+  return is_own && mw_move_file(from, to, lua_toboolean(L, 3)) == 0 ? push_outcome(L, 0) : copy(L);
 }
 
 static int real_path(lua_State *L) {

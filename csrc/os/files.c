@@ -101,14 +101,28 @@ static int copy_contents(int from, int to) {
   return error;
 }
 
+static int create_anew(const char *path, bool runs) {
+  int fd = create(path, runs);
+  return fd < 0 && errno == EEXIST && unlink(path) == 0 ? create(path, runs) : fd;
+}
+
 int mw_copy_file(const char *from, const char *to, bool runs) {
   int source = open(from, O_RDONLY | O_CLOEXEC | O_NOCTTY);
   if (source < 0) return errno;
-  int target = create(to, runs);
-  if (target < 0 && errno == EEXIST && unlink(to) == 0) target = create(to, runs);
+  int target = create_anew(to, runs);
   int error = target < 0 ? errno : finish(target, copy_contents(source, target));
   close(source);
   return error;
+}
+
+/* A new file shows the mask, which cannot be read without setting it for every thread. */
+int mw_move_file(const char *from, const char *to, bool runs) {
+  struct stat facts;
+  int fd = create_anew(to, runs);
+  if (fd < 0) return errno;
+  int error = finish(fd, fstat(fd, &facts) == 0 ? 0 : errno);
+  if (!error && (unlink(to) != 0 || chmod(from, facts.st_mode & 0777) != 0)) error = errno;
+  return error ? error : rename(from, to) == 0 ? 0 : errno;
 }
 
 int mw_read_part(const char *path, uint64_t offset, size_t size, mw_buf *out) {

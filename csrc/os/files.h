@@ -18,6 +18,8 @@ int mw_remove_tree(const char *path);
 int mw_list_folder(const char *path, mw_buf *names);
 /* Replaces whatever file is at `to`, which is not atomic. */
 int mw_copy_file(const char *from, const char *to, bool runs);
+/* As that, within one disk. The file gets the permissions that a copy would have. */
+int mw_move_file(const char *from, const char *to, bool runs);
 /* Appends at most `size` bytes. */
 int mw_read_part(const char *path, uint64_t offset, size_t size, mw_buf *out);
 /* At offset 0 it makes the file, which must not exist. */
