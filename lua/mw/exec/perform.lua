@@ -141,9 +141,23 @@ local function spread(parcels, whole)
       source = manifest.below(whole.source, entry),
       manifest = manifest.of_one(entry),
       name = entry.name,
-      stays = whole.stays,
     }
   end
+end
+
+---Whether two parcels may need one file, by their names or through a link.
+---@param parcels mw.Parcel[]
+---@return boolean
+local function overlap(parcels)
+  local seen = {}
+  for _, parcel in ipairs(parcels) do
+    for _, entry in ipairs(manifest.entries(parcel.manifest)) do
+      local file = entry.kind ~= "d" and core.files.real_path(manifest.below(parcel.source, entry))
+      if seen[file] then return true end
+      if file then seen[file] = true end
+    end
+  end
+  return false
 end
 
 ---@param site mw.Scratch
@@ -151,18 +165,9 @@ end
 ---@return mw.Parcel[]
 function Attempt:pack_outputs(site, before)
   local parcels, uses = {}, {}
-  for _, file in ipairs(self.order.outputs) do uses[file.name] = (uses[file.name] or 0) + 1 end
-  local overlaps = false
-  for name, count in pairs(uses) do
-    overlaps = overlaps or count > 1
-    while name ~= "." and name ~= "/" do
-      name = path.parent(name)
-      overlaps = overlaps or uses[name] ~= nil
-    end
-  end
   for _, file in ipairs(self.order.outputs) do
     local parcel = self:parcel(file, site:place(file.name))
-    if parcel then parcel.stays = overlaps end
+    uses[file.name] = true
     if parcel and file.spreads and parcel.manifest:find("^d") then
       spread(parcels, parcel)
     else
@@ -174,6 +179,8 @@ function Attempt:pack_outputs(site, before)
       parcels[#parcels + 1] = self:parcel(self.order.gathers, site:place(entry.name), entry.name)
     end
   end
+  local stays = overlap(parcels)
+  for _, parcel in ipairs(parcels) do parcel.stays = stays end
   return parcels
 end
 
