@@ -3,6 +3,7 @@ local cache = require "mw.exec.cache"
 local core = require "mw.core"
 local desk = require "mw.exec.desk"
 local manifest = require "mw.exec.manifest"
+local path = require "mw.path"
 local request = require "mw.request"
 
 local outputs = {}
@@ -101,10 +102,32 @@ local function deliver_far(at, parcels)
   end
 end
 
+---An output that is part of another arrives with that one, which would otherwise replace the very
+---folder that holds the drafts.
+---@param parcels mw.Parcel[]
+---@return mw.Parcel[]
+local function outermost(parcels)
+  local sources, chosen = {}, {}
+  for _, parcel in ipairs(parcels) do
+    if not parcel.name then sources[parcel.file.path] = parcel.source end
+  end
+  local function is_part(parcel)
+    local destination, source = destination_of(parcel), parcel.source
+    while destination ~= "/" and path.base(destination) == path.base(source) do
+      destination, source = path.parent(destination), path.parent(source)
+      if sources[destination] == source then return true end
+    end
+    return false
+  end
+  for _, parcel in ipairs(parcels) do chosen[#chosen + 1] = not is_part(parcel) and parcel or nil end
+  return chosen
+end
+
 ---A remote worker's parcels need their hashes.
 ---@param at mw.Desk
 ---@param parcels mw.Parcel[]
 function outputs.deliver(at, parcels)
+  if #parcels > 1 then parcels = outermost(parcels) end
   if #parcels > 0 then (at.servant.remote and deliver_far or deliver_here)(at, parcels) end
 end
 
