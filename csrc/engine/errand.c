@@ -17,6 +17,7 @@ struct mw_errand {
   errand_state state;
   bool has_turn; /* it counts among the transfers under way */
   bool goes_on;
+  uint32_t ticket; /* of its task */
   uint64_t serial; /* of the request that a station has */
   uint32_t host;
 
@@ -205,6 +206,7 @@ bool mw_errand_take(mw_master *m, mw_peer *p, mw_reader *in) {
     return true;
   }
   e->verb = verb;
+  e->ticket = ticket;
   e->library = m->listener ? &m->listener->library : NULL;
   e->goes_on = goes_on;
   e->kind = 0;
@@ -237,13 +239,16 @@ void mw_errands_take_data(mw_master *m, const mw_crew *from, mw_reader *in) {
   }
 }
 
-/* A silent worker must not hold up the others. */
+/* A silent worker must not hold up the others, nor leave part of an output beside the whole. */
 static void review(mw_master *m, mw_errand *e) {
   mw_office *o = m->office;
   if (!e->peer) return;
   if (e->state == AT_STATION && !find_host(m, e->host)) fail_as_lost(o, e);
   mw_worker_state state = mw_sched_worker_state(m->sched, e->peer->id);
   if (state == MW_LOST || state == MW_SUSPENDED) end_turn(o, e);
+  if (e->state == IDLE && e->shipment.stagings.size > 0 &&
+      !mw_sched_wanted(m->sched, e->peer->id, e->ticket))
+    mw_errand_end(m, e->peer);
 }
 
 void mw_errands_tend(mw_master *m) {
