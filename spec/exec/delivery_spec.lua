@@ -29,6 +29,7 @@ describe("half an output never appears", function()
       disk.write("b/precious", "kept")
       s:fail("error", "/b.*Is a directory", { "touch", "a", "b", outputs = { "a", "b" } })
       s:fail("error", "Not a directory", { "touch", "c", "d", outputs = { "c", d = "a/d" } })
+      s.pool:close()
       assert.same({ a = "old", b = "directory", ["b/precious"] = "kept" }, disk.tree())
     end)
   end)
@@ -37,12 +38,14 @@ describe("half an output never appears", function()
     site.in_processes(function()
       local s <close> = site.open()
       local future = s.pool:exec { outputs = "out", shell = [[
-        echo half >> out; mark worker $PPID; mark shell; first try && sleep 999
-        await go; echo whole >> out]] }
+        echo half >> out; mark worker $PPID; mark shell; await go; echo whole >> out]] }
       local shell = disk.await_mark("shell")
       probe.kill(disk.await_mark("worker"))
       probe.await_end(shell)
-      disk.await_mark("shell", 2)
+      await("its second run", function()
+        s.pool:poll()
+        return disk.marks("shell")[2]
+      end)
       assert.same({}, disk.tree())
       disk.mark("go")
       future:get()
@@ -52,7 +55,7 @@ describe("half an output never appears", function()
 
   on_hosts("when its host dies while sending it", function()
     kit.run(function()
-      local s <close> = site.listen()
+      local s <close> = site.listen { lost_after = 1 }
       local host, size = s:add("alpha"), 48 << 20
       local future = s.pool:exec { "head", "-c", size, "/dev/zero", stdout = "out" }
       await("a part to arrive", function() return next(disk.sizes(".", "")) end)
@@ -66,8 +69,23 @@ describe("half an output never appears", function()
   end)
 end)
 
-describe("a frozen worker that returns after its successor has delivered", function()
-  it("overwrites nothing, and serves again", function()
+describe("a frozen worker that is taken for lost, and returns,", function()
+  it("does not fail its command if it has no successor", function()
+    site.in_processes(function()
+      local s <close> = site.open { lost_after = 0.5 }
+      local future = s.pool:exec { shell = "mark worker $PPID; await go; echo text", stdout = "out" }
+      local pid = disk.await_mark("worker")
+      local frozen = s.pool:workers()[1]
+      probe.freeze(pid)
+      await("it to be lost", function() return frozen.state == "lost" end)
+      disk.mark("go")
+      probe.thaw(pid)
+      future:get()
+      assert.same({ out = "text\n" }, disk.tree())
+    end)
+  end)
+
+  it("overwrites nothing that its successor has delivered, and serves again", function()
     site.in_processes(function()
       local s <close> = site.open { lost_after = 0.5 }
       local future = s.pool:exec { outputs = "out", stderr = "err", shell = [[
@@ -80,7 +98,10 @@ describe("a frozen worker that returns after its successor has delivered", funct
       future:get()
       disk.mark("go")
       probe.thaw(pid)
-      await("it to return", function() return s.pool:poll() and false or frozen.state == "idle" end)
+      await("it to return", function()
+        s.pool:poll()
+        return frozen.state == "idle"
+      end)
       frozen:join("thawed")
       s:run { "true", groups = "thawed" }
       assert.same({ out = "fresh\n", err = "fresh\n" }, disk.tree())
