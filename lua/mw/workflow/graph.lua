@@ -152,9 +152,10 @@ end
 function graph.writes(step)
   local paths, job = {}, step.job
   if not job then return paths end
-  for i, file in ipairs(job.outputs) do paths[i] = file.path end
-  paths[#paths + 1] = job.stdout
-  paths[#paths + 1] = job.stderr ~= job.stdout and job.stderr or nil
+  local function add(file) paths[#paths + 1] = file ~= "/dev/null" and file or nil end
+  for _, file in ipairs(job.outputs) do add(file.path) end
+  add(job.stdout)
+  if job.stderr ~= job.stdout then add(job.stderr) end
   return paths
 end
 
