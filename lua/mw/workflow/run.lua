@@ -254,7 +254,9 @@ end
 
 ---@param node? mw.FlowNode nil for all
 function Run:stop(node)
-  self.stopped = true
+  for _, each in pairs(node and { node } or self.nodes) do
+    if each.state ~= "done" and each.state ~= "failed" then self.stopped = true end
+  end
   if node then return self:cancel_step(node) end
   self:halt()
   self.to_monitor = {}
