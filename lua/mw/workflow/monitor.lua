@@ -128,6 +128,7 @@ end
 function monitor.call(run, node, task)
   local record, session = node.record, run.session
   local control = setmetatable({ _run = run, _verdict = { names = {} } }, Control)
+  local _ <close> = setmetatable({}, { __close = function() control._run = nil end })
   session.executor.pool._engine:pause(1)
   session.executor.pauses = session.executor.pauses + 1
   for _, each in ipairs(node.monitors) do
@@ -139,7 +140,7 @@ function monitor.call(run, node, task)
       return
     end
   end
-  control._run, session.marks = nil, {}
+  session.marks = {}
   if record and node.record == record then
     record.verdict = control._verdict
     run:save(node)
