@@ -15,6 +15,7 @@ local assign = {}
 ---@field index? integer in the permit; nil for /dev/null
 ---@field loose_index? integer of its path as a folder that takes any names
 ---@field kept? mw.Kept where an input is, if not on the master
+---@field omitted? table<string, true> names in an input that do not count in its traces
 ---@field stays? boolean an output that is to be kept on its host
 ---@field is_dropped? boolean an output that nobody wants
 ---@field is_log? boolean
@@ -42,6 +43,7 @@ local assign = {}
 ---@field timeout? number if the job has none
 ---@field traces? boolean whether its result is to have `_traces`
 ---@field kept? table<string, mw.Kept> inputs that are not on the master
+---@field omitted? table<string, table<string, true>> for some inputs, as in mw.AssignedFile
 ---@field stays? table<string, any> outputs that are not to come to it
 ---@field drops? boolean whether the other outputs are unwanted
 ---@field logs? string a path, less ".out" or ".err", for output that is too long to capture
@@ -70,7 +72,7 @@ local function describe(job, how)
       permit(kept and string.pack("<c1I4", "k", kept.host) .. kept.token or "i" .. file.path)
     return {
       path = file.path, name = file.name, optional = file.optional, runs = file.runs,
-      kept = kept, index = index,
+      kept = kept, index = index, omitted = (how.omitted or NONE)[file.path],
     }
   end
   local function output(file)

@@ -45,11 +45,24 @@ end
 ---@field size integer
 ---@field large? string the entries whose hashes are worth remembering
 
+---@param bytes string
+---@param omitted table<string, true> names, with all that is below them
+---@return mw.Entry[]
+local function entries_without(bytes, omitted)
+  local entries, gone = {}, {}
+  for _, entry in ipairs(manifest.entries(bytes)) do
+    gone[entry.name] = omitted[entry.name] or gone[entry.name:match("^(.*)/")]
+    entries[#entries + 1] = not gone[entry.name] and entry or nil
+  end
+  return entries
+end
+
 ---@param bytes string with hashes
+---@param omitted? table<string, true> names in a folder that do not count
 ---@return mw.Mark
-function manifest.mark(bytes)
+function manifest.mark(bytes, omitted)
   local parts, large, size = {}, {}, 0
-  for i, entry in ipairs(manifest.entries(bytes)) do
+  for i, entry in ipairs(omitted and entries_without(bytes, omitted) or manifest.entries(bytes)) do
     parts[i] = ENTRY:pack(entry.kind, entry.size, 0, entry.hash, entry.name)
     size = size + entry.size
     if entry.size >= WORTH_REMEMBERING then
@@ -63,11 +76,12 @@ end
 ---The mark of what is at the path now, or false if that cannot be read.
 ---@param path string
 ---@param earlier? mw.Mark|false which spares reading the large files that seem unchanged
+---@param omitted? table<string, true>
 ---@return mw.Mark|false
-function manifest.mark_of(path, earlier)
+function manifest.mark_of(path, earlier, omitted)
   if earlier and earlier.large then core.files.remember(path, earlier.large) end
   local bytes = core.files.manifest(path, true)
-  return bytes and manifest.mark(bytes) or false
+  return bytes and manifest.mark(bytes, omitted) or false
 end
 
 ---@param a? mw.Mark|false

@@ -217,7 +217,7 @@ function Attempt:deliver(parcels)
   end
   outputs.deliver(self.desk, travelling)
   for file, described in pairs(self.order.traces and self.described or {}) do
-    traces.inputs[file.path] = manifest.mark(described)
+    traces.inputs[file.path] = manifest.mark(described, file.omitted)
   end
   return traces
 end

@@ -119,7 +119,7 @@ function run_job(run, node, is_revival)
     logs.clear(node.logs)
     local future = submit(run, node, node.step.job --[[@as mw.Job]], {
       traces = true, kept = kept, stays = stays, drops = is_revival and not any_lands,
-      pauses = pauses, home = home_of(run, node.step),
+      pauses = pauses, home = home_of(run, node.step), omitted = run.transients.in_folder,
     })
     run.session.executor:await({ future }, false, pauses)
     outcome = outcome_of(node, future)
@@ -133,6 +133,7 @@ function run_job(run, node, is_revival)
   if traces then
     outcome.result._traces, node.host = nil, traces.host
     run.transients:note_written(node, traces.kept)
+    run.transients:restate(node, traces.inputs)
   end
   return outcome, traces
 end

@@ -45,7 +45,10 @@ local function has_same_files(run, record)
   for file, mark in pairs(record.inputs) do
     local transient = run.transients.by_path[file]
     local made_by = transient and transient.writer.record
-    local now = made_by and made_by.outputs[file] or freshness.mark_of(run.session, file, mark)
+    local omitted = run.transients.in_folder[file]
+    local now = made_by and made_by.outputs[file]
+      or omitted and manifest.mark_of(file, mark, omitted)
+      or freshness.mark_of(run.session, file, mark)
     if not manifest.are_alike(mark, now --[[@as mw.Mark]]) then return false end
   end
   for file, mark in pairs(record.outputs) do

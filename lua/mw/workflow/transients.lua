@@ -17,6 +17,7 @@ local transients = {}
 ---@field engine mw.Engine
 ---@field is_dry? boolean
 ---@field by_path table<string, mw.Transient>
+---@field in_folder table<string, table<string, true>> their names in each folder that a step reads
 ---@field read_by table<mw.FlowNode, mw.Transient[]>
 ---@field written_by table<mw.FlowNode, mw.Transient[]>
 local Transients = {}
@@ -35,7 +36,7 @@ end
 function transients.new(run)
   local self = setmetatable({
     engine = run.session.executor.pool._engine, is_dry = run.session.is_dry,
-    by_path = {}, read_by = {}, written_by = {},
+    by_path = {}, in_folder = {}, read_by = {}, written_by = {},
   }, Transients)
   local within = {}
   for file in pairs(run.graph.transients) do
@@ -54,6 +55,10 @@ function transients.new(run)
       for _, transient in ipairs(around and { around } or within[file] or NONE) do
         if transient.writer.step ~= step then add(self.read_by, run.nodes[step], transient) end
         if transient.writer.step ~= step then transient.wanted = transient.wanted + 1 end
+        if not around then
+          self.in_folder[file] = self.in_folder[file] or {}
+          self.in_folder[file][path.within(file, transient.path)] = true
+        end
         transient.lands = transient.lands or transient.path ~= file
           or step.job.place ~= "scratch" and file ~= step.job.stdin
       end
@@ -120,6 +125,23 @@ function Transients:locate(node)
     end
   end
   return kept, absent
+end
+
+---A rerun will not find them on the disk, so one that was read in part, or with its folder, counts
+---as its writer has recorded it.
+---@param node mw.FlowNode
+---@param inputs table<string, mw.Mark|true> what it has read; it is changed
+function Transients:restate(node, inputs)
+  if not self.read_by[node] then return end
+  for file in pairs(inputs) do
+    local above = file
+    repeat above = path.parent(above) until self.by_path[above] or above == "/"
+    if self.by_path[above] then inputs[file] = nil end
+  end
+  for _, transient in ipairs(self.read_by[node]) do
+    local record = transient.writer.record
+    inputs[transient.path] = inputs[transient.path] or record and record.outputs[transient.path]
+  end
 end
 
 ---Nothing on that host can be reached any more.
