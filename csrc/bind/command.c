@@ -110,6 +110,12 @@ static int lingers(lua_State *L) {
   return 1;
 }
 
+static int holds(lua_State *L) {
+  const mw_command *c = luaL_checkudata(L, 1, COMMAND);
+  lua_pushboolean(L, mw_command_lingers(c) && mw_group_holds(c->group, luaL_checkstring(L, 2)));
+  return 1;
+}
+
 static int release(lua_State *L) {
   mw_command_release(luaL_checkudata(L, 1, COMMAND));
   return 0;
@@ -127,11 +133,9 @@ static int environment(lua_State *L) {
 }
 
 void mw_open_command(lua_State *L) {
-  static const luaL_Reg methods[] = {{"lingers", lingers},
-                                     {"finish", release},
-                                     {"__gc", release},
-                                     {"__close", release},
-                                     {NULL, NULL}};
+  static const luaL_Reg methods[] = {{"lingers", lingers}, {"holds", holds},
+                                     {"finish", release},  {"__gc", release},
+                                     {"__close", release}, {NULL, NULL}};
   static const luaL_Reg functions[] = {
       {"run_command", run_command}, {"environment", environment}, {NULL, NULL}};
   mw_define_type(L, COMMAND, "Command", methods);

@@ -44,7 +44,7 @@ static void run(mw_chore *chore, const atomic_bool *stop) {
   case MW_ASK_MODULE: mw_answer_module(&e->answer, e->library, path, &in); break;
   case MW_ASK_MANIFEST: mw_answer_manifest(&e->answer, path, stop); break;
   case MW_ASK_READ: mw_answer_read(&e->answer, path, &in); break;
-  case MW_ASK_WRITE: mw_answer_write(&e->answer, &e->shipment, path, e->kind == 'l', &in); break;
+  case MW_ASK_WRITE: mw_answer_write(&e->answer, &e->shipment, path, e->kind, &in); break;
   case MW_ASK_COMMIT: mw_answer_commit(&e->answer, &e->shipment); break;
   default: mw_shipment_drop(&e->shipment);
   }
@@ -183,7 +183,7 @@ static const char *read_permit(mw_errand *e, const mw_blob *permit, uint64_t ind
   const char *text = mw_get_text(&entry);
   const char *kinds = e->verb == MW_ASK_MANIFEST ? "i"
                       : e->verb == MW_ASK_READ   ? "ik"
-                      : e->verb == MW_ASK_WRITE  ? "ol"
+                      : e->verb == MW_ASK_WRITE  ? "olg"
                                                  : "";
   return !entry.failed && e->kind && strchr(kinds, e->kind) ? text : NULL;
 }

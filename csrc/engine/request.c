@@ -50,17 +50,33 @@ void mw_answer_read(mw_buf *out, const char *root, mw_reader *in) {
   conclude(out, start, error ? error : mw_read_part(path, offset, (size_t)size, out));
 }
 
+static bool names_own_folder(const char *name) {
+  for (size_t size; *name; name += size + (name[size] != 0)) {
+    mw_slice part = {(const uint8_t *)name, size = strcspn(name, "/")};
+    if (mw_slice_equals(part, mw_text(MW_STATE_FOLDER)) ||
+        mw_slice_equals(part, mw_text(MW_STAGING_FOLDER)))
+      return true;
+  }
+  return false;
+}
+
+static bool may_write(char entry, const char *output, const char *name, unsigned kind) {
+  if (entry == 'o') return !*output;
+  if (*name || names_own_folder(output)) return false;
+  return entry == 'l' ? *output || kind == 'd' : *output && !strchr(output, '/') && kind != 'd';
+}
+
 /* Only files and folders are made below a draft, so no name can lead out of it. */
-static int write_draft(mw_shipment *shipment, const char *root, bool is_loose, mw_reader *in) {
+static int write_draft(mw_shipment *shipment, const char *root, char entry, mw_reader *in) {
   const char *output = mw_get_text(in), *name = mw_get_text(in);
   unsigned kind = mw_get_byte(in);
   uint64_t offset = mw_get_fixed(in, 8);
   if (in->failed || offset > INT64_MAX) return EINVAL;
-  if (is_loose ? !*output && kind != 'd' : *output != 0) return EACCES;
+  if (!may_write(entry, output, name, kind)) return EACCES;
   char destination[PATH_MAX], draft[PATH_MAX], path[PATH_MAX];
   int error = find_below(destination, root, output);
   if (error || (*name && !mw_is_plain_name(name))) return error ? error : EACCES;
-  if (is_loose && kind == 'd') return *name ? EACCES : mw_make_folders(destination);
+  if (entry == 'l' && kind == 'd') return mw_make_folders(destination);
   if ((error = mw_shipment_draft(shipment, destination, draft)) ||
       (error = mw_join_path(path, draft, name)))
     return error;
@@ -68,9 +84,9 @@ static int write_draft(mw_shipment *shipment, const char *root, bool is_loose, m
   return mw_write_part(path, offset, mw_get_rest(in), kind == 'x');
 }
 
-void mw_answer_write(mw_buf *out, mw_shipment *shipment, const char *path, bool is_loose,
+void mw_answer_write(mw_buf *out, mw_shipment *shipment, const char *path, char entry,
                      mw_reader *in) {
-  int error = write_draft(shipment, path, is_loose, in);
+  int error = write_draft(shipment, path, entry, in);
   mw_answer_with(out, error ? MW_DENIED : MW_GRANTED, error ? strerror(error) : "");
 }
 

@@ -7,7 +7,8 @@
  * below that entry. `goes_on` says that the next request will be for more of the same file.
  *
  *   permit = count:u32, an offset:u32 for each entry, the entries
- *   entry  = 'i' input | 'o' output | 'l' a folder for any outputs | 'k' host:u32 token; then 0x00
+ *   entry  = 'i' input | 'o' output | 'l' an output folder whose files join what is there
+ *          | 'g' a folder that gathers files at its top | 'k' host:u32 token; then 0x00
  */
 #ifndef MW_ENGINE_REQUEST_H
 #define MW_ENGINE_REQUEST_H
@@ -20,9 +21,9 @@ typedef enum {
   MW_ASK_LEAVE,    /* nothing; it succeeds if the task's result is still wanted from this worker */
   MW_ASK_MANIFEST, /* nothing; gives an input's */
   MW_ASK_READ,     /* name, offset:u64, size:u32; gives bytes of an input or of a kept file */
-  MW_ASK_WRITE,    /* the name of an output in an 'l' folder, a name below the output, a kind as in
-                    * a manifest, offset:u64, bytes */
-  MW_ASK_COMMIT    /* nothing; puts all that has been written in its place */
+  MW_ASK_WRITE, /* the name of an output in an 'l' or 'g' folder, a name below the output, a kind as
+                 * in a manifest, offset:u64, bytes */
+  MW_ASK_COMMIT /* nothing; puts all that has been written in its place */
 } mw_verb;
 
 typedef enum { MW_GRANTED, MW_DENIED, MW_MISSING } mw_answer;
@@ -38,7 +39,7 @@ void mw_answer_with(mw_buf *out, mw_answer answer, const char *text);
 void mw_answer_module(mw_buf *out, mw_library *library, const char *search_path, mw_reader *in);
 void mw_answer_manifest(mw_buf *out, const char *path, const _Atomic bool *stop);
 void mw_answer_read(mw_buf *out, const char *path, mw_reader *in);
-void mw_answer_write(mw_buf *out, mw_shipment *shipment, const char *path, bool is_loose,
+void mw_answer_write(mw_buf *out, mw_shipment *shipment, const char *path, char entry,
                      mw_reader *in);
 void mw_answer_commit(mw_buf *out, mw_shipment *shipment);
 

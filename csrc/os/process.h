@@ -36,6 +36,9 @@ bool mw_process_collect(mw_process *process, char *how, size_t size);
 void mw_kill_tree(pid_t leader);
 /* The same, but for the leader and the caller, and only where the system can find them. */
 void mw_kill_followers(pid_t leader);
+/* Whether the system can tell that a process of the group has this file open, or one within it. The
+ * path must be a real one. */
+bool mw_group_holds(pid_t group, const char *path);
 /* For a child whose parent made the socket pair `fd`: returns a descriptor that is readable once
  * the parent has ended, or -1. Where it can, it also has the child woken then, should it be
  * stopped. */

@@ -1,6 +1,7 @@
 /* Ending a process tree. A group is not enough: shells and timeout(1) make groups of their own. */
 #include <dirent.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -61,4 +62,30 @@ void mw_kill_tree(pid_t leader) {
   mw_kill_followers(leader);
   kill(-leader, SIGKILL);
   kill(leader, SIGKILL);
+}
+
+static bool holds(long pid, const char *path) {
+  char target[PATH_MAX];
+  snprintf(target, sizeof target, "/proc/%ld/fd", pid);
+  DIR *files = opendir(target);
+  size_t size = strlen(path);
+  bool found = false;
+  for (const struct dirent *entry; files && !found && (entry = readdir(files));) {
+    ssize_t got = readlinkat(dirfd(files), entry->d_name, target, sizeof target);
+    found = got >= (ssize_t)size && memcmp(target, path, size) == 0 &&
+            (got == (ssize_t)size || target[size] == '/');
+  }
+  if (files) closedir(files);
+  return found;
+}
+
+bool mw_group_holds(pid_t group, const char *path) {
+  DIR *processes = opendir("/proc");
+  bool found = false;
+  for (const struct dirent *entry; processes && !found && (entry = readdir(processes));) {
+    long pid = strtol(entry->d_name, NULL, 10);
+    found = pid > 0 && getpgid((pid_t)pid) == group && holds(pid, path);
+  }
+  if (processes) closedir(processes);
+  return found;
 }

@@ -24,8 +24,8 @@ typedef struct {
 static pthread_mutex_t memories_lock = PTHREAD_MUTEX_INITIALIZER;
 static memory memories[REMEMBERED];
 
-static uint64_t stamp_of(const char *path, uint64_t size, int64_t modified) {
-  uint64_t stamp = mw_mix(mw_mix(size) + (uint64_t)modified);
+static uint64_t stamp_of(const char *path, uint64_t size, int64_t changed) {
+  uint64_t stamp = mw_mix(mw_mix(size) + (uint64_t)changed);
   for (; *path; path++) stamp = mw_mix(stamp + (uint8_t)*path);
   return stamp | 1;
 }
@@ -50,12 +50,12 @@ static bool recall(uint64_t stamp, uint8_t hash[HASH]) {
 void mw_manifest_remember(const char *root, mw_slice entries) {
   for (mw_reader in = mw_read(entries); mw_left(&in) > 0;) {
     mw_get_byte(&in);
-    uint64_t size = mw_get_fixed(&in, 8), modified = mw_get_fixed(&in, 8);
+    uint64_t size = mw_get_fixed(&in, 8), changed = mw_get_fixed(&in, 8);
     mw_slice hash = mw_get(&in, HASH);
     const char *name = mw_get_text(&in);
     char path[PATH_MAX];
     if (!in.failed && mw_join_path(path, root, name) == 0)
-      remember(stamp_of(path, size, (int64_t)modified), hash.data);
+      remember(stamp_of(path, size, (int64_t)changed), hash.data);
   }
 }
 
@@ -102,26 +102,29 @@ static int read_hash(const walk *w, uint8_t hash[HASH]) {
   return error;
 }
 
-static int find_hash(const walk *w, const struct stat *facts, uint8_t hash[HASH]) {
+static int find_hash(const walk *w, const struct stat *facts, uint8_t hash[HASH],
+                     int64_t *changed) {
   if (facts->st_size < MW_WORTH_REMEMBERING) return read_hash(w, hash);
-  uint64_t stamp = stamp_of(w->path, (uint64_t)facts->st_size, nanoseconds(facts->st_mtim));
+  uint64_t stamp = stamp_of(w->path, (uint64_t)facts->st_size, *changed);
   if (recall(stamp, hash)) return 0;
   struct timespec now;
   clock_gettime(CLOCK_REALTIME, &now);
   int error = read_hash(w, hash);
-  if (!error && nanoseconds(now) > nanoseconds(facts->st_mtim) + TICK) remember(stamp, hash);
+  if (nanoseconds(now) <= *changed + TICK) *changed = 0;
+  if (!error && *changed) remember(stamp, hash);
   return error;
 }
 
 static bool put_entry(walk *w, const struct stat *facts) {
   uint8_t hash[HASH] = {0};
   bool is_file = S_ISREG(facts->st_mode);
-  int error = is_file && w->survey->hashes ? find_hash(w, facts, hash) : 0;
+  int64_t changed = nanoseconds(facts->st_ctim);
+  int error = is_file && w->survey->hashes ? find_hash(w, facts, hash, &changed) : 0;
   if (error) return fail(w, strerror(error));
   const char *name = w->path + w->root_size + (w->path[w->root_size] != 0);
   mw_put_byte(w->out, !is_file ? 'd' : facts->st_mode & S_IXUSR ? 'x' : 'f');
   mw_put_fixed(w->out, is_file ? (uint64_t)facts->st_size : 0, 8);
-  mw_put_fixed(w->out, (uint64_t)nanoseconds(facts->st_mtim), 8);
+  mw_put_fixed(w->out, (uint64_t)changed, 8);
   mw_put(w->out, hash, HASH);
   mw_put(w->out, name, strlen(name) + 1);
   return !w->out->failed || fail(w, strerror(ENOMEM));

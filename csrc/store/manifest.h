@@ -2,10 +2,12 @@
  * the order of their names' bytes. Links are followed, so that only files and folders ever travel.
  *
  *   manifest = entry*
- *   entry    = kind:u8 size:u64 modified:i64 hash:32 name 0x00
+ *   entry    = kind:u8 size:u64 changed:i64 hash:32 name 0x00
  *   kind     = 'd' (a folder) | 'f' (a file) | 'x' (one that can be run)
  *
- * The first entry's name is empty. The time is in nanoseconds, and the hash is BLAKE2b. */
+ * The first entry's name is empty. The hash is BLAKE2b. The time is the inode's last change, which
+ * unlike that of modification no program can set; it is in nanoseconds, or 0 if it proves nothing.
+ */
 #ifndef MW_STORE_MANIFEST_H
 #define MW_STORE_MANIFEST_H
 

@@ -1,7 +1,9 @@
+#define _XOPEN_SOURCE 700 /* NOLINT: realpath */
 #include "store/shipment.h"
 
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 
 #include "store/manifest.h"
@@ -35,6 +37,8 @@ static int find_staging(mw_shipment *s, const char *destination, const mw_claim 
 }
 
 int mw_shipment_draft(mw_shipment *s, const char *destination, char draft[PATH_MAX]) {
+  char real[PATH_MAX];
+  if (realpath(destination, real)) destination = real; /* a link must stay a link */
   const char *last = s->drafts.size > 0 ? (char *)s->drafts.data + s->last : "";
   if (*last && strcmp(last, destination) == 0)
     return mw_join_path(draft, last + strlen(last) + 1, "");

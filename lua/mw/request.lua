@@ -4,6 +4,9 @@ local request = {}
 request.MODULE, request.LEAVE, request.MANIFEST = 1, 2, 3
 request.READ, request.WRITE, request.COMMIT = 4, 5, 6
 
+---The bytes of a file in one request.
+request.PIECE = 1 << 20
+
 local GRANTED, MISSING = 0, 2
 
 ---@param runner mw.Runner

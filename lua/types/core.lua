@@ -384,6 +384,11 @@ local Running = {}
 ---@return boolean
 function Running:lingers() end
 
+---Whether any of that has the file open, or one within it.
+---@param path string a real one
+---@return boolean
+function Running:holds(path) end
+
 function Running:finish() end
 
 ---@param settings table see csrc/bind/command.c

@@ -45,7 +45,7 @@ local assign = {}
 ---@field kept? table<string, mw.Kept> inputs that are not on the master
 ---@field omitted? table<string, table<string, true>> for some inputs, as in mw.AssignedFile
 ---@field stays? table<string, any> outputs that are not to come to it
----@field drops? boolean whether the other outputs are unwanted
+---@field only? table<string, any> the outputs that are wanted, if not all
 ---@field logs? string a path, less ".out" or ".err", for output that is too long to capture
 ---@field marker? string a file that only a worker on the master's disk can see
 ---@field key? string in the checkpoint
@@ -53,7 +53,7 @@ local assign = {}
 ---@field rank? number
 ---@field pauses? boolean the pool, if it succeeds
 
-local NULL = "/dev/null"
+local NULL = require("mw.exec.job").NULL
 local NONE = {}
 
 ---@param job mw.Job
@@ -81,7 +81,8 @@ local function describe(job, how)
     return {
       path = file.path, name = file.name, optional = file.optional, spreads = file.spreads,
       stays = stays, is_log = file.is_log,
-      is_dropped = (file.path == NULL or (how.drops and not file.is_log)) or nil,
+      is_dropped =
+        (file.path == NULL or (how.only and not how.only[file.path] and not file.is_log)) or nil,
       index = permit("o" .. file.path),
       loose_index = file.spreads and permit("l" .. file.path),
     }
@@ -98,8 +99,8 @@ local function describe(job, how)
   order.stdin = job.stdin and job.stdin ~= NULL and input { path = job.stdin } or nil
   order.stdout = job.stdout and output { path = job.stdout }
   order.stderr = job.stderr and output { path = job.stderr }
-  order.gathers =
-    job.gathers and { path = job.folder, loose_index = permit("l" .. job.folder) } or nil
+  order.gathers = job.gathers and not how.only
+    and { path = job.folder, loose_index = permit("g" .. job.folder) } or nil
   order.logs = how.logs and {
     stdout = output { path = how.logs .. ".out", is_log = true },
     stderr = output { path = how.logs .. ".err", is_log = true },

@@ -1,7 +1,7 @@
 -- Compiling once on each host. What a compile command makes is kept, and copied for later jobs.
 --
 -- Tasks of one program differ in their data, so not every input can count. A build serves a job
--- with the same command and sources, unless an input that both have differs. The sources are the
+-- with the same command and sources, unless a file that both read has changed. The sources are the
 -- inputs that the command names, and those whose names look like source code.
 local core = require "mw.core"
 local desk = require "mw.exec.desk"
@@ -84,8 +84,8 @@ function build.provide(at, order, site, described, compile)
   local words, sources, digests = " " .. table.concat(order.compile, " "), {}, {}
   for _, file in ipairs(order.inputs) do
     local bytes = described[file]
-    digests[file.name] = bytes and manifest.mark(bytes).digest
-    if bytes and is_source(file.name, bytes, words) then sources[file.name] = digests[file.name] end
+    digests[file.path] = bytes and manifest.mark(bytes).digest
+    if bytes and is_source(file.name, bytes, words) then sources[file.name] = digests[file.path] end
   end
   local key = core.digest(false, order.compile, sources, order.env) --[[@as string]]
   local folder = ("%s/builds/%s"):format(at.host_folder, manifest.hex(key))

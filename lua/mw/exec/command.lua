@@ -107,28 +107,6 @@ local function add_files(made, add, files)
   for _, name in ipairs(names) do add(made, files[name], name) end
 end
 
----An output replaces what is at its path, so that must not hold what the job stands on.
----@param made mw.Job
----@return string? problem
-local function find_overreach(made)
-  local around, own = {}, made.folder
-  local function note(file)
-    while file ~= "/" and not around[path.parent(file)] do
-      file = path.parent(file)
-      around[file] = true
-    end
-  end
-  note(own .. "/.")
-  for _, file in ipairs(made.inputs) do note(file.path) end
-  for _, file in ipairs(made.outputs) do
-    if around[file.path] then
-      return ("output '%s' would replace a folder that holds the current one or an input")
-        :format(file.name)
-    end
-  end
-  return nil
-end
-
 ---@param made mw.Job
 ---@param given table checked
 local function fill(made, given)
@@ -184,7 +162,7 @@ function command.to_job(given, call, rules)
   local folder = call.folder or core.current_folder() or core.blame("the current folder is gone")
   local made = job.new(named.shell and job.shell_words(named.shell) or words_of(list), folder)
   if next(named) then fill(made, named) end
-  local problem = #made.outputs > 0 and find_overreach(made)
+  local problem = job.find_overreach(made)
   if problem then refuse(problem) end
   return made, named
 end

@@ -3,14 +3,13 @@ local cache = require "mw.exec.cache"
 local core = require "mw.core"
 local desk = require "mw.exec.desk"
 local failure = require "mw.failure"
+local job = require "mw.exec.job"
 local manifest = require "mw.exec.manifest"
 local request = require "mw.request"
 
 local inputs = {}
 
-local PIECE = 1 << 20
--- A file that another host has written may take a moment to show on a shared disk.
-local GRACE, PAUSE = 2, 0.05
+local PAUSE = 0.05
 
 ---@param file mw.AssignedFile
 ---@param why string
@@ -37,7 +36,7 @@ end
 ---@return string? manifest
 function inputs.describe(servant, file, hashes)
   if file.kept then return file.kept.manifest end
-  local deadline = core.clock() + GRACE
+  local deadline = core.clock() + job.GRACE
   while true do
     local bytes, why, is_missing = look_at(servant, file, hashes)
     if bytes or (is_missing and file.optional) then return bytes end
@@ -55,7 +54,7 @@ end
 local function download(at, file, entry, to)
   local offset = 0
   repeat
-    local size = math.min(PIECE, entry.size - offset)
+    local size = math.min(request.PIECE, entry.size - offset)
     local bytes, why, is_missing = "", nil, nil ---@type string?, string?, boolean?
     if size > 0 then
       bytes, why, is_missing = request.ask(at.servant.runner, request.READ, {

@@ -1,7 +1,14 @@
 -- A job is one run of a program. Commands and the tasks of workflow files become jobs.
+local core = require "mw.core"
 local path = require "mw.path"
 
 local job = {}
+
+job.NULL = "/dev/null"
+---Seconds that a file may take to show on a shared disk, or to be finished in the background.
+job.GRACE = 2
+---Where a job has logs, more output than this travels as a file.
+job.SPILLS_AT = 64 << 10
 
 ---A file or a folder that goes to the job, or comes from it.
 ---@class (private) mw.JobFile
@@ -95,6 +102,49 @@ function job.add_program(self)
     if file.name == name or file.name == "." or path.within(file.name, name) then return end
   end
   if not self.compile then job.add_input(self, program) end
+end
+
+---In a workflow, such a program is an input even of a job that runs in its folder.
+---@param self mw.Job
+function job.track_program(self)
+  local program = self.words[1]
+  if self.place ~= "folder" or program:find("^/") or not program:find("/") then return end
+  job.add_input(self, program)
+  self.place = "either"
+end
+
+---@param folder string
+---@param file string
+---@return boolean
+local function holds(folder, file)
+  if path.within(folder, file) then return true end
+  local real = core.files.look(folder) == "d" and core.files.real_path(folder)
+  return real and path.within(real, core.files.real_path(file) or file) ~= nil or false
+end
+
+---An output replaces what is at its path, so that must not hold what the job stands on.
+---@param self mw.Job
+---@param home? string the folder of its workflow
+---@return string? problem
+function job.find_overreach(self, home)
+  for _, output in ipairs(self.outputs) do
+    local place, what = output.path, nil
+    local is_there = core.files.look(place)
+    if not output.spreads and is_there == "d" then
+      local real = core.files.real_path(place)
+      for _, folder in ipairs { self.folder, home } do
+        if real == core.files.real_path(folder) or holds(place, folder) then
+          what = "the folder that the task starts from"
+        end
+      end
+      for _, input in ipairs(what and {} or self.inputs) do
+        if holds(place, input.path) then what = ("its input '%s'"):format(input.name) end
+      end
+      if path.base(place) == ".mw" then what = "the workflows' own folder" end
+    end
+    if what then return ("output '%s' would replace %s"):format(output.name, what) end
+  end
+  return nil
 end
 
 ---What its result depends on, beside the contents of its files. It goes into stored keys.

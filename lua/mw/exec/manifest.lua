@@ -9,7 +9,7 @@ local WORTH_REMEMBERING = 1 << 20
 ---@class (private) mw.Entry
 ---@field kind "d"|"f"|"x"
 ---@field size integer
----@field modified integer
+---@field changed integer
 ---@field hash string
 ---@field name string empty for the first
 
@@ -19,7 +19,7 @@ function manifest.entries(bytes)
   local entries, at = {}, 1
   while at <= #bytes do
     local entry = {}
-    entry.kind, entry.size, entry.modified, entry.hash, entry.name, at = ENTRY:unpack(bytes, at)
+    entry.kind, entry.size, entry.changed, entry.hash, entry.name, at = ENTRY:unpack(bytes, at)
     entries[#entries + 1] = entry
   end
   return entries
@@ -29,7 +29,7 @@ end
 ---@param entry mw.Entry
 ---@return string
 function manifest.of_one(entry)
-  return ENTRY:pack(entry.kind, entry.size, entry.modified, entry.hash, "")
+  return ENTRY:pack(entry.kind, entry.size, entry.changed, entry.hash, "")
 end
 
 ---@param root string
@@ -66,7 +66,7 @@ function manifest.mark(bytes, omitted)
     parts[i] = ENTRY:pack(entry.kind, entry.size, 0, entry.hash, entry.name)
     size = size + entry.size
     if entry.size >= WORTH_REMEMBERING then
-      large[#large + 1] = ENTRY:pack(entry.kind, entry.size, entry.modified, entry.hash, entry.name)
+      large[#large + 1] = ENTRY:pack(entry.kind, entry.size, entry.changed, entry.hash, entry.name)
     end
   end
   local digest = core.digest(false, table.concat(parts))

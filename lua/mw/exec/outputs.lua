@@ -8,8 +8,6 @@ local request = require "mw.request"
 
 local outputs = {}
 
-local PIECE = 1 << 20
-
 ---A file or a folder that is ready to go.
 ---@class (private) mw.Parcel
 ---@field file mw.AssignedFile
@@ -24,6 +22,8 @@ local function destination_of(parcel)
   local name = parcel.name or ""
   return name == "" and parcel.file.path or parcel.file.path .. "/" .. name
 end
+
+outputs.destination_of = destination_of
 
 ---@param parcel mw.Parcel
 ---@param to string
@@ -45,6 +45,8 @@ end
 local function is_bare_folder(parcel)
   return parcel.name ~= nil and parcel.manifest:find("^d") ~= nil
 end
+
+outputs.is_bare_folder = is_bare_folder
 
 ---A worker that was taken for lost must not overwrite what its successor has delivered.
 ---@param at mw.Desk
@@ -72,7 +74,7 @@ local function upload(runner, parcel, entry)
     entry.size > 0 and desk.must(what, io.open(manifest.below(parcel.source, entry), "rb")) or nil
   local offset = 0
   repeat
-    local size = math.min(PIECE, entry.size - offset)
+    local size = math.min(request.PIECE, entry.size - offset)
     local bytes = file and file:read(size) or ""
     desk.must(what, #bytes == size, "it changed while it was being sent")
     desk.must(what, request.ask(runner, request.WRITE, {
@@ -119,7 +121,9 @@ local function outermost(parcels)
     end
     return false
   end
-  for _, parcel in ipairs(parcels) do chosen[#chosen + 1] = not is_part(parcel) and parcel or nil end
+  for _, parcel in ipairs(parcels) do
+    chosen[#chosen + 1] = not is_part(parcel) and parcel or nil
+  end
   return chosen
 end
 

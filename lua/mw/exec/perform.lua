@@ -4,6 +4,7 @@ local core = require "mw.core"
 local desk = require "mw.exec.desk"
 local failure = require "mw.failure"
 local inputs = require "mw.exec.inputs"
+local job = require "mw.exec.job"
 local manifest = require "mw.exec.manifest"
 local outputs = require "mw.exec.outputs"
 local path = require "mw.path"
@@ -12,8 +13,9 @@ local scratch = require "mw.exec.scratch"
 
 local perform = {}
 
--- An output may take a moment to show on a shared disk, or be finished in the background.
-local GRACE, PAUSE = 2, 0.02
+local PAUSE = 0.02
+-- A job's timeout is for its program, and may be far too short for a compiler.
+local LEAST_TIME_TO_COMPILE = 600
 
 ---@class (private) mw.Attempt
 ---@field servant mw.Servant
@@ -22,6 +24,7 @@ local GRACE, PAUSE = 2, 0.02
 ---@field site? mw.Scratch
 ---@field streams mw.Streams
 ---@field described table<mw.AssignedFile, string> the inputs' manifests
+---@field traces mw.Traces
 ---@field own_files string[] to be removed
 local Attempt = {}
 Attempt.__index = Attempt
@@ -92,7 +95,8 @@ function Attempt:furnish(site)
   for _, file in ipairs(order.inputs) do self:bring(file, site:prepare(file.name)) end
   if order.compile then
     build.provide(self.desk, order, site, self.described, function()
-      local streams = { folder = site.folder }
+      local timeout = order.timeout and math.max(order.timeout, LEAST_TIME_TO_COMPILE)
+      local streams = { folder = site.folder, timeout = timeout }
       local running, result, ending =
         program.run(self.servant, order, site:translate(order.compile), streams)
       running:finish()
@@ -103,19 +107,49 @@ function Attempt:furnish(site)
   for _, file in ipairs(order.outputs) do site:prepare(file.name) end
 end
 
+---Nil if it runs in its folder, and nobody asks what it does there.
+---@param file mw.AssignedFile an output
+---@return string? path
+function Attempt:place_of(file)
+  if self.site then return self.site:place(file.name) end
+  return self.order.traces and file.path ~= self.order.folder and file.path or nil
+end
+
+---In its folder nothing is renamed, so a submit file's own outputs need not be at their paths.
 ---@return mw.AssignedFile?
 function Attempt:find_missing()
-  for _, file in ipairs(self.site and self.order.outputs or {}) do
-    if not file.optional and not core.files.look(self.site:place(file.name)) then return file end
+  for _, file in ipairs(self.order.outputs) do
+    local place, is_optional =
+      self:place_of(file), file.optional or (file.spreads and not self.site)
+    if place and not is_optional and not core.files.look(place) then return file end
   end
   return nil
 end
 
 ---@param running mw.Running
+---@return string? fault why its outputs are not whole
 function Attempt:await_outputs(running)
-  local deadline = core.clock() + GRACE
-  while (running:lingers() or self:find_missing()) and core.clock() < deadline do
+  local order, streams, deadline = self.order, self.streams, core.clock() + job.GRACE
+  local written = {}
+  for _, file in ipairs(order.outputs) do written[self:place_of(file) or false] = file.name end
+  if order.stdout and order.stdout.index then written[streams.stdout] = order.stdout.path end
+  written[false] = nil
+  while next(written) and (running:lingers() or self:find_missing()) and core.clock() < deadline do
     core.sleep(PAUSE)
+  end
+  for place, name in pairs(order.accept ~= true and running:lingers() and written or {}) do
+    if running:holds(core.files.real_path(place) or place) then
+      return ("left a process that is still writing '%s'; it must wait for that"):format(name)
+    end
+  end
+  return nil
+end
+
+---@param files mw.AssignedFile[]
+---@param marks table<string, mw.Mark|false> receives them as they are in the job's folder
+function Attempt:mark_in_place(files, marks)
+  for _, file in ipairs(not self.site and self.order.traces and files or {}) do
+    if file.path ~= self.order.folder then marks[file.path] = manifest.mark_of(file.path) end
   end
 end
 
@@ -203,11 +237,12 @@ end
 ---@param parcels mw.Parcel[]
 ---@return mw.Traces
 function Attempt:deliver(parcels)
-  local traces, travelling = { inputs = {}, outputs = {}, kept = {}, host = self.servant.host }, {}
+  local traces, travelling = self.traces, {}
+  self:mark_in_place(self.order.outputs, traces.outputs)
   for _, parcel in ipairs(parcels) do
     local file = parcel.file
-    if self.order.traces and not file.is_log then
-      traces.outputs[file.path] = manifest.mark(parcel.manifest)
+    if self.order.traces and not file.is_log and not outputs.is_bare_folder(parcel) then
+      traces.outputs[outputs.destination_of(parcel)] = manifest.mark(parcel.manifest)
     end
     if file.stays then
       traces.kept[file.path] = outputs.keep(self.desk, parcel)
@@ -228,25 +263,24 @@ end
 function perform.job(servant, order)
   local self <close> = setmetatable({
     servant = servant, order = order, streams = {}, described = {}, own_files = {},
+    traces = { inputs = {}, outputs = {}, kept = {}, host = servant.host },
     desk = order.has_files and desk.of(servant) or nil,
   }, Attempt)
   local words = self:choose_folder()
   local site = self.site
   if site then self:furnish(site) end
+  self:mark_in_place(order.inputs, self.traces.inputs)
   self:open_streams()
   local before = site and order.gathers and site:list(true) or nil
   local running <close>, result, ending = program.run(servant, order, words, self.streams)
   local label = order.words[1] == "/bin/sh" and "its shell" or ("'%s'"):format(order.words[1])
   local kind, message = program.judge(label, result, ending, order.accept, self.streams)
-  if site and not kind and #order.outputs > 0
-    and (order.accept ~= true or result.exit_code == 0) then
-    self:await_outputs(running)
-  end
+  local fault = not kind and (order.accept ~= true or result.exit_code == 0)
+    and self:await_outputs(running)
   running:finish()
   local missing = not kind and self:find_missing()
-  if missing then
-    kind, message = "error", ("%s did not make its output '%s'"):format(label, missing.name)
-  end
+  fault = missing and ("did not make its output '%s'"):format(missing.name) or fault
+  if fault then kind, message = "error", label .. " " .. fault end
   local parcels = site and not kind and self:pack_outputs(site, before) or {}
   local traces = self:deliver(self:pack_streams(parcels, not kind or order.accept == true))
   if kind then failure.raise(kind, message, result) end

@@ -1,6 +1,7 @@
 -- Running one program for a job, and wording how it went wrong.
 local core = require "mw.core"
 local failure = require "mw.failure"
+local job = require "mw.exec.job"
 
 local program = {}
 
@@ -79,11 +80,15 @@ function program.run(servant, order, words, streams)
     input_file = streams.stdin,
     output = {
       file = streams.stdout,
-      limit = logs and MOST_ERRORS or MOST_OUTPUT,
+      limit = logs and job.SPILLS_AT or MOST_OUTPUT,
       spill = logs and logs.stdout,
       is_strict = not logs,
     },
-    errors = { file = streams.stderr, limit = MOST_ERRORS, spill = logs and logs.stderr },
+    errors = {
+      file = streams.stderr,
+      limit = logs and job.SPILLS_AT or MOST_ERRORS,
+      spill = logs and logs.stderr,
+    },
     timeout = streams.timeout,
     is_interruptible = servant.engine ~= nil,
   }

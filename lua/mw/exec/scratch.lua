@@ -101,7 +101,7 @@ function Scratch:changes(before, is_shallow)
   for name, entry in pairs(self:list(is_shallow)) do
     local old = before[name]
     local is_same = old and (entry.kind == "d"
-      or (old.kind == entry.kind and old.size == entry.size and old.modified == entry.modified))
+      or (old.kind == entry.kind and old.size == entry.size and old.changed == entry.changed))
     if not is_same then changed[#changed + 1] = entry end
   end
   table.sort(changed, function(a, b) return #a.name < #b.name end)

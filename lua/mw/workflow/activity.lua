@@ -85,10 +85,15 @@ end
 ---@return table<string, mw.Kept>? kept
 ---@return mw.Failure?
 local function gather_transients(run, node)
-  local executor = run.session.executor
+  local executor, tries = run.session.executor, {}
   while true do
     local kept, absent = run.transients:locate(node)
     if #absent == 0 then return kept end
+    tries[absent[1]] = (tries[absent[1]] or 0) + 1
+    if tries[absent[1]] > MOST_LOSSES then
+      local message = ("its input '%s' keeps vanishing"):format(run.graph:show(absent[1].path))
+      return nil, failure.new { kind = "error", name = node.step.name, message = message }
+    end
     for _, transient in ipairs(absent) do revive(run, transient.writer) end
     local revival = absent[1].writer.revival --[[@as mw.Revival]]
     table.insert(revival.waiters, executor.current)
@@ -115,10 +120,10 @@ function run_job(run, node, is_revival)
   for _ = 0, MOST_LOSSES do
     local kept, thrown = gather_transients(run, node)
     if not kept then return { failure = thrown } end
-    local stays, any_lands = run.transients:staying(node)
     logs.clear(node.logs)
     local future = submit(run, node, node.step.job --[[@as mw.Job]], {
-      traces = true, kept = kept, stays = stays, drops = is_revival and not any_lands,
+      traces = true, kept = kept, stays = run.transients:staying(node),
+      only = is_revival and run.graph.transients or nil,
       pauses = pauses, home = home_of(run, node.step), omitted = run.transients.in_folder,
     })
     run.session.executor:await({ future }, false, pauses)
@@ -141,21 +146,21 @@ end
 ---@class (private) mw.LiveContext: mw.StepContext
 ---@field graph_run mw.GraphRun
 ---@field node mw.FlowNode
----@field reads table<string, true>
+---@field reads table<string, mw.Mark|false> as they were when they were last wanted
 ---@field writes table<string, true>
 ---@field last? mw.JobOutcome
 local Context = {}
 Context.__index = Context
 
-function Context:depend_on(file) self.reads[file] = true end
+function Context:depend_on(file) self.reads[file] = manifest.mark_of(file) end
 
 function Context:run(jobs, on_master)
   local run, node, futures, outcomes = self.graph_run, self.node, {}, {}
   run.session:warn(run.graph)
   for i, job in ipairs(jobs) do
-    for _, file in ipairs(graph.reads { job = job }) do self.reads[file] = true end
+    for _, file in ipairs(graph.reads { job = job }) do self:depend_on(file) end
     for _, file in ipairs(graph.writes { job = job }) do self.writes[file] = true end
-    if job.words[1]:find("^/") then self.reads[job.words[1]] = true end
+    if job.words[1]:find("^/") then self:depend_on(job.words[1]) end
     futures[i] = submit(run, node, job, { on_master = on_master })
   end
   if #futures > 0 then run.session.executor:await(futures, on_master) end
@@ -170,9 +175,9 @@ end
 function Context:run_graph(inner)
   local executor = self.graph_run.session.executor
   local waiter = executor.current
-  self.node.has_inner = true
   local run = self.graph_run:begin_inner(self.node, inner, function() executor:wake(waiter) end)
   executor:sleep(function() run:cancel() end)
+  self.node.inner_id = freshness.of_graph(run)
   return run.ok, run.why
 end
 
@@ -182,8 +187,8 @@ function Context:number() return self.graph_run.session.records:next_number() en
 
 function Context:progress() return self.graph_run:progress() end
 
----Its own scripts may change its files, so they count as they are when it ends. So may later steps
----change its outputs, which therefore need only be there.
+---An input that it also writes counts as it is at the end. Later steps may change its outputs,
+---which therefore need only be there.
 ---@param run mw.GraphRun
 ---@param node mw.FlowNode
 ---@return mw.JobOutcome
@@ -206,10 +211,11 @@ local function perform(run, node)
       },
     }
   end
-  local traces = { inputs = {}, outputs = {} }
-  run.session.marks = {}
-  for file in pairs(context.reads) do traces.inputs[file] = freshness.mark_of(run.session, file) end
-  for file in pairs(context.writes) do traces.outputs[file] = core.files.look(file) and true end
+  local traces = { inputs = context.reads, outputs = {} }
+  for file in pairs(context.writes) do
+    traces.outputs[file] = core.files.look(file) and true
+    if context.reads[file] ~= nil then context:depend_on(file) end
+  end
   return { result = last.result }, traces
 end
 
@@ -222,10 +228,10 @@ function activity.of_step(run, node)
   node.logs = logs.of(run.session.folder, run.scope .. step.name)
   local outcome, traces = (step.job and run_job or perform)(run, node)
   return outcome, traces and {
-    id = manifest.hex(core.random_bytes(8)),
+    id = node.inner_id or manifest.hex(core.random_bytes(8)),
     signature = freshness.signature(run, step),
     after = freshness.of_parents(run, step),
-    inputs = traces.inputs,
+    inputs = freshness.as_recorded(run, traces.inputs),
     outputs = traces.outputs,
     result = outcome.result,
     abort = node.abort,

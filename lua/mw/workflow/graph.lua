@@ -1,4 +1,5 @@
 -- The one graph type. Each format's reader builds one, and so does the Lua interface.
+local job = require "mw.exec.job"
 local path = require "mw.path"
 local problem = require "mw.workflow.problem"
 
@@ -138,25 +139,27 @@ end
 ---@return string
 function Graph:show(file) return path.within(self.folder, file) or file end
 
----@param step { job: mw.Job? }
----@return string[] paths
-function graph.reads(step)
-  local paths, job = {}, step.job
-  for i, file in ipairs(job and job.inputs or paths) do paths[i] = file.path end
-  paths[#paths + 1] = job and job.stdin
+---@param files mw.JobFile[]
+---@param first? string
+---@param second? string
+---@return string[]
+local function paths_of(files, first, second)
+  local paths = {}
+  local function add(file) paths[#paths + 1] = file ~= job.NULL and file or nil end
+  for _, file in ipairs(files) do add(file.path) end
+  add(first)
+  if second ~= first then add(second) end
   return paths
 end
 
 ---@param step { job: mw.Job? }
 ---@return string[] paths
+function graph.reads(step) return step.job and paths_of(step.job.inputs, step.job.stdin) or {} end
+
+---@param step { job: mw.Job? }
+---@return string[] paths
 function graph.writes(step)
-  local paths, job = {}, step.job
-  if not job then return paths end
-  local function add(file) paths[#paths + 1] = file ~= "/dev/null" and file or nil end
-  for _, file in ipairs(job.outputs) do add(file.path) end
-  add(job.stdout)
-  if job.stderr ~= job.stdout then add(job.stderr) end
-  return paths
+  return step.job and paths_of(step.job.outputs, step.job.stdout, step.job.stderr) or {}
 end
 
 ---The step that writes the file or a folder around it, and the path that it writes.
@@ -276,6 +279,10 @@ end
 ---Finds the edges and an order, and refuses a graph that cannot run. May be repeated.
 ---@return mw.Graph self
 function Graph:seal()
+  for _, step in ipairs(self.steps) do
+    local why = step.job and job.find_overreach(step.job, self.folder)
+    if why then problem.raise(step.where, "in task '%s', %s", step.name, why) end
+  end
   self:find_edges()
   self:sort()
   for _, monitor in ipairs(self.monitors) do

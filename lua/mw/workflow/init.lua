@@ -3,6 +3,7 @@ local check = require "mw.check"
 local command = require "mw.exec.command"
 local core = require "mw.core"
 local graph = require "mw.workflow.graph"
+local job = require "mw.exec.job"
 local lazy = require "mw.lazy"
 local options = require "mw.options"
 local path = require "mw.path"
@@ -82,6 +83,7 @@ function Workflow:task(given)
   local made, named = command.to_job(given, { verb = "task", folder = built.folder }, STEP)
   local name = tostring(named.name or #built.steps + 1)
   made.options.after, made.options.name = nil, nil
+  job.track_program(made)
   plainly(built.add, built, {
     name = name, where = where, job = made, priority = named.priority, cost = named.cost,
   })

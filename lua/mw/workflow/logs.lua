@@ -1,5 +1,6 @@
 -- What each task has printed, and a table of how each has fared, in the workflow's own folder.
 local core = require "mw.core"
+local job = require "mw.exec.job"
 local manifest = require "mw.exec.manifest"
 
 local logs = {}
@@ -33,8 +34,6 @@ local function append(file, text)
   if problem then core.say("cannot keep a task's output: " .. problem) end
 end
 
-local SPILLS_AT = 1 << 20
-
 ---Output that was too long to capture has come as a file already.
 ---@param stem string
 ---@param outcome mw.JobOutcome
@@ -43,13 +42,31 @@ function logs.add(stem, outcome)
   local result =
     outcome.result or (failure and type(failure.value) == "table" and failure.value) or {}
   for ending, text in pairs { [".out"] = result.stdout, [".err"] = result.stderr } do
-    if #text < SPILLS_AT or not core.files.look(stem .. ending) then
+    if #text < job.SPILLS_AT or not core.files.look(stem .. ending) then
       append(stem .. ending, text)
     end
   end
   if failure then
     append(stem .. ".err", ("mw: %s\n"):format(failure.message:match("[^\n]*"):gsub(":$", "")))
   end
+end
+
+---A result holds only the end of long output. This one reads all of that from the logs on demand.
+---@param result? mw.CommandResult
+---@param stem string
+---@return mw.CommandResult?
+function logs.complete(result, stem)
+  if not result or math.max(#result.stdout, #result.stderr) < job.SPILLS_AT then return result end
+  local whole, files = {}, { stdout = stem .. ".out", stderr = stem .. ".err" }
+  for name, value in pairs(result) do
+    if not files[name] or #value < job.SPILLS_AT then whole[name] = value end
+  end
+  return setmetatable(whole, {
+    __index = function(_, name)
+      local stream <close> = files[name] and io.open(files[name], "rb")
+      return stream and stream:read("a") or result[name]
+    end,
+  })
 end
 
 local COLUMNS = { "task", "state", "reused", "exit_code", "seconds", "cpu_seconds", "host" }

@@ -121,6 +121,7 @@ local function add_task(graph, task)
   add_files(made, job.add_input, task.tasksourcepath, task.taskinputsetpath)
   add_files(made, job.add_output, task.taskoutputsetpath)
   made.compile = task.taskcompilecommand and compile_words(task.taskcompilecommand)
+  if made.compile then made.place = "scratch" end
   local timeout, latency = seconds(task.tasktimeout, 0.001), seconds(task.networklatencytime, 0)
   made.timeout = timeout and timeout + (latency or 0)
   made.nice = priority and (MOST_PRIORITY - priority) * (MOST_NICE + 1) // MOST_PRIORITY

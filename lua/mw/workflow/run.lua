@@ -29,7 +29,7 @@ local run = {}
 ---@field host? integer that ran it
 ---@field logs? string once it has been started
 ---@field abort? { succeeds: boolean, why: string }
----@field has_inner? boolean it has run a graph, whose own steps know whether they are stale
+---@field inner_id? string if it has run a graph, whose own steps know whether they are stale
 
 ---@class (private) mw.GraphRun
 ---@field session mw.Session
@@ -46,6 +46,7 @@ local run = {}
 ---@field stopped? boolean
 ---@field abort? { succeeds: boolean, why: string }
 ---@field on_end? fun()
+---@field basis? string for an inner one, what its outer step rests on
 ---@field final? mw.FlowNode that is running
 ---@field is_over? boolean
 ---@field ok boolean once it is over
@@ -84,14 +85,14 @@ end
 ---@return mw.GraphRun
 function Run:begin_inner(node, graph, on_end)
   local inner = run.new(self.session, graph, self.scope .. node.step.name .. "+")
-  inner.on_end = on_end
+  inner.on_end, inner.basis = on_end, freshness.of_outer(self, node.step)
   self.session.runs[inner] = true
   return inner
 end
 
 ---@param node mw.FlowNode
 function Run:save(node)
-  self.session.records:put(self.scope .. node.step.name, not node.has_inner and node.record or nil)
+  self.session.records:put(self.scope .. node.step.name, not node.inner_id and node.record or nil)
 end
 
 ---@param node mw.FlowNode
@@ -222,7 +223,7 @@ function Run:take_unblocked()
     if node.state == "waiting" and node.missing == 0 and not self.is_halted then
       local record = not node.step.is_done and freshness.check(self, node.step) or nil
       if record or node.step.is_done then
-        node.reused, reused[#reused + 1] = true, record
+        node.reused, reused[#reused + 1] = record ~= nil, record
         self:mark_done(node, record)
       else
         self:enqueue(node)
@@ -249,6 +250,7 @@ function Run:start_ready()
       queue:drop_top()
       if node.state == "ready" then self:start(node) end
     end
+    if not queue[1] then self.queues[category] = nil end
   end
 end
 

@@ -132,15 +132,16 @@ end
 
 ---@param node mw.FlowNode
 ---@return mw.FlowTask
-local function task_of(node)
+function Session:task_of(node)
   local outputs, made, here = {}, node.step.job, core.current_folder() or "/"
   for i, file in ipairs(made and made.outputs or outputs) do
     outputs[i] = path.resolve(here, file.name) == file.path and file.name or file.path
   end
   outputs[#outputs + 1] = made and made.stdout and (path.within(here, made.stdout) or made.stdout)
   return {
-    name = node.step.name, state = node.state, outputs = outputs, result = node.result,
-    failure = node.failure, reused = node.reused == true,
+    name = node.step.name, state = node.state, outputs = outputs, failure = node.failure,
+    result = logs.complete(node.result, logs.of(self.folder, node.step.name)),
+    reused = node.reused == true,
   }
 end
 
@@ -155,7 +156,7 @@ function Session:drive(top)
     end
     local node = table.remove(top.to_monitor, 1)
     if node then
-      if node.state == "done" then monitor.call(top, node, task_of(node)) end
+      if node.state == "done" then monitor.call(top, node, self:task_of(node)) end
     elseif not self.executor:resume_due() and not top.is_over then
       self.executor:wait()
       self.executor:resume_due()
@@ -167,8 +168,8 @@ end
 ---@return mw.FlowOutcome
 function Session:conclude(top)
   local stats, list, tasks = self.executor.pool:stats(), {}, {}
-  for i, step in ipairs(top.graph.steps) do list[i] = task_of(top.nodes[step]) end
-  list[#list + 1] = top.final and task_of(top.final)
+  for i, step in ipairs(top.graph.steps) do list[i] = self:task_of(top.nodes[step]) end
+  list[#list + 1] = top.final and self:task_of(top.final)
   stats.submitted, stats.done, stats.reused, stats.failed, stats.cancelled = #list, 0, 0, 0, 0
   for _, task in ipairs(list) do
     tasks[task.name], stats[task.state] = task, stats[task.state] + 1

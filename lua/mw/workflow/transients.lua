@@ -31,6 +31,17 @@ local function add(lists, key, item)
   table.insert(lists[key], item)
 end
 
+---@param writer mw.FlowNode
+---@param file string
+---@return boolean
+local function can_stay(writer, file)
+  local made = writer.step.job --[[@as mw.Job]]
+  for _, output in ipairs(made.outputs) do
+    if output.path == file and (output.spreads or made.place ~= "scratch") then return false end
+  end
+  return not writer.monitors
+end
+
 ---@param run mw.GraphRun
 ---@return mw.Transients
 function transients.new(run)
@@ -41,7 +52,9 @@ function transients.new(run)
   local within = {}
   for file in pairs(run.graph.transients) do
     local writer = run.nodes[run.graph.writers[file]]
-    local transient = { path = file, writer = writer, wanted = 0, lands = writer.monitors ~= nil }
+    local transient = {
+      path = file, writer = writer, wanted = 0, lands = not can_stay(writer, file),
+    }
     self.by_path[file] = transient
     add(self.written_by, writer, transient)
     repeat
@@ -53,8 +66,10 @@ function transients.new(run)
     for _, file in ipairs(graph.reads(step)) do
       local around = self.by_path[select(2, run.graph:writer_of(file))]
       for _, transient in ipairs(around and { around } or within[file] or NONE) do
-        if transient.writer.step ~= step then add(self.read_by, run.nodes[step], transient) end
-        if transient.writer.step ~= step then transient.wanted = transient.wanted + 1 end
+        if transient.writer.step ~= step then
+          add(self.read_by, run.nodes[step], transient)
+          transient.wanted = transient.wanted + 1
+        end
         if not around then
           self.in_folder[file] = self.in_folder[file] or {}
           self.in_folder[file][path.within(file, transient.path)] = true
@@ -103,14 +118,12 @@ end
 
 ---@param node mw.FlowNode
 ---@return table<string, true> outputs that are to stay on its host
----@return boolean any_lands
 function Transients:staying(node)
-  local paths, any_lands = {}, false
+  local paths = {}
   for _, transient in ipairs(self.written_by[node] or NONE) do
-    paths[transient.path], any_lands =
-      not transient.lands or nil, any_lands or transient.lands == true
+    paths[transient.path] = not transient.lands or nil
   end
-  return paths, any_lands
+  return paths
 end
 
 ---@param node mw.FlowNode

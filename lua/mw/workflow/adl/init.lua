@@ -127,7 +127,7 @@ function Builder:find_program(step)
   end
   if writer and made.place == "folder" then job.add_input(made, program) end
   if program:find("^/") and not writer then return end
-  if made.place == "folder" then step.requires = { file } end
+  job.track_program(made)
   job.add_program(made)
   for _, input in ipairs(made.inputs) do input.runs = input.path == file or nil end
 end
