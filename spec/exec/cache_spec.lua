@@ -101,7 +101,8 @@ describe("max_transfers", function()
       local s <close> = site.listen { max_transfers = 1, lost_after = 1 }
       local slow, size = s:add("alpha"), 64 << 20
       s:add("beta")
-      local large = s.pool:exec { "head", "-c", size, "/dev/zero", stdout = "out", groups = "alpha" }
+      local large =
+        s.pool:exec { "head", "-c", size, "/dev/zero", stdout = "out", groups = "alpha" }
       await("a part to arrive", function() return next(disk.sizes(".", "")) end)
       slow:signal("sigstop")
       local is_under_way = select(2, next(disk.sizes(".", ""))) < size - (2 << 20)

@@ -15,7 +15,8 @@ describe("compile", function()
       disk.write("sim.h", "echo first")
       local function run(data, text, compile, env)
         local inputs = { "sim.c", "sim.h", disk.write(data, text) }
-        local result = s:run { "./sim", data, inputs = inputs, compile = compile or BUILD, env = env }
+        local result =
+          s:run { "./sim", data, inputs = inputs, compile = compile or BUILD, env = env }
         return result.stdout:gsub("\n", " ") .. #disk.take_notes()
       end
       assert.equal("1x first 1", run("1.in", "1"))
@@ -34,7 +35,8 @@ describe("compile", function()
   it("fails its command with the compiler's words, and keeps nothing of a failure", function()
     site.everywhere(function()
       local s <close> = site.open()
-      local command = { "ls", compile = "first try && touch half && echo bad >&2 && exit 2; : > ok" }
+      local command =
+        { "ls", compile = "first try && touch half && echo bad >&2 && exit 2; : > ok" }
       local failure = s:fail("exit", "'compile' exited with status 2:\nbad", command)
       assert.equal(2, failure.value.exit_code)
       assert.equal("ok\n", s:run(command).stdout)

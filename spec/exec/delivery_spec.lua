@@ -73,7 +73,8 @@ describe("a frozen worker that is taken for lost, and returns,", function()
   it("does not fail its command if it has no successor", function()
     site.in_processes(function()
       local s <close> = site.open { lost_after = 0.5 }
-      local future = s.pool:exec { shell = "mark worker $PPID; await go; echo text", stdout = "out" }
+      local future =
+        s.pool:exec { shell = "mark worker $PPID; await go; echo text", stdout = "out" }
       local pid = disk.await_mark("worker")
       local frozen = s.pool:workers()[1]
       probe.freeze(pid)

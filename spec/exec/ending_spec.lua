@@ -15,7 +15,8 @@ describe("a command ends with all its processes, and delivers nothing,", functio
     site.everywhere(function()
       local s <close> = site.open()
       -- On a busy machine the tree may need more time to grow.
-      local timeout, failure = 0.15, nil
+      local timeout = 0.15
+      local failure
       repeat
         timeout = 2 * timeout
         os.remove(disk.common("mark-job"))

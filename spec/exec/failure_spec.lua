@@ -12,10 +12,11 @@ describe("a command fails", function()
       local failure = s:fail("exit", "exited with status 3:\nno good$",
         { shell = "echo so far; echo no good >&2; exit 3", name = "third" })
       local result = failure.value
-      assert.same({ 3, "so far\n", "no good\n" }, { result.exit_code, result.stdout, result.stderr })
+      assert.same({ 3, "so far\n", "no good\n" },
+        { result.exit_code, result.stdout, result.stderr })
       assert.same({ "third", 1, result.host, s.pool:workers()[1].id },
         { failure.name, failure.attempts, failure.host, failure.worker })
-      assert.matches("^spec/exec/site.lua:%d+$", failure.submitted:gsub("^%./", "") .. "")
+      assert.matches("spec/exec/site.lua:%d+$", failure.submitted)
       assert.equal(3, s:run { shell = "exit 3", accept = 3 }.exit_code)
       assert.equal(1, s:run { "false", accept = { 0, 1 } }.exit_code)
       s:fail("exit", "'true' exited with status 0$", { "true", accept = { 1 } })

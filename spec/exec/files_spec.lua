@@ -1,6 +1,7 @@
 local disk = require "spec.exec.disk"
 local kit = require "spec.remote.kit"
 local site = require "spec.exec.site"
+local util = require "luassert.util"
 local uv = require "spec.support.uv"
 
 describe("a command runs", function()
@@ -52,7 +53,8 @@ describe("files", function()
       local from, to = disk.write(kit.path("far/in put"), "text"), kit.path("far/away/out")
       s:run { "dd", "if=" .. from, "of=" .. to, inputs = from, outputs = to }
       assert.equal("text", disk.read(to))
-      local line = ("cat '%s' '%s' >%s; echo spoilt > '%s'; echo %s2"):format(from, from, to, from, to)
+      local line =
+        ("cat '%s' '%s' >%s; echo spoilt > '%s'; echo %s2"):format(from, from, to, from, to)
       assert.equal(to .. "2\n", s:run { shell = line, inputs = from, outputs = to }.stdout)
       assert.same({ "text", "texttext" }, { disk.read(from), disk.read(to) })
       assert.equal("texttext", s:run { "cat", to, inputs = kit.path("far") }.stdout)
@@ -92,7 +94,7 @@ describe("files", function()
       disk.write("e/stale", "from before")
       s:run { shell = "cp -r d e; mkdir void; : > none; chmod 4755 none", inputs = "d",
         outputs = { "e", "void", "none" } }
-      assert.is_true(require("luassert.util").deepcompare(disk.tree("d"), disk.tree("e")))
+      assert.is_true(util.deepcompare(disk.tree("d"), disk.tree("e")))
       assert.same({ true, false, true },
         { disk.runs("e/deep/er/tool"), disk.runs("e/plain"), disk.runs("none") })
       assert.same({ "", {} }, { disk.read("none"), disk.tree("void") })

@@ -8,8 +8,8 @@ describe("a command", function()
   it("gets its words as they are, and meets a shell only if it asks", function()
     site.everywhere(function()
       local s <close> = site.open()
-      assert.equal("[a b][][$(id)][*][-n][it's \"é\"][7][1.5][\n]",
-        s:run { "printf", "[%s]", "a b", "", "$(id)", "*", "-n", "it's \"é\"", 7, 1.5, "\n" }.stdout)
+      local words = { "printf", "[%s]", "a b", "", "$(id)", "*", "-n", "it's \"é\"", 7, 1.5, "\n" }
+      assert.equal("[a b][][$(id)][*][-n][it's \"é\"][7][1.5][\n]", s:run(words).stdout)
       local result = s:run { shell = "echo $((6 * 7)) | tr 4 5; echo oops >&2" }
       assert.same({ 0, "52\n", "oops\n" }, { result.exit_code, result.stdout, result.stderr })
       assert.is_nil(result.signal)
@@ -74,7 +74,8 @@ describe("a command", function()
       assert.same({ "", "" }, { result.stdout, result.stderr })
       s:run { shell = line, stdout = "both", stderr = "./both" }
       assert.equal("two\n", s:run { shell = line, stdout = "/dev/null" }.stderr)
-      s:fail("exit", "status 1:\ntwo$", { shell = line .. "; false", stdout = "no", stderr = "why" })
+      s:fail("exit", "status 1:\ntwo$",
+        { shell = line .. "; false", stdout = "no", stderr = "why" })
       s:run { "sort", "-r", stdin = "both", stdout = "both" }
       assert.same({
         logs = "directory", ["logs/out"] = "one\nthree\n", err = "two\n", why = "two\n",

@@ -122,7 +122,7 @@ local function outermost(parcels)
     return false
   end
   for _, parcel in ipairs(parcels) do
-    chosen[#chosen + 1] = not is_part(parcel) and parcel or nil
+    if not is_part(parcel) then chosen[#chosen + 1] = parcel end
   end
   return chosen
 end

@@ -7,7 +7,6 @@ local inputs = require "mw.exec.inputs"
 local job = require "mw.exec.job"
 local manifest = require "mw.exec.manifest"
 local outputs = require "mw.exec.outputs"
-local path = require "mw.path"
 local program = require "mw.exec.program"
 local scratch = require "mw.exec.scratch"
 

@@ -15,7 +15,8 @@ describe("mw run, with a workflow,", function()
       disk.write("sub/flow.adl", FLOW)
       local run = kit.expect(1, kit.mw { "run", "--workers", 1, "--retries", 1, "sub/flow.adl" })
       assert.matches("^mw: sub/flow.adl:1: task 'bad' failed on %S+ after 2 attempts: .*status 1:\n"
-        .. "  why\n  see sub/.mw/flow.adl/tasks/bad.err\nmw: %d of 3 tasks done, 2 failed", run.stderr)
+        .. "  why\n  see sub/.mw/flow.adl/tasks/bad.err\nmw: %d of 3 tasks done, 2 failed",
+        run.stderr)
       run = kit.expect(1, kit.mw { "run", "sub/flow.adl", "--keep-going", "--workers", 1 })
       assert.matches("1 of 3 tasks done.*, 2 failed in [%d.]+ s\n$", run.stderr)
       disk.write(disk.common("mended"), "")
@@ -69,11 +70,11 @@ describe("mw run, with a workflow,", function()
         task a note a > a
         task b sh -c "note b; echo half; mark b; await go" > b -i a]])
       local words = { "run", "--workers", 1, "--transport", kit.variant, "flow.adl" }
-      local master = kit.start_mw(words)
+      local master <close> = kit.start_mw(words)
       local shell = disk.await_mark("b")
       local second = kit.mw(words)
       assert.not_equal(0, second.status)
-      assert.matches("checkpoint.*in use", second.stderr)
+      assert.matches("checkpoint.*another master is using it", second.stderr)
       master:kill("sigint")
       assert.matches("^mw: interrupted", kit.expect(1, master).stderr)
       probe.await_end(shell)

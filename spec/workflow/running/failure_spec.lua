@@ -10,11 +10,13 @@ describe("a task that keeps failing", function()
       local outcome = flows.run(flows.of {
         { "bad", "await slow; exit 3", retries = 1 }, { "child", after = "bad" },
         { "slow", "mark slow; sleep 999", stdout = "slow", cost = 5 }, { "next", after = "slow" },
-      }, { workers = 2 })
+      }, { workers = 3 })
       assert.equal("bad=failed child=failed next=cancelled slow=cancelled", flows.states(outcome))
-      assert.same({ false, "task 'bad' failed", false }, { outcome.ok, outcome.why, outcome.stopped })
+      assert.same({ false, "task 'bad' failed", false },
+        { outcome.ok, outcome.why, outcome.stopped })
       local bad, stats = outcome.tasks.bad, outcome.stats
-      assert.same({ "exit", 2, 3 }, { bad.failure.kind, bad.failure.attempts, bad.result.exit_code })
+      assert.same({ "exit", 2, 3 },
+        { bad.failure.kind, bad.failure.attempts, bad.result.exit_code })
       assert.same({ 4, 0, 2, 2 }, { stats.submitted, stats.done, stats.failed, stats.cancelled })
       probe.await_end(disk.await_mark("slow"))
       assert.same({ "bad bad slow", {} }, { disk.take_sorted_notes(), disk.tree() })
@@ -32,7 +34,8 @@ describe("a task that keeps failing", function()
       assert.equal("bad=failed child=failed good=done heir=failed", flows.states(outcome))
       local failure = outcome.tasks.heir.failure
       assert.same({ false, "dependency", "bad" }, { outcome.ok, failure.kind, failure.cause.name })
-      assert.same({ "bad good", "bad child heir" }, { disk.take_sorted_notes(), (flows.order(flow)) })
+      assert.same({ "bad good", "bad child heir" },
+        { disk.take_sorted_notes(), (flows.order(flow)) })
     end)
   end)
 

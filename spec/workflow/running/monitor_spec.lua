@@ -114,7 +114,8 @@ describe("a monitor", function()
   it("ends a running task that it redoes", function()
     site.in_processes(function()
       local flow = flows.of {
-        { "a", "await slow" }, { "slow", "first try && mark slow && sleep 999; echo 2", stdout = "s" },
+        { "a", "await slow" },
+        { "slow", "first try && mark slow && sleep 999; echo 2", stdout = "s" },
       }
       flow:monitor("a", function(run) run:redo("slow") end)
       flows.order(flow, { workers = 2 })

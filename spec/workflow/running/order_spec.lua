@@ -55,7 +55,8 @@ describe("ready tasks go", function()
         { "lazy", priority = -1, cost = 100 },
         { "alone" },
         { "two" }, { "2b", after = "two", priority = -2 },
-        { "three" }, { "3b", after = "three", priority = -2 }, { "3c", after = "3b", priority = -2 },
+        { "three" }, { "3b", after = "three", priority = -2 },
+        { "3c", after = "3b", priority = -2 },
         { "costly" }, { "cb", after = "costly", cost = 9, priority = -2 },
         { "urgent", priority = 1 },
       })

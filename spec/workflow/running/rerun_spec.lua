@@ -37,7 +37,7 @@ describe("a rerun", function()
       local a = { "a", "echo > a", outputs = "a" }
       local function run(options)
         return (flows.order(flows.of {
-          a, { "b", stdout = "b", after = "a" }, { "c", stdout = "c", inputs = "a" },
+          a, { "b", stdout = "b", after = "a" }, { "c", stdout = "c", inputs = "a", cost = 0.5 },
         }, options))
       end
       assert.same({ "a b c", "" }, { run(), run() })

@@ -12,7 +12,8 @@ describe("a transient file", function()
     site.everywhere(function()
       local flow = flows.of {
         { "a", "head -c 1 in > a", inputs = "in", outputs = "a" },
-        { "b", "mkdir b; cat a a > b/f; date +%N > stamp", inputs = "a", outputs = { "b", "stamp" } },
+        { "b", "mkdir b; cat a a > b/f; date +%N > stamp", inputs = "a",
+          outputs = { "b", "stamp" } },
         { "c", "cat b/f", inputs = "b", stdout = "c", cost = 2 },
         { "d", "cat", stdin = "a", stdout = "d" },
         { "unread", stdout = "unread", priority = -1 },
