@@ -9,6 +9,10 @@ local transients = require "mw.workflow.transients"
 
 local run = {}
 
+-- A started step holds a coroutine and a task. Steps that any worker can take have a queue of their
+-- own, and only so many of them are started, unless one outranks those.
+local ORDINARY, MOST_STARTED = "\0ordinary", 10000
+
 ---A run of a step that is done, for the sake of its transient outputs.
 ---@class (private) mw.Revival
 ---@field activity mw.Activity
@@ -26,6 +30,7 @@ local run = {}
 ---@field monitors? mw.Monitor[]
 ---@field activity? mw.Activity
 ---@field revival? mw.Revival
+---@field queue? string the one that it was last in
 ---@field host? integer that ran it
 ---@field logs? string once it has been started
 ---@field abort? { succeeds: boolean, why: string }
@@ -40,6 +45,7 @@ local run = {}
 ---@field unblocked mw.FlowNode[] whose parents have become done
 ---@field queues table<string, mw.Heap> the ready steps of each category; "" has no limit
 ---@field under_way table<string, integer>
+---@field lowest? mw.FlowNode the last in rank of the ordinary steps that have been started
 ---@field running integer
 ---@field to_monitor mw.FlowNode[]
 ---@field is_halted? boolean no more steps start
@@ -128,7 +134,7 @@ end
 function Run:leave_off(node)
   if node.state ~= "running" then return end
   executor.cancel(node.activity)
-  local category = node.step.category or ""
+  local category = node.queue or ""
   node.activity, self.running = nil, self.running - 1
   self.under_way[category] = self.under_way[category] - 1
 end
@@ -190,7 +196,7 @@ end
 ---The record of an earlier success goes first, since this run may overwrite its outputs.
 ---@param node mw.FlowNode
 function Run:start(node)
-  local category = node.step.category or ""
+  local category = node.queue or ""
   node.state, node.record, node.abort, self.running = "running", nil, nil, self.running + 1
   self.under_way[category] = (self.under_way[category] or 0) + 1
   self:save(node)
@@ -201,17 +207,31 @@ end
 
 ---@param a mw.FlowNode
 ---@param b mw.FlowNode
-local function goes_before(a, b)
+---@return boolean
+local function outranks(a, b)
   local x, y = a.step, b.step
   if (x.priority or 0) ~= (y.priority or 0) then return (x.priority or 0) > (y.priority or 0) end
-  if x.remaining ~= y.remaining then return x.remaining > y.remaining end
-  return x.index < y.index
+  return x.remaining > y.remaining
+end
+
+---@param a mw.FlowNode
+---@param b mw.FlowNode
+local function goes_before(a, b)
+  return outranks(a, b) or (a.step.index < b.step.index and not outranks(b, a))
+end
+
+---@param step mw.FlowStep
+---@return boolean
+local function is_ordinary(step)
+  local own = step.job and step.job.options
+  return own ~= nil and not (own.groups or own.cores or own.memory)
 end
 
 ---@param node mw.FlowNode
 function Run:enqueue(node)
-  local category = self.graph.limits[node.step.category] and node.step.category or ""
-  node.state = "ready"
+  local category = self.graph.limits[node.step.category] and node.step.category
+    or is_ordinary(node.step) and ORDINARY or ""
+  node.state, node.queue = "ready", category
   self.queues[category] = self.queues[category] or heap.new(goes_before, {})
   self.queues[category]:push(node)
 end
@@ -242,10 +262,20 @@ function Run:take_unblocked()
   end
 end
 
+---@param node mw.FlowNode
+---@param category string
+---@return boolean
+function Run:admits(node, category)
+  local count = self.under_way[category] or 0
+  if category ~= ORDINARY then return count < (self.graph.limits[category] or math.huge) end
+  if self.lowest and outranks(node, self.lowest) then return true end
+  if count < MOST_STARTED then self.lowest = node end
+  return count < MOST_STARTED
+end
+
 function Run:start_ready()
   for category, queue in pairs(self.queues) do
-    local limit = self.graph.limits[category] or math.huge
-    while queue[1] and (category == "" or (self.under_way[category] or 0) < limit) do
+    while queue[1] and self:admits(queue[1], category) do
       local node = queue[1]
       queue:drop_top()
       if node.state == "ready" then self:start(node) end

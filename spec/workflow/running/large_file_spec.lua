@@ -1,4 +1,5 @@
 -- MW_SPEC_FILE_SIZE sets the size, such as 2G, and prints the time and each process's peak memory.
+local await = require "spec.support.await"
 local disk = require "spec.exec.disk"
 local flows = require "spec.workflow.running.flows"
 local hosts = require "spec.exec.hosts"
@@ -6,16 +7,19 @@ local kit = require "spec.remote.kit"
 local mw = require "mw"
 local probe = require "spec.support.probe"
 local program = require "spec.support.program"
+local scenario = require "spec.support.scenario"
 local units = require "mw.units"
+local uv = require "spec.support.uv"
 
 local it = hosts.where_possible(it, pending)
 
 local ASKED = os.getenv("MW_SPEC_FILE_SIZE")
 local SIZE, MOST_MEMORY = ASKED and assert(units.bytes(ASKED)) or 64 << 20, 40 << 20
 
-describe("a large file", function()
+-- A sanitizer takes memory of its own.
+describe("a large file #plain", function()
   it("goes to a host and back, and on to another as a transient, in bounded memory", function()
-    local run = kit.run(function()
+    local running <close> = scenario.start(function()
       local grid <close> = flows.grid()
       do
         local file <close> = assert(io.open("in", "wb"))
@@ -33,8 +37,9 @@ describe("a large file", function()
       }, { "t" })
       repeat
         mw.sleep(0.02)
-        assert(probe.is_alive(master.pid), "the master has ended")
-      until disk.marks("passed")[1]
+        uv.run("nowait")
+      until master.status or disk.marks("passed")[1]
+      assert(not master.status, master.stderr)
       print(("%d MiB in %.1f s"):format(SIZE >> 20, mw.clock() - began))
       local names = { [master.pid] = "the master" }
       for _, host in ipairs(grid.hosts) do
@@ -48,7 +53,7 @@ describe("a large file", function()
       for pid, name in pairs(names) do
         local line = ("%s took %.1f MiB"):format(name, probe.peak_memory(pid) / (1 << 20))
         print(line)
-        assert(os.getenv("MW_SPEC_SANITIZER") or probe.peak_memory(pid) < MOST_MEMORY, line)
+        assert(probe.peak_memory(pid) < MOST_MEMORY, line)
       end
       disk.mark("measured")
       kit.expect(0, master)
@@ -56,6 +61,11 @@ describe("a large file", function()
       assert.equal(program.run { "sh", "-c", "cksum < in" }.stdout, disk.read("sum"))
       assert.is_false(disk.exists("t"))
     end)
+    -- The deadline of a wait is meant for the modest size.
+    for _ = 1, SIZE // (256 << 20) do
+      pcall(await, "its end", function() return running.child.status end)
+    end
+    local run = running:succeed()
     assert.equal(5, select(2, run.stdout:gsub(" took ", "")))
     if ASKED then print("\n" .. run.stdout) end
   end)
