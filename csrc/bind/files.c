@@ -162,8 +162,10 @@ static int draft(lua_State *L) {
 
 static int commit(lua_State *L) {
   const char *failed = "";
-  int error = mw_shipment_commit(luaL_checkudata(L, 1, SHIPMENT), &failed);
-  if (!error) return push_outcome(L, 0);
+  mw_shipment *shipment = luaL_checkudata(L, 1, SHIPMENT);
+  int error = mw_shipment_commit(shipment, &failed);
+  if (!error) mw_push_slice(L, mw_buf_slice(&shipment->refuges));
+  if (!error) return 1;
   lua_pushnil(L);
   lua_pushfstring(L, "%s: %s", failed, strerror(error));
   return 2;

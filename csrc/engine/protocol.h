@@ -23,9 +23,9 @@ typedef enum {
    * dependency = argument's position, then a blob's id, or 0 and a slice */
   MW_SPAN,
   /* From the master, obeyed on arrival. */
-  MW_RECALL, /* nothing */
-  MW_STOP,   /* ticket, grace:f64 */
-  MW_BOUND,  /* id, generation, maximizes:u8, name:slice, a state as in bound.h */
+  MW_RECALL,   /* nothing */
+  MW_STOP,     /* ticket, grace:f64 */
+  MW_BOUND,    /* id, generation, maximizes:u8, name:slice, a state as in bound.h */
   MW_RESPONSE, /* as in request.h */
   /* From the master, and taken out by the worker's station. */
   MW_SUPPLY, /* the id of a blob that the station has, and is to put here */

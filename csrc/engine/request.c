@@ -95,8 +95,9 @@ void mw_answer_commit(mw_buf *out, mw_shipment *shipment) {
   int error = mw_shipment_commit(shipment, &failed);
   char why[PATH_MAX + 128] = "";
   if (error) snprintf(why, sizeof why, "%s: %s", failed, strerror(error));
-  mw_shipment_drop(shipment);
   mw_answer_with(out, error ? MW_DENIED : MW_GRANTED, why);
+  if (!error) mw_put(out, shipment->refuges.data, shipment->refuges.size);
+  mw_shipment_drop(shipment);
 }
 
 bool mw_kept_path(char path[PATH_MAX], const char *folder, const char *token) {

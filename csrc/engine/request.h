@@ -23,7 +23,7 @@ typedef enum {
   MW_ASK_READ,     /* name, offset:u64, size:u32; gives bytes of an input or of a kept file */
   MW_ASK_WRITE, /* the name of an output in an 'l' or 'g' folder, a name below the output, a kind as
                  * in a manifest, offset:u64, bytes */
-  MW_ASK_COMMIT /* nothing; puts all that has been written in its place */
+  MW_ASK_COMMIT /* nothing; puts what has been written in place, and gives the refuges */
 } mw_verb;
 
 typedef enum { MW_GRANTED, MW_DENIED, MW_MISSING } mw_answer;

@@ -15,6 +15,7 @@ static const double CANCEL_GRACE = 0.05;
 static const double SECONDS_A_BYTE = 2e-9;
 /* A recalled task's bytes are sent again, so the more it has, the longer it is left where it is. */
 static const double RELUCTANCE_A_BYTE = 5e-5, MOST_RELUCTANCE = 0.5;
+static const double LONGEST_AVOIDANCE = 30;
 enum { MOST_HELD = 65536 };
 
 static double earlier(double a, double b) { return a < b ? a : b; }
@@ -255,11 +256,14 @@ static void send_recall(mw_sched *s, mw_worker *w) {
   if (w->recalling) s->actions->recall(s->owner, w->id);
 }
 
-/* A retry avoids its worker, and better still its host, only while another could take it. */
+/* A retry avoids its worker, and better still its host, only while another could take it, and
+ * not for as long as that one's task may last. */
 static void admit_retries(mw_sched *s) {
   MW_EACH(seat, &s->avoided, mw_seat, in_avoided) {
     seat->avoids_host = mw_worker_has_distant_rival(s, seat->worker, seat->queue);
-    if (!mw_worker_has_rival(s, seat->worker, seat->queue)) mw_seat_admit_retries(s, seat);
+    if (s->now > seat->avoided_since + LONGEST_AVOIDANCE ||
+        !mw_worker_has_rival(s, seat->worker, seat->queue))
+      mw_seat_admit_retries(s, seat);
   }
 }
 

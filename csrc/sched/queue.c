@@ -61,7 +61,10 @@ void mw_queue_push_elsewhere(mw_sched *s, mw_span *span) {
   span->place = SPAN_AVOIDING;
   span->worker = span->failed_on;
   s->counts.queued += span->count;
-  if (!seat->retries.top) mw_list_add(&s->avoided, &seat->in_avoided);
+  if (!seat->retries.top) {
+    mw_list_add(&s->avoided, &seat->in_avoided);
+    seat->avoided_since = s->now;
+  }
   mw_heap_push(&seat->retries, &span->node, mw_span_before);
 }
 

@@ -83,8 +83,9 @@ typedef struct {
   mw_worker *worker;
   mw_rank rank;
   bool offered;
-  mw_heap retries;    /* spans that failed on this worker, for the queue's other members to take */
-  bool avoids_host;   /* they are kept from all of its host, since another can take them */
+  mw_heap retries;  /* spans that failed on this worker, for the queue's other members to take */
+  bool avoids_host; /* they are kept from all of its host, since another can take them */
+  double avoided_since;
   mw_list in_avoided; /* while it has retries */
 } mw_seat;
 

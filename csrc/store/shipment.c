@@ -55,7 +55,8 @@ int mw_shipment_draft(mw_shipment *s, const char *destination, char draft[PATH_M
 }
 
 /* Neither a folder nor a device is lost to a file of its name. */
-static int check(const char *destination, const char *draft) {
+static int check(mw_shipment *s, const char *destination, const char *draft) {
+  (void)s;
   struct stat old, fresh;
   if (lstat(draft, &fresh) != 0) return errno;
   if (stat(destination, &old) != 0) return 0;
@@ -63,23 +64,72 @@ static int check(const char *destination, const char *draft) {
   return S_ISREG(old.st_mode) ? 0 : EPERM;
 }
 
-static int replace(const char *destination, const char *draft) {
-  if (rename(draft, destination) == 0) return 0;
-  if (errno != ENOTEMPTY && errno != EEXIST && errno != ENOTDIR) return errno;
+/* Whether all that the one holds has a successor of its name in the other. */
+static bool is_covered(const char *old, const char *fresh) {
+  struct stat facts;
+  if (lstat(fresh, &facts) != 0) return false;
+  if (lstat(old, &facts) != 0 || !S_ISDIR(facts.st_mode)) return true;
+  mw_buf names = {0};
+  char *paths = malloc((size_t)2 * PATH_MAX);
+  bool covered = paths && mw_list_folder(old, &names) == 0;
+  for (mw_reader in = mw_read(mw_buf_slice(&names)); covered && mw_left(&in) > 0;) {
+    const char *name = mw_get_text(&in);
+    covered =
+        strcmp(name, MW_STAGING_FOLDER) == 0 ||
+        (mw_join_path(paths, old, name) == 0 && mw_join_path(paths + PATH_MAX, fresh, name) == 0 &&
+         is_covered(paths, paths + PATH_MAX));
+  }
+  free(paths);
+  mw_buf_free(&names);
+  return covered;
+}
+
+/* Finds a new name beside the destination, for what is there now. */
+static int find_refuge(const char *destination, char refuge[PATH_MAX]) {
+  const char *base = strrchr(destination, '/') + 1;
+  int size = snprintf(refuge, PATH_MAX, "%.*s" MW_STATE_FOLDER "/replaced",
+                      (int)(base - destination), destination);
+  int error = size < PATH_MAX ? mw_make_folders(refuge) : ENAMETOOLONG;
+  if (error) return error;
+  if (snprintf(refuge + size, (size_t)(PATH_MAX - size), "/%.200s-XXXXXX", base) >= PATH_MAX - size)
+    return ENAMETOOLONG;
+  return mkdtemp(refuge) ? 0 : errno;
+}
+
+static int replace_folder(mw_shipment *s, const char *destination, const char *draft) {
   char old[PATH_MAX];
-  if (snprintf(old, sizeof old, "%s.old", draft) >= PATH_MAX) return ENAMETOOLONG;
-  if (rename(destination, old) != 0) return errno;
-  int error = rename(draft, destination) == 0 ? 0 : errno;
+  bool is_kept = !is_covered(destination, draft);
+  int error = is_kept ? find_refuge(destination, old)
+              : snprintf(old, sizeof old, "%s.old", draft) < PATH_MAX ? 0
+                                                                      : ENAMETOOLONG;
+  if (error || rename(destination, old) != 0) return error ? error : errno;
+  if (rename(draft, destination) != 0) error = errno;
   if (error) rename(old, destination);
+  if (!error && is_kept) mw_put(&s->refuges, old, strlen(old) + 1);
   return error;
 }
 
-static int for_each(const mw_shipment *s, int (*act)(const char *, const char *),
+/* A file that only its owner could read stays so. */
+static void inherit_privacy(const char *destination, const char *draft) {
+  struct stat old, fresh;
+  if (stat(destination, &old) != 0 || stat(draft, &fresh) != 0) return;
+  mode_t closed = (old.st_mode & S_IRGRP ? 0 : S_IRWXG) | (old.st_mode & S_IROTH ? 0 : S_IRWXO);
+  if (fresh.st_mode & closed) chmod(draft, fresh.st_mode & ~closed & 07777);
+}
+
+static int replace(mw_shipment *s, const char *destination, const char *draft) {
+  inherit_privacy(destination, draft);
+  if (rename(draft, destination) == 0) return 0;
+  bool is_in_the_way = errno == ENOTEMPTY || errno == EEXIST || errno == ENOTDIR;
+  return is_in_the_way ? replace_folder(s, destination, draft) : errno;
+}
+
+static int for_each(mw_shipment *s, int (*act)(mw_shipment *, const char *, const char *),
                     const char **failed) {
   int error = 0;
   for (mw_reader in = mw_read(mw_buf_slice(&s->drafts)); !error && mw_left(&in) > 0;) {
     *failed = mw_get_text(&in);
-    error = act(*failed, mw_get_text(&in));
+    error = act(s, *failed, mw_get_text(&in));
   }
   return error;
 }
@@ -93,5 +143,6 @@ void mw_shipment_drop(mw_shipment *s) {
   for (size_t i = 0; i < count_stagings(s); i++) mw_claim_release(staging_at(s, i));
   mw_buf_free(&s->stagings);
   mw_buf_free(&s->drafts);
+  mw_buf_free(&s->refuges);
   *s = (mw_shipment){0};
 }

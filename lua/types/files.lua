@@ -103,6 +103,6 @@ function files.shipment() end
 ---@return string? problem
 function Shipment:draft(destination) end
 
----@return boolean?
+---@return string? refuges where replaced folders have been put, each ending in a zero byte
 ---@return string? problem
 function Shipment:commit() end

@@ -59,13 +59,13 @@ describe("a large value", function()
   it("that outlasts lost_after on its way makes no end or new worker seem lost", function()
     local runs = kit.run_each({ "down", "up" }, function()
       local SIZE = 3 << 20
-      local site <close> = cluster.open { lost_after = 1 }
+      local site <close> = cluster.open { lost_after = 4 }
       -- This comes first, since the proxy stands still while the scenario computes.
       local noise = kit.noise(SIZE)
       local future = kit.variant == "down" and site.pool:submit(string.len, noise)
         or site.pool:submit(function() return kit.noise(SIZE) end)
       local proxy = wire.proxy(site.pool.address)
-      proxy:throttle(1.5 * (1 << 20))
+      proxy:throttle(SIZE / 6)
       local station = site:add({ "--slots", 2, "--command", program.LUA, "--command=-e",
         "--command", SECOND_IS_LATE }, { address = proxy.address })
       await("the value to be on its way", function()

@@ -80,7 +80,7 @@ local function describe(job, how)
     local stays = (how.stays or NONE)[file.path] ~= nil or nil
     return {
       path = file.path, name = file.name, optional = file.optional, spreads = file.spreads,
-      stays = stays, is_log = file.is_log,
+      stays = stays, is_log = file.is_log, is_folder = file.is_folder,
       is_dropped =
         (file.path == NULL or (how.only and not how.only[file.path] and not file.is_log)) or nil,
       index = permit("o" .. file.path),

@@ -58,7 +58,10 @@ function exec.submit(self, given)
   local target = view_for(self, made.options)
   local how = { timeout = self._options.timeout } ---@type mw.AssignOptions
   if self._pool._stored then
-    how.key = core.digest(false, "command", job.essence(made), target._options.version)
+    local program = made.place == "folder" and made.words[1]:find("^[^/]+/")
+      and manifest.mark_of(made.folder .. "/" .. made.words[1])
+    how.key = core.digest(false, "command", job.essence(made), target._options.version,
+      program and program.digest)
     how.traces, how.stored = true, take_stored(target, how.key --[[@as string]])
   end
   return assign.to(target, made, how)

@@ -16,6 +16,7 @@ local PAUSE = 0.05
 ---@param is_missing? boolean
 ---@return any never
 local function refuse(file, why, is_missing)
+  if is_missing and file.path:find("[*?]") then why = why .. " (patterns are not expanded)" end
   local lost = file.kept and is_missing and { lost = file.path } or nil
   return failure.raise("error", ("cannot get its input '%s': %s"):format(file.path, why), lost,
     is_missing)

@@ -17,6 +17,7 @@ job.SPILLS_AT = 64 << 10
 ---absolute is put below the scratch folder, and so is that path wherever the job's words have it
 ---@field optional? boolean it may be missing
 ---@field spreads? boolean if it is a folder, its contents join what is there. An input's always do
+---@field is_folder? boolean an output that is made empty for the program
 ---@field runs? boolean an input that arrives with its run bit set
 
 ---@class (private) mw.Job
@@ -90,7 +91,11 @@ function job.add_input(self, text, name) return add(self, self.inputs, text, nam
 ---@param text string
 ---@param name? string
 ---@return mw.JobFile
-function job.add_output(self, text, name) return add(self, self.outputs, text, name) end
+function job.add_output(self, text, name)
+  local file = add(self, self.outputs, text, name)
+  file.is_folder = (name or text):find("./$") and true
+  return file
+end
 
 ---A program that is named by a relative path goes along to a scratch folder, unless it is compiled.
 ---@param self mw.Job
@@ -127,6 +132,14 @@ end
 ---@param home? string the folder of its workflow
 ---@return string? problem
 function job.find_overreach(self, home)
+  local above_inputs = {}
+  for _, input in ipairs(self.outputs[1] and self.inputs or {}) do
+    local folder = input.path
+    while folder ~= "/" and not above_inputs[path.parent(folder)] do
+      folder = path.parent(folder)
+      above_inputs[folder] = true
+    end
+  end
   for _, output in ipairs(self.outputs) do
     local place, what = output.path, nil
     local is_there = core.files.look(place)
@@ -134,13 +147,16 @@ function job.find_overreach(self, home)
       local real = core.files.real_path(place)
       for _, folder in ipairs { self.folder, home } do
         if real == core.files.real_path(folder) or holds(place, folder) then
-          what = "the folder that the task starts from"
+          what = "a folder that holds the current one"
         end
       end
-      for _, input in ipairs(what and {} or self.inputs) do
-        if holds(place, input.path) then what = ("its input '%s'"):format(input.name) end
-      end
       if path.base(place) == ".mw" then what = "the workflows' own folder" end
+    end
+    local may_hold = not (what or output.spreads) and (above_inputs[place] or is_there == "d")
+    for _, input in ipairs(may_hold and self.inputs or {}) do
+      if holds(place, input.path) then
+        what = ("a folder that holds its input '%s'"):format(input.name)
+      end
     end
     if what then return ("output '%s' would replace %s"):format(output.name, what) end
   end

@@ -48,6 +48,14 @@ end
 
 outputs.is_bare_folder = is_bare_folder
 
+---@param refuges? string
+---@param why? string
+local function conclude(refuges, why)
+  for refuge in desk.must("deliver its output", refuges, why):gmatch("[^\0]+") do
+    core.say(("an output has replaced a folder with other files, which is now '%s'"):format(refuge))
+  end
+end
+
 ---A worker that was taken for lost must not overwrite what its successor has delivered.
 ---@param at mw.Desk
 ---@param parcels mw.Parcel[]
@@ -62,7 +70,7 @@ local function deliver_here(at, parcels)
   if not at.servant.engine then
     desk.must("deliver its outputs", request.ask(at.servant.runner, request.LEAVE))
   end
-  desk.must("deliver its output", shipment:commit())
+  conclude(shipment:commit())
 end
 
 ---@param runner mw.Runner
@@ -96,7 +104,7 @@ local function deliver_far(at, parcels)
       upload(at.servant.runner, parcel, entry)
     end
   end
-  desk.must("deliver its output", request.ask(at.servant.runner, request.COMMIT))
+  conclude(request.ask(at.servant.runner, request.COMMIT))
   for _, parcel in ipairs(parcels) do
     for _, entry in ipairs(manifest.entries(parcel.manifest)) do
       if entry.size > 0 then cache.of(at):add(entry, manifest.below(parcel.source, entry)) end

@@ -103,7 +103,10 @@ function Attempt:furnish(site)
       if kind then failure.raise(kind, message, result) end
     end)
   end
-  for _, file in ipairs(order.outputs) do site:prepare(file.name) end
+  for _, file in ipairs(order.outputs) do
+    local place = site:prepare(file.name)
+    if file.is_folder then core.files.make_folders(place) end
+  end
 end
 
 ---Nil if it runs in its folder, and nobody asks what it does there.
@@ -256,6 +259,17 @@ function Attempt:deliver(parcels)
   return traces
 end
 
+---What it has written to a file for its output is not delivered, so the result gets the end of it.
+---@param message string
+---@param result mw.CommandResult
+---@return string message
+function Attempt:add_to_failure(message, result)
+  local file = self.streams.stdout
+  if file and file ~= self.streams.stderr then result.stdout = program.tail_of(file) end
+  if not (self.site and message:find("No such file")) then return message end
+  return message .. "\n(it ran in a scratch folder, which holds only its declared inputs)"
+end
+
 ---@param servant mw.Servant
 ---@param order mw.JobOrder
 ---@return mw.CommandResult
@@ -280,6 +294,7 @@ function perform.job(servant, order)
   local missing = not kind and self:find_missing()
   fault = missing and ("did not make its output '%s'"):format(missing.name) or fault
   if fault then kind, message = "error", label .. " " .. fault end
+  if kind then message = self:add_to_failure(message, result) end
   local parcels = site and not kind and self:pack_outputs(site, before) or {}
   local traces = self:deliver(self:pack_streams(parcels, not kind or order.accept == true))
   if kind then failure.raise(kind, message, result) end

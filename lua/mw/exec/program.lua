@@ -48,6 +48,19 @@ local function locate(name, order, folder)
   return name
 end
 
+---The system says that a script is missing when it is its interpreter that is.
+---@param file string
+---@param folder? string
+---@return string?
+local function blame_interpreter(file, folder)
+  local place = file:find("^/") and file or file:find("/") and (folder or ".") .. "/" .. file
+  local script <close> = place and core.files.look(place) == "x" and io.open(place, "rb") or nil
+  local line = script and (script:read(256) or ""):match("^#!%s*([^\n]*)")
+  if line and line:find("\r$") then return "its lines end in CR LF; save it with Unix line ends" end
+  return line and not core.files.look(line:match("%S*"))
+    and ("there is no '%s' to run it"):format(line:match("%S*")) or nil
+end
+
 ---@class (private) mw.Streams
 ---@field folder? string where it runs
 ---@field stdin? string files on the worker
@@ -93,6 +106,7 @@ function program.run(servant, order, words, streams)
     is_interruptible = servant.engine ~= nil,
   }
   if not running then
+    result = not ending and blame_interpreter(file, streams.folder) or result
     failure.raise("error",
       ("cannot %s '%s': %s"):format(ending and "follow" or "run", name, result))
   end
@@ -105,7 +119,7 @@ end
 
 ---@param file string
 ---@return string
-local function tail_of(file)
+function program.tail_of(file)
   local stream <close> = io.open(file, "rb")
   if not stream then return "" end
   stream:seek("set", math.max(0, stream:seek("end") - TAIL))
@@ -133,7 +147,7 @@ function program.judge(label, result, ending, accept, streams)
   else
     kind, how = "exit", ("exited with status %d"):format(result.exit_code)
   end
-  local said = streams.stderr and tail_of(streams.stderr) or result.stderr:sub(-TAIL)
+  local said = streams.stderr and program.tail_of(streams.stderr) or result.stderr:sub(-TAIL)
   if #said == TAIL then said = said:match("\n(.+)$") or said end
   said = said:gsub("%s+$", "")
   return kind, ("%s %s%s"):format(label, how, said ~= "" and ":\n" .. said or "")

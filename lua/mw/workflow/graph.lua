@@ -279,8 +279,12 @@ end
 ---Finds the edges and an order, and refuses a graph that cannot run. May be repeated.
 ---@return mw.Graph self
 function Graph:seal()
+  local own_file = self.file and path.resolve(self.folder, path.base(self.file))
   for _, step in ipairs(self.steps) do
     local why = step.job and job.find_overreach(step.job, self.folder)
+    for _, file in ipairs(own_file and graph.writes(step) or {}) do
+      if file == own_file then why = "an output would replace the workflow's own file" end
+    end
     if why then problem.raise(step.where, "in task '%s', %s", step.name, why) end
   end
   self:find_edges()

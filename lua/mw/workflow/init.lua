@@ -111,7 +111,8 @@ end
 ---@return mw.Job? job
 local function read_action(built, action, verb, position)
   if check.is_callable(action) then return action, nil end
-  check.argument(type(action) == "table", position, verb, "function or command", action)
+  check.argument(type(action) == "table", position, verb,
+    "function, or command such as { shell = \"...\" },", action)
   return nil, (command.to_job(action, { verb = verb, position = position, folder = built.folder }))
 end
 

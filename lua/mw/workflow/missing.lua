@@ -1,5 +1,6 @@
 -- Finds what a workflow needs that is not on this machine, and that none of its tasks will write.
 local disk = require "mw.workflow.disk"
+local graphs = require "mw.workflow.graph"
 local path = require "mw.path"
 local problem = require "mw.workflow.problem"
 
@@ -49,6 +50,24 @@ function Search:look_on_path(owner, claim, name)
     "%s '%s', which is not on PATH", claim:format(owner.name), name))
 end
 
+---In a scratch folder such a file would be missed at once. Elsewhere it works, and goes stale.
+---@param step mw.FlowStep
+function Search:look_for_undeclared(step)
+  local job, declared = step.job --[[@as mw.Job]], {}
+  for _, file in ipairs(graphs.reads(step)) do declared[file] = true end
+  for _, file in ipairs(graphs.writes(step)) do declared[file] = true end
+  for i = 2, #job.words do
+    local file = path.resolve(job.folder, job.words[i])
+    local is_file =
+      self.graph.writers[file] or (path.within(job.folder, file) and disk.kind(file) == "file")
+    if is_file and not declared[file] then
+      table.insert(self.warnings, problem.word(step.where or self.graph.file,
+        "task '%s' names '%s', but not as an input, so it neither waits for it nor follows it",
+          step.name, job.words[i]))
+    end
+  end
+end
+
 ---@param step mw.FlowStep
 function Search:check_job(step)
   local job = step.job --[[@as mw.Job]]
@@ -56,6 +75,7 @@ function Search:check_job(step)
     if not file.optional then self:look_for(self.errors, step, "task '%s' reads", file.path) end
   end
   if job.stdin then self:look_for(self.errors, step, "task '%s' reads", job.stdin) end
+  if job.place ~= "scratch" and job.stdout then self:look_for_undeclared(step) end
   local program = job.words[1]
   if not program:find("/") then
     self:look_on_path(step, "task '%s' runs", program)

@@ -65,7 +65,7 @@ end
 ---@param graph mw.Graph
 function Session:warn(graph)
   for _, warning in ipairs(graph.warnings) do
-    if not self.warned[warning] then core.say(warning) end
+    if not self.warned[warning] then core.say("warning: " .. warning) end
     self.warned[warning] = true
   end
 end
@@ -116,6 +116,7 @@ local function open(graph, given, is_dry)
     end
   end
   local workers = pool.new_for_workflow(settings, #graph.monitors > 0)
+  if not is_dry then os.remove(folder .. "/tasks.tsv") end
   return setmetatable({
     executor = executor.new(workers),
     records = records.new(workers._engine, not is_dry),

@@ -111,7 +111,10 @@ end
 ---@param kept table<string, mw.Kept> what its job has left on its host
 function Transients:note_written(node, kept)
   for _, transient in ipairs(self.written_by[node] or NONE) do
-    if not transient.lands then self:remove(transient) end
+    if not transient.lands then
+      self:remove(transient)
+      if core.files.look(transient.path) ~= "d" then os.remove(transient.path) end -- an old copy
+    end
     transient.kept = kept[transient.path]
   end
 end

@@ -85,7 +85,7 @@ describe("what a workflow lacks", function()
   it("is an error for inputs and for programs beside it, once each", function()
     assert.same({ {
       "1: task 'a' reads 'gone'", "1: task 'a' reads 'here/x'", "2: task 'b' reads 'in'",
-      "3: task 'c' needs 'c'", "4: task 'd' needs 'd.sub'",
+      "3: task 'c' reads 'c'", "4: task 'd' needs 'd.sub'",
     }, {} }, missing("w.adl", [[
       task a sh -i here gone here/x -o made/a
       task b sh < in -i gone made -o folder

@@ -64,7 +64,7 @@ describe("a workflow's folder", function()
       local outcome = flows.run(flow, { keep_going = true })
       local logs = disk.tree(outcome.logs)
       assert.same({ 2688895, 1988895 }, { #logs["long.out"], #logs["long.err"] })
-      assert.is_true(logs["long.out"]:sub(-(1 << 20)) == outcome.tasks.long.result.stdout)
+      assert.is_true(logs["long.out"] == outcome.tasks.long.result.stdout)
       logs["long.out"], logs["long.err"] = nil, nil
       assert.same({
         ["..%2Fodd.out"] = "out\n", ["..%2Fodd.err"] = "err\n", ["bad.out"] = "tried\n",

@@ -67,7 +67,7 @@ describe("a rerun", function()
     end)
   end)
 
-  it("trusts the size and time of a large file, but not of a small one", function()
+  it("goes by the contents of a file, whatever its size and its time of modification", function()
     kit.run(function()
       local flow = flows.of {
         { "large", inputs = "large", stdout = "1" }, { "small", inputs = "small", stdout = "2" },
@@ -78,7 +78,7 @@ describe("a rerun", function()
         end
         return (flows.order(flow))
       end
-      assert.same({ "large small", "small", "large" },
+      assert.same({ "large small", "large small", "" },
         { write("a", 1000), write("b", 1000), write("b", 2000) })
     end)
   end)
