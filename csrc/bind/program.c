@@ -1,6 +1,5 @@
 /* `core.system`: running programs with no shell and no waiting, and the calls on files that Lua's
  * own library lacks. lua/types/program.lua describes each. */
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -11,11 +10,11 @@
 #include <unistd.h>
 
 #include "bind/state.h"
+#include "os/files.h"
 #include "os/process.h"
 #include "os/system.h"
 
 #define PROGRAM "mw.program"
-#define LISTING "mw.listing"
 
 enum { INPUT, OUTPUT, ERRORS, STREAMS, WATCHED = STREAMS + 1 };
 enum { READ_BYTES = 1 << 16, DESCRIPTORS_TO_START = 10 };
@@ -157,13 +156,6 @@ static int survive_signals(lua_State *L) {
   return 0;
 }
 
-static int current_folder(lua_State *L) {
-  char path[PATH_MAX];
-  if (!getcwd(path, sizeof path)) return luaL_fileresult(L, 0, "the current folder");
-  lua_pushstring(L, path);
-  return 1;
-}
-
 static int enter_folder(lua_State *L) {
   const char *path = luaL_checkstring(L, 1);
   return luaL_fileresult(L, chdir(path) == 0, path);
@@ -179,29 +171,18 @@ static int make_folder(lua_State *L) {
   return 1;
 }
 
-static int release_listing(lua_State *L) {
-  DIR **folder = luaL_checkudata(L, 1, LISTING);
-  if (*folder) closedir(*folder);
-  *folder = NULL;
-  return 0;
-}
-
 static int list_folder(lua_State *L) {
   const char *path = luaL_checkstring(L, 1);
-  DIR **folder = lua_newuserdatauv(L, sizeof(DIR *), 0);
-  *folder = NULL;
-  luaL_setmetatable(L, LISTING);
-  lua_toclose(L, -1);
-  *folder = opendir(path);
-  if (!*folder) return luaL_fileresult(L, 0, path);
+  mw_parcel *names = mw_parcel_take(L, &mw_state_of(L)->codec);
+  int error = mw_list_folder(path, &names->bytes);
   lua_newtable(L);
-  lua_Integer count = 0;
-  for (const struct dirent *entry; (entry = readdir(*folder));) {
-    if (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0) continue;
-    lua_pushstring(L, entry->d_name);
-    lua_rawseti(L, -2, ++count);
+  for (size_t at = 0; !error && at < names->bytes.size;) {
+    at += strlen(lua_pushstring(L, (const char *)names->bytes.data + at)) + 1;
+    lua_rawseti(L, -2, (lua_Integer)lua_rawlen(L, -2) + 1);
   }
-  return 1;
+  mw_parcel_return(L, &mw_state_of(L)->codec, -2);
+  errno = error;
+  return error ? luaL_fileresult(L, 0, path) : 1;
 }
 
 /* (path, bytes, mode) */
@@ -234,11 +215,9 @@ void mw_open_program(lua_State *L) {
   static const luaL_Reg methods[] = {
       {"write", write_input}, {"end_input", end_input}, {"read", read_output}, {"collect", collect},
       {"kill", release},      {"__gc", release},        {NULL, NULL}};
-  static const luaL_Reg listing[] = {{"__close", release_listing}, {NULL, NULL}};
   static const luaL_Reg functions[] = {{"start", start},
                                        {"await_any", await_any},
                                        {"survive_signals", survive_signals},
-                                       {"current_folder", current_folder},
                                        {"enter_folder", enter_folder},
                                        {"make_folder", make_folder},
                                        {"list_folder", list_folder},
@@ -247,7 +226,6 @@ void mw_open_program(lua_State *L) {
                                        {"user_id", user_id},
                                        {NULL, NULL}};
   mw_define_type(L, PROGRAM, "Program", methods);
-  mw_define_type(L, LISTING, "Listing", listing);
   luaL_newlib(L, functions);
   lua_setfield(L, -2, "system");
 }

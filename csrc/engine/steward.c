@@ -61,7 +61,6 @@ static void put_station(const mw_master *m, mw_buf *out, const mw_remote *r, uns
   put_text(out, r->job);
   mw_put_byte(out, state);
   mw_put_byte(out, r->cause);
-  mw_put_fixed(out, r->crew.most, 4);
   mw_put_fixed(out, busy, 4);
   mw_put_fixed(out, r->reports, 8);
   mw_put_double(out, busy > 0 ? 0 : m->now - r->busy_at);

@@ -37,12 +37,6 @@ end
 ---@return string
 function address.of(host, port) return ("tcp://%s:%d"):format(host, port) end
 
----@param path string
----@return string
-function address.absolute(path)
-  return path:find("^/") and path or (core.current_folder() or ".") .. "/" .. path
-end
-
 ---The host's numbers, IPv4 first.
 ---@param host string
 ---@return string[]? numbers

@@ -1,6 +1,6 @@
 -- What a master and its workers must have in common: a key, and a dialect.
-local address = require "mw.address"
 local core = require "mw.core"
+local files = require "mw.launch.files"
 local version = require "mw.version"
 
 local credentials = {}
@@ -34,7 +34,7 @@ function credentials.key_file(given, makes)
     problem = core.check_key(path)
   end
   if problem then return nil, ("cannot use key file '%s': %s"):format(path, problem) end
-  return address.absolute(path)
+  return files.absolute(path)
 end
 
 ---Adds what tells whether another process can run this one's code.

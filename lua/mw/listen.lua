@@ -2,6 +2,7 @@
 local address = require "mw.address"
 local core = require "mw.core"
 local credentials = require "mw.credentials"
+local files = require "mw.launch.files"
 local lazy = require "mw.lazy"
 local survey = require "mw.survey"
 
@@ -21,7 +22,7 @@ local ANY_PORT = "tcp://0.0.0.0:0"
 local function recall_run(pool)
   local checkpoint = pool._settings.checkpoint
   if not checkpoint then return {} end
-  local path = address.absolute(checkpoint) .. RUN_SUFFIX
+  local path = files.absolute(checkpoint) .. RUN_SUFFIX
   local file <close> = io.open(path, "rb")
   local text = file and file:read(64) or ""
   local id, port = text:match("^(%x+) (%d%d?%d?%d?%d?)\n$")
@@ -52,7 +53,7 @@ end
 ---@return string? problem
 local function choose(place, last_port)
   if place.folder then
-    local full = "files://" .. address.absolute(place.folder)
+    local full = "files://" .. files.absolute(place.folder)
     return { address = full, shown = full }
   end
   local numbers, problem = address.resolve(place.host)
@@ -136,7 +137,7 @@ function listen.start(pool)
     engine = pool._engine,
     address = pool.address,
     key_file = key_file,
-    checkpoint = settings.checkpoint and address.absolute(settings.checkpoint),
+    checkpoint = settings.checkpoint and files.absolute(settings.checkpoint),
     command = type(command) == "string" and { "/bin/sh", "-c", command } or command,
   })
   if not launched then listen.after_dry_run() end

@@ -47,10 +47,6 @@ function system.await_any(programs, seconds) end
 ---Keeps the signals that ask a process to end from ending this one.
 function system.survive_signals() end
 
----@return string?
----@return string? problem
-function system.current_folder() end
-
 ---@param path string
 ---@return boolean?
 ---@return string? problem

@@ -87,7 +87,7 @@ end
 -- The job starts, and its station joins.
 function Sim.start(_, job, done)
   job.state = "running"
-  job.station = { job = job.name, state = "serving", slots = job.slots, busy = done and 1 or 0,
+  job.station = { job = job.name, state = "serving", busy = done and 1 or 0,
     done = done or 0, idle = 0, cause = "", why = "" }
 end
 

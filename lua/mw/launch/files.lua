@@ -1,16 +1,19 @@
 -- The files that jobs need. A function that cannot do its work raises an error that names the file.
 local core = require "mw.core"
+local paths = require "mw.path"
 
 local files = {}
 
 files.PRIVATE, files.PRIVATE_PROGRAM = tonumber("600", 8), tonumber("700", 8)
 files.PROGRAM = tonumber("777", 8)
 
+---The disk is asked where a ".." leads, since it may follow a link.
 ---@param path string
 ---@return string
 function files.absolute(path)
-  if path:find("^/") then return path end
-  return assert(core.system.current_folder()) .. "/" .. path
+  local climb, rest = path:match("^(.*%.%.)/+(.*)$")
+  local start = climb and core.files.real_path(climb)
+  return paths.resolve(start or core.current_folder() or "/", start and rest or path)
 end
 
 ---@param path string
@@ -64,9 +67,7 @@ end
 ---Leaves any other folder alone, since the path may come from a file.
 ---@param path string
 function files.remove_job_folder(path)
-  if path:sub(-#JOBS - 7, -7) ~= "/" .. JOBS then return end
-  for _, name in ipairs(core.system.list_folder(path) or {}) do os.remove(path .. "/" .. name) end
-  os.remove(path)
+  if path:sub(-#JOBS - 7, -7) == "/" .. JOBS then core.files.remove(path) end
 end
 
 return files

@@ -127,7 +127,7 @@ function launch.start(launchers, context)
     checkpoint = context.checkpoint and files.absolute(context.checkpoint),
     command = context.command,
     interpreter = find_interpreter(),
-    folder = core.system.current_folder() or "/",
+    folder = core.current_folder() or "/",
   }
   local most = 0
   for i, each in ipairs(is_launcher(launchers) and { launchers } or launchers) do

@@ -10,7 +10,6 @@ local master = {}
 ---@class (private) mw.Station
 ---@field job string
 ---@field state "serving"|"quiet"|"lost"|"leaving"|"left"
----@field slots integer that are staying
 ---@field busy integer
 ---@field done integer tasks that it has reported on
 ---@field idle number seconds since it last held a task, or else since it joined
@@ -40,8 +39,8 @@ function master.status()
   while at <= #bytes do
     local each = {}
     local state, cause
-    each.job, state, cause, each.slots, each.busy, each.done, each.idle, each.why, at =
-      string.unpack("<zBBI4I4I8dz", bytes, at)
+    each.job, state, cause, each.busy, each.done, each.idle, each.why, at =
+      string.unpack("<zBBI4I8dz", bytes, at)
     each.state, each.cause = STATES[state], CAUSES[cause]
     stations[#stations + 1] = each
   end

@@ -25,7 +25,7 @@ end
 ---@param folder? string where it runs
 ---@return mw.Program
 function program.start(words, folder)
-  local before = folder and core.system.current_folder()
+  local before = folder and core.current_folder()
   local child, problem
   if folder then problem = select(2, core.system.enter_folder(folder)) end
   if not problem then child, problem = core.system.start(words) end
