@@ -33,6 +33,12 @@ describe("on HTCondor", function()
     assert.not_matches(kit.shell("cat $HOME/.config/mw/key"):match("%S+"), details, 1, true)
   end)
 
+  it("a submission that hangs is cancelled by its name", function()
+    kit.hung_submission(condor, "condor_submit")
+  end)
+
+  it("a killed run's jobs are known by their name", function() kit.disowned_run(condor) end)
+
   it("a job that dies at its start is quoted", function()
     assert.matches("ended before it joined: no such module",
       kit.refusal(condor, { preamble = "echo no such module >&2; exit 3" }))

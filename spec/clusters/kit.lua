@@ -29,14 +29,15 @@ function kit.source_of(value)
 end
 
 -- Starts a master in the folder. Its source finds the launcher in `launcher`.
-function kit.start(system, dir, options, source)
+function kit.start(system, dir, options, source, env)
   local merged = {}
   for _, each in ipairs { system.options or {}, options } do
     for name, value in pairs(each) do merged[name] = value end
   end
   local head = ('local mw = require "mw"\nlocal launcher = mw.launch.%s %s\n')
     :format(system.name, kit.source_of(merged))
-  return program.start({ program.LUA, dir:write("master.lua", head .. source) }, { cwd = dir.path })
+  return program.start({ program.LUA, dir:write("master.lua", head .. source) },
+    { cwd = dir.path, env = env })
 end
 
 -- Waits while the master lives.
@@ -171,6 +172,40 @@ function kit.killed_search(system, workers, running)
   search:await_holders(#search:holders() + running)
   assert.same(jobs, search:holders(true))
   search:finish()
+end
+
+local NEVER_JOINS = { preamble = "exec sleep 999" }
+
+local function await_empty_queue(system)
+  await("the queue to empty", function() return kit.shell(system.queue) == "" end)
+end
+
+-- The submitting command makes its job, and then never returns.
+function kit.hung_submission(system, command)
+  local dir <close> = folder.new()
+  local wrapper = dir:write(command, ('#!/bin/sh\n%s "$@" && : >%s && sleep 999\n')
+    :format(kit.shell("command -v " .. command):match("%S+"), dir:file("submitted")))
+  assert(uv.fs_chmod(wrapper, tonumber("755", 8)))
+  local master <close> = kit.start(system, dir, NEVER_JOINS, [[
+    local pool <close> = mw.pool { launch = launcher }
+    while not io.open("submitted") do mw.sleep(0.05) end
+  ]], { PATH = dir.path .. ":" .. os.getenv("PATH") })
+  assert.matches("any that had reached the queue are cancelled", master:finish().stderr)
+  await_empty_queue(system)
+end
+
+-- The job is left in the queue by a run whose processes are all killed. The next has no use for it.
+function kit.disowned_run(system)
+  local dir <close> = folder.new()
+  local OPEN = 'local pool <close> = mw.pool { launch = launcher, checkpoint = "run.mw" } '
+  local first <close> = kit.start(system, dir, NEVER_JOINS, OPEN .. "mw.sleep(999)")
+  kit.await(first, "the record", function() return dir:read("run.mw.jobs") end)
+  first:kill("sigstop")
+  kit.shell(("kill -s KILL $(cat /proc/%d/task/*/children) %d"):format(first.pid, first.pid))
+  first:finish()
+  assert.not_equal("", kit.shell(system.queue))
+  local second <close> = kit.start(system, dir, { workers = 0 }, OPEN)
+  kit.succeed(system, dir, second)
 end
 
 -- Returns the reason with which the task failed.

@@ -39,6 +39,12 @@ describe("on Grid Engine", function()
     assert.matches("^1 day\n", kit.ask_worker(sge, { slots = 2 }, DETAILS))
   end)
 
+  it("a submission that hangs is cancelled by its name", function()
+    kit.hung_submission(sge, "qsub")
+  end)
+
+  it("a killed run's jobs are known by their name", function() kit.disowned_run(sge) end)
+
   it("a job that dies at its start is quoted", function()
     assert.matches("ended before it joined: no such module",
       kit.refusal(sge, { preamble = "echo no such module >&2; exit 3" }))

@@ -36,6 +36,16 @@ describe("on Slurm", function()
     assert.matches("cannot run: PartitionTimeLimit", kit.refusal(slurm, { walltime = "2d" }))
   end)
 
+  it("a job that is too large for the partition is given up, with advice", function()
+    assert.matches("lower slots or memory", kit.refusal(slurm, { slots = 512, queue = "day" }))
+  end)
+
+  it("a submission that hangs is cancelled by its name", function()
+    kit.hung_submission(slurm, "sbatch")
+  end)
+
+  it("a killed run's jobs are known by their name", function() kit.disowned_run(slurm) end)
+
   it("a refused submission is quoted", function()
     assert.matches("invalid partition specified: night", kit.refusal(slurm, { queue = "night" }))
   end)
@@ -46,6 +56,6 @@ describe("on Slurm", function()
       print(require("mw").submit(function() return os.getenv("SLURM_JOB_NAME") end):get())]])
     local master <close> = program.start(
       { "mw", "run", "--launch", "slurm", "--workers", "0-4", "script.lua" }, { cwd = dir.path })
-    assert.equal("mw-worker\n", kit.succeed(slurm, dir, master))
+    assert.matches("^mw%-%x+%-%d+\n$", kit.succeed(slurm, dir, master))
   end)
 end)

@@ -59,6 +59,22 @@ describe("a user's own launcher", function()
     ]])
   end)
 
+  it("is told of a wrong call of run, and of a variable that its jobs lack", function()
+    local master = run([[
+      local submit, tries = launcher.submit, 0
+      function launcher.submit(job, run)
+        tries = tries + 1
+        if tries == 1 then run("sh x") end
+        if tries == 3 then probe.mark("third") end
+        return submit(job, run)
+      end
+      launcher.variable = "SPEC_OTHER_ID"
+    ]], 'probe.await_mark("third")')
+    assert.matches([[%d: bad argument #1 to 'run' %(list of strings expected, got "sh x"%)]],
+      master.stderr)
+    assert.matches("'variable', SPEC_OTHER_ID, is not set in the job", master.stderr)
+  end)
+
   it("is given up if it keeps failing, with what was wrong each time", function()
     local master = run([[
       local tries = 0

@@ -1,4 +1,4 @@
--- Stand-ins for qsub, qstat and qdel: `lua5.4 pbs_commands.lua COMMAND ARGUMENT...`. They take what
+-- Stand-ins for PBS's commands: `lua5.4 pbs_commands.lua COMMAND ARGUMENT...`. They take what
 -- OpenPBS's manual pages allow of the options below, refuse the rest, and answer in its words.
 -- Jobs are real processes, of which PBS_ROOM may run; the folder PBS_STATE is the server.
 local probe = require "spec.support.probe"
@@ -28,6 +28,11 @@ local function load_jobs()
     jobs[id] = { pid = pid, state = not pid and what or probe.is_alive(pid) and "R" or "X" }
   end
   return ids, jobs
+end
+
+local function name_of(id)
+  local file <close> = assert(io.open(("%s/%s.name"):format(STATE, id:match("^%d+"))))
+  return file:read("l")
 end
 
 local OPTIONS = {
@@ -67,6 +72,7 @@ function commands.qsub()
   local ids, jobs = load_jobs()
   local number, running = 100 + #ids, 0
   for _, job in pairs(jobs) do running = running + (job.state == "R" and 1 or 0) end
+  note(number .. ".name", options.N)
   local spooled = ("%s/%d.SC"):format(STATE, number)
   assert(os.execute(shell.join { "cp", path, spooled }))
   for index = tonumber(first or 1), tonumber(last or 1) do
@@ -77,6 +83,7 @@ function commands.qsub()
     note("jobs", id .. " " .. (running > ROOM and "Q"
       or io.popen(("(%s) </dev/null & echo $!"):format(start)):read("l")))
   end
+  if io.open(STATE .. "/slow") then os.execute("sleep 999") end
   print(("%d%s.head.example"):format(number, first and "[]" or ""))
 end
 
@@ -106,10 +113,22 @@ function commands.qstat()
   if table.concat(arg, " ", 1, 3) ~= "-f -w -t" then quit(2, "unsupported options") end
   if io.open(STATE .. "/down") then quit(1, "cannot connect to server head (errno=15010)") end
   each_job(4, function(id, job)
-    print(("Job Id: %s\n    Job_Name = mw-worker\n    job_state = %s"):format(id, job.state))
+    print(("Job Id: %s\n    Job_Name = %s\n    job_state = %s"):format(id, name_of(id), job.state))
     if job.state == "Q" then print("    comment = Not Running: Insufficient amount of resource") end
     print("    Rerunable = True\n")
   end)
+end
+
+function commands.qselect()
+  if #arg ~= 2 or arg[1] ~= "-N" then quit(2, "unsupported options") end
+  local seen, ids, jobs = {}, load_jobs()
+  for _, id in ipairs(ids) do
+    local whole = id:gsub("%[%d+%]", "[]")
+    if jobs[id].state ~= "X" and name_of(id) == arg[2] and not seen[whole] then
+      seen[whole] = true
+      print(whole)
+    end
+  end
 end
 
 function commands.qdel()

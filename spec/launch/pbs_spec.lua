@@ -24,7 +24,7 @@ Cluster.__index = Cluster
 
 local function new_cluster(room)
   local dir = folder.new()
-  for _, name in ipairs { "qsub", "qstat", "qdel", "left" } do
+  for _, name in ipairs { "qsub", "qstat", "qdel", "qselect", "left" } do
     local text = ('#!/bin/sh\nLUA_PATH_5_4=%s exec %s "$@"\n'):format(
       shell.quote(uv.cwd() .. "/?.lua;" .. package.path),
       shell.join { program.LUA, uv.cwd() .. "/spec/launch/pbs_commands.lua", name })
@@ -164,8 +164,8 @@ describe("on stand-ins for PBS", function()
       cluster:succeed(master).stdout)
   end)
 
-  it("a rerun with another launcher deletes them, also if nobody was left to tidy up", function()
-    local cluster <close> = new_cluster(0)
+  -- Leaves two jobs in the queue, and nobody to tidy up.
+  local function kill_all(cluster)
     do
       local _ <close> = cluster:start [[
         local pool = open(mw.launch.pbs { workers = 2 }, { checkpoint = "run.mw" })
@@ -178,10 +178,55 @@ describe("on stand-ins for PBS", function()
       end
     end
     cluster:await_queue("100[1].head.example Q\n100[2].head.example Q\n")
-    local master <close> = cluster:start [[
-      local pool <close> = open(mw.launch.slurm { workers = 0 }, { checkpoint = "run.mw" })
-    ]]
+  end
+
+  local RERUN = 'open(mw.launch.slurm { workers = 0 }, { checkpoint = "run.mw" }):close()'
+
+  it("a rerun with another launcher deletes them, also if nobody was left to tidy up", function()
+    local cluster <close> = new_cluster(0)
+    kill_all(cluster)
+    local master <close> = cluster:start(RERUN)
     cluster:succeed(master)
+  end)
+
+  it("a rerun leaves other jobs that have their ids", function()
+    local cluster <close> = new_cluster(0)
+    kill_all(cluster)
+    cluster.dir:write("100.name", "thesis\n")
+    local master <close> = cluster:start(RERUN)
+    assert.matches("cannot be shown to be the killed run's, and are left alone: 100[1].head",
+      master:finish().stderr, 1, true)
+    assert.equal("100[1].head.example Q\n100[2].head.example Q\n", cluster:run("left").stdout)
+  end)
+
+  it("a submission that hangs at the close is explained, and deleted by its name", function()
+    local cluster <close> = new_cluster(0)
+    cluster.dir:write("slow", "")
+    local master <close> = cluster:start [[
+      local pool <close> = open(mw.launch.pbs { workers = 2 })
+      await_file("go")
+    ]]
+    cluster:await_queue("100[1].head.example Q\n100[2].head.example Q\n")
+    cluster.dir:write("go", "")
+    local said = cluster:succeed(master).stderr
+    assert.matches("the pool is closing, and waits up to 45 s for a submission to return\n", said)
+    assert.matches(("jobs named %s may be left; any that had reached the queue are cancelled")
+      :format(cluster.dir:read("100.name"):match("%S+")), said, 1, true)
+  end)
+
+  it("a failing init is shown from its start, and so is the job's output", function()
+    local cluster <close> = new_cluster(9)
+    local master <close> = cluster:start [[
+      local pool <close> = open(mw.launch.pbs { preamble = "no-such-module load gsl" }, {
+        init = function() return io.open("go") or error("no gsl" .. ("\nnor here"):rep(30)) end,
+      })
+      pool:wait_for(1)
+    ]]
+    await("its message", function() return master.stderr:find("began") end)
+    cluster.dir:write("go", "")
+    local said = cluster:succeed(master).stderr
+    assert.matches("job 100.head.example could not serve:\n[^\n]*no gsl\n", said)
+    assert.matches("output of job 100.head.example began: [^\n]*no%-such%-module", said)
   end)
 
   it("a file in the record's place is left alone", function()

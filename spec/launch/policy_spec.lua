@@ -162,6 +162,16 @@ describe("jobs that fail", function()
     assert.same({ 0, 0 }, sim.expected)
   end)
 
+  it("show both ends of a long output", function()
+    local sim = simulator.slurm { workers = 1 }
+    sim:run(1)
+    sim.jobs[1].output = "no module gsl\n" .. ("noise\n"):rep(500) .. "the end\n"
+    sim:finish(sim.jobs[1])
+    sim:run(3)
+    assert.equal("slurm: job 1 ended before it joined:\n  no module gsl\n" .. ("  noise\n"):rep(9)
+      .. "  ...\n" .. ("  noise\n"):rep(9) .. "  the end", sim.said[1])
+  end)
+
   it("are tried for ever, ever more rarely, once one has served", function()
     local sim = simulator.slurm { workers = 1 }
     sim:run(1)
@@ -314,8 +324,7 @@ describe("a resumed run", function()
   it("keeps the jobs that return, and cancels the rest", function()
     local sim = simulator.slurm { workers = 4 }
     for i, state in ipairs { "running", "running", "pending", false, "running" } do
-      sim.jobs[i] = { id = tostring(i), name = tostring(i), slots = 1, state = state or nil }
-      sim.policy.fleets[1]:adopt(tostring(i), 1, i < 5)
+      sim:inherit({ state = state or nil, title = "old" }, i < 5)
     end
     sim:run(2)
     sim:start(sim.jobs[1])
@@ -324,6 +333,62 @@ describe("a resumed run", function()
     sim:run(30, function() sim:start_all() end)
     assert.same({ 4, nil, true }, { sim:workers(), sim.jobs[1].cancelled, sim.jobs[2].cancelled })
     assert.same({}, sim.said)
+  end)
+
+  local LEFT_ALONE = "slurm: these jobs cannot be shown to be the killed run's, and are left alone"
+
+  it("leaves a job that only has the same id, even if it closes before it can ask", function()
+    local sim = simulator.slurm { workers = { max = 1 } }
+    sim:inherit({ state = "running", title = "thesis" }, false)
+    sim:inherit({ state = "running", title = "old" }, false)
+    sim.is_down = true
+    sim:close("dismissed")
+    sim:run(0.25)
+    sim.is_down = false
+    assert.is_true(sim:run(10))
+    assert.same({ nil, true }, field_of_each(sim.jobs, "cancelled"))
+    assert.equal(LEFT_ALONE .. ": 1", sim.said[#sim.said])
+  end)
+
+  it("on another host cancels what it finds by name, and tells of the rest", function()
+    local sim = simulator.slurm { workers = { max = 1 } }
+    for _, listed in ipairs { { state = "pending", title = "old" },
+      { state = "pending", title = "thesis" }, {} } do
+      sim:inherit(listed, true, { host = "far", boot = "then" })
+    end
+    sim:run(30)
+    assert.same({ true }, field_of_each(sim.jobs, "cancelled"))
+    assert.same({ "slurm: the killed run submitted these jobs on far, where they may be left:"
+      .. " 2 3" }, sim.said)
+  end)
+
+  it("with no names to go by, cancels only a job of this boot that has returned", function()
+    local sim = simulator.slurm { workers = 3 }
+    sim:start(sim:inherit({}, true))
+    sim:start(sim:inherit({}, true, { host = "here", boot = "then" }))
+    sim:inherit({ state = "running" }, true)
+    sim:run(5)
+    assert.same({}, sim.said)
+    sim:close("abandoned")
+    assert.is_true(sim:run(10))
+    assert.same({ true }, field_of_each(sim.jobs, "cancelled"))
+    assert.same({ LEFT_ALONE .. ": 2 3" }, sim.said)
+  end)
+end)
+
+describe("a submission that is cut short", function()
+  it("is cancelled by a name of its own, at once and at the end", function()
+    local sim = simulator.slurm { workers = 3, slots = 2 }
+    sim:run(0.25)
+    sim.hangs, sim.refusal = true, function() return "sbatch did not finish in 120 s" end
+    sim:run(0.25)
+    sim.hangs, sim.refusal = nil, nil
+    sim:run(5)
+    assert.same({ "mw-run-1", "mw-run-2", "mw-run-3" }, field_of_each(sim.submissions, "title"))
+    assert.same({ { "mw-run-2" }, 3 }, { sim.cancelled_names, sim:workers() })
+    sim:close("dismissed")
+    assert.is_true(sim:run(5))
+    assert.same({ "mw-run-2", "mw-run-2" }, sim.cancelled_names)
   end)
 end)
 

@@ -8,15 +8,16 @@ Sim.__index = Sim
 local function fake_system(sim)
   local system = {}
 
-  function system.submit(at, count, slots)
+  function system.submit(at, count, slots, name)
     sim.submissions[#sim.submissions + 1] =
-      { time = sim.now, count = count, slots = slots, label = at.label }
+      { time = sim.now, count = count, slots = slots, label = at.label, title = name }
+    at.was_cut_short = sim.hangs
     if sim.refusal and sim.refusal(at) then error(sim.refusal(at), 0) end
     local ids = {}
     for i = 1, at.host and 1 or count do
       ids[i] = tostring(#sim.jobs + 1)
       sim.jobs[#sim.jobs + 1] =
-        { id = ids[i], name = at.prefix .. ids[i], slots = slots, state = "pending" }
+        { id = ids[i], name = at.prefix .. ids[i], title = name, slots = slots, state = "pending" }
     end
     return ids
   end
@@ -24,10 +25,14 @@ local function fake_system(sim)
   function system.query(_, ids)
     sim.queries[#sim.queries + 1] = { time = sim.now, ids = ids }
     if sim.is_down then error("the controller is down", 0) end
-    local states, reasons = {}, {}
-    for _, job in ipairs(sim.jobs) do states[job.id], reasons[job.id] = job.state, job.reason end
-    return states, reasons
+    local states, reasons, names = {}, {}, {}
+    for _, job in ipairs(sim.jobs) do
+      states[job.id], reasons[job.id], names[job.id] = job.state, job.reason, job.title
+    end
+    return states, reasons, names
   end
+
+  function system.cancel_named(_, name) table.insert(sim.cancelled_names, name) end
 
   function system.cancel(_, ids)
     if sim.is_down then error("the controller is down", 0) end
@@ -72,16 +77,26 @@ end
 
 local function new(...)
   local sim = setmetatable({ now = 0, backlog = 0, jobs = {}, submissions = {}, queries = {},
-    said = {} }, Sim)
+    said = {}, cancelled_names = {} }, Sim)
   sim.scene = {
     master = fake_master(sim),
     clock = function() return sim.now end,
     say = function(message) sim.said[#sim.said + 1] = message end,
+    here = { host = "here", boot = "now" },
     note_jobs = function() end,
   }
-  sim.policy = policy.new({ launchers = { ... } }, sim.scene)
+  sim.policy = policy.new({ launchers = { ... }, run = "run" }, sim.scene)
   for _, each in ipairs(sim.policy.fleets) do each.at.system = fake_system(sim) end
   return sim
+end
+
+-- A killed run's job was named "old". `listed` has its id's present `state` and `title`, if any.
+function Sim:inherit(listed, is_of_use, origin)
+  local id = tostring(#self.jobs + 1)
+  listed.id, listed.name, listed.slots, self.jobs[#self.jobs + 1] = id, id, 1, listed
+  self.policy.fleets[1]:adopt(
+    { id = id, name = "old", slots = 1, origin = origin or self.scene.here }, is_of_use)
+  return listed
 end
 
 -- The job starts, and its station joins.

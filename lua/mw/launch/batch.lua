@@ -8,8 +8,6 @@ local site = require "mw.launch.site"
 
 local batch = {}
 
-batch.JOB_NAME = "mw-worker"
-
 ---The words of one directive, or false for an option that is not set.
 ---@alias mw.Flag string[]|false
 
@@ -18,10 +16,10 @@ batch.JOB_NAME = "mw-worker"
 ---@field id string the job's id, in the shell's words
 ---@field special? string a pattern for what the system would expand in the path of a job's folder
 ---@field setup? string a command that comes before the preamble
----@field flags fun(at: mw.Site, slots: integer, folder: string): mw.Flag[]
+---@field flags fun(at: mw.Site, slots: integer, folder: string, name: string): mw.Flag[]
 ---@field command fun(count: integer): string[]
 ---@field ids fun(answer: string, count: integer): string[]?
----@field output_file fun(id: string): string
+---@field output_file fun(id: string, name: string): string
 
 ---@param seconds number
 ---@return string
@@ -60,9 +58,9 @@ end
 ---Each system reads quotes in its own way, so a flag that would need them is not made a directive.
 ---@return mw.Invocation command
 ---@return string script
-local function compose(dialect, at, count, slots, folder)
+local function compose(dialect, at, count, slots, folder, name)
   local head, command = {}, dialect.command(count)
-  for _, flag in ipairs(dialect.flags(at, slots, folder)) do
+  for _, flag in ipairs(dialect.flags(at, slots, folder, name)) do
     if flag and shell.is_plain(table.concat(flag)) then
       head[#head + 1] = dialect.directive .. " " .. table.concat(flag, " ")
     elseif flag then
@@ -74,31 +72,31 @@ local function compose(dialect, at, count, slots, folder)
     script.write(at, slots, { head = head, id = dialect.id })
 end
 
----A system with all but `query` and `cancel`.
+---A system with all but `query` and the cancelling.
 ---@param dialect mw.Dialect
 ---@return mw.BatchSystem
 function batch.system(dialect)
   local system = {}
 
   function system.preview(at, count, slots)
-    local command, text = compose(dialect, at, count, slots, site.UNMADE)
+    local command, text = compose(dialect, at, count, slots, site.UNMADE, site.UNNAMED)
     return ("%s# Submitted by: %s\n"):format(text, (shell.join(command):gsub("\n", "\n# ")))
   end
 
   -- Every path is relative, since each system gives some characters in a path a meaning.
-  function system.submit(at, count, slots)
+  function system.submit(at, count, slots, name)
     local is_unfit = dialect.special and at.plan.folder:find(dialect.special)
     local parent, folder = at:make_folder(is_unfit and os.getenv("HOME") or nil)
-    local command, text = compose(dialect, at, count, slots, folder)
+    local command, text = compose(dialect, at, count, slots, folder, name)
     files.write(at.folder .. "/job.sh", text, files.PRIVATE_PROGRAM)
     command.folder = parent
-    local answer = program.run(command)
+    local answer = at:run_submission(command)
     return dialect.ids(answer, count)
       or error(("%s gave no job id%s"):format(command[1], program.last_words(answer)), 0)
   end
 
-  function system.take_output(at, id)
-    return at.folder and files.take_tail(at.folder .. "/" .. dialect.output_file(id))
+  function system.take_output(at, id, name)
+    return at.folder and files.take_ends(at.folder .. "/" .. dialect.output_file(id, name))
   end
 
   return system

@@ -25,15 +25,18 @@ function files.read(path)
   return bytes or error(("cannot read %s: %s"):format(path, why), 0)
 end
 
----Removes the file. Returns its last few thousand bytes, or nil if there is no such file.
+local END_BYTES = 4096
+
+---Removes the file. Returns its two ends, or nil if there is no such file.
 ---@param path string
 ---@return string?
-function files.take_tail(path)
+function files.take_ends(path)
   local file <close> = io.open(path, "rb")
   if not file then return nil end
   os.remove(path)
-  file:seek("set", math.max(0, (file:seek("end") or 0) - 4096))
-  return file:read(4096) or ""
+  local head = file:read(END_BYTES) or ""
+  file:seek("set", math.max(#head, (file:seek("end") or 0) - END_BYTES))
+  return head .. (file:read(END_BYTES) or "")
 end
 
 ---The file appears whole or not at all, and is never more open than `mode`.

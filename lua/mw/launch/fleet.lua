@@ -1,5 +1,6 @@
 -- The jobs at one site, and the policy that keeps their number right. `step` waits for the site's
 -- commands, so each fleet is stepped by a chore of its own.
+local origin = require "mw.launch.origin"
 local program = require "mw.launch.program"
 local setbacks = require "mw.launch.setbacks"
 
@@ -11,6 +12,7 @@ local SURPLUS_FOR = 10 -- before a fleet shrinks
 local TIME_TO_END, TIME_TO_RETURN = 5, 20 -- for a job that has left, and for one that is adopted
 local FIRST_NOTICE = 10
 local LARGEST_ARRAY, MOST_IDS = 1000, 200 -- in one command
+local MOST_NAMED = 20
 
 ---What all fleets see and use.
 ---@class (private) mw.Scene
@@ -19,11 +21,14 @@ local LARGEST_ARRAY, MOST_IDS = 1000, 200 -- in one command
 ---@field say fun(message: string)
 ---@field stations table<string, mw.Station> by job
 ---@field backlog integer
+---@field here mw.Origin
 ---@field note_jobs fun() called when there are new jobs
 
 ---A job is waiting until its station joins, and ending once it is of no more use.
 ---@class (private) mw.BatchJob
 ---@field id string
+---@field name string
+---@field origin mw.Origin
 ---@field slots integer
 ---@field phase "waiting"|"joined"|"ending"
 ---@field round integer of the back-off, when it was submitted
@@ -31,6 +36,8 @@ local LARGEST_ARRAY, MOST_IDS = 1000, 200 -- in one command
 ---@field state? mw.JobState as the site last told
 ---@field reason? string
 ---@field adopted? boolean
+---@field unproven? boolean its id may be another job's by now, so it must not be cancelled
+---@field could_not_serve? boolean
 ---@field judged? boolean its outcome has been counted, or is not to be
 ---@field cancel_at? number
 ---@field cancelled? boolean
@@ -45,6 +52,8 @@ local LARGEST_ARRAY, MOST_IDS = 1000, 200 -- in one command
 ---@field setbacks mw.Setbacks
 ---@field failure? string why it has given up
 ---@field lingering? boolean it has left jobs for a restarted master
+---@field submitting? string the name of the jobs whose submission is under way
+---@field strays { name: string, cancelled: boolean? }[] of submissions that were cut short
 local Fleet = {}
 Fleet.__index = Fleet
 
@@ -55,11 +64,18 @@ Fleet.__index = Fleet
 function fleet.new(at, scene, siblings)
   return setmetatable({
     at = at, scene = scene, siblings = siblings, jobs = {}, wanted = 0, waiting = 0,
-    setbacks = setbacks.new(), pause = FIRST_PAUSE, queried_at = -math.huge,
+    setbacks = setbacks.new(), pause = FIRST_PAUSE, queried_at = -math.huge, strays = {},
   }, Fleet)
 end
 
 function Fleet:say(format, ...) self.scene.say(self.at.label .. ": " .. format:format(...)) end
+
+---@param what string
+---@param ids string[]
+function Fleet:say_of_jobs(what, ids)
+  self:say("%s: %s%s", what, table.concat(ids, " ", 1, math.min(#ids, MOST_NAMED)),
+    #ids > MOST_NAMED and (" and %d more"):format(#ids - MOST_NAMED) or "")
+end
 
 ---@param job mw.BatchJob
 ---@return string
@@ -92,11 +108,13 @@ function Fleet:blame(job, what)
 end
 
 ---Takes on a job of a master that was killed.
----@param id string
----@param slots integer
+---@param old mw.RecordedJob
 ---@param is_of_use boolean
-function Fleet:adopt(id, slots, is_of_use)
-  local job = { id = id, slots = slots, phase = "waiting", round = 0, adopted = true }
+function Fleet:adopt(old, is_of_use)
+  local job = {
+    id = old.id, name = old.name, slots = old.slots, origin = old.origin, phase = "waiting",
+    round = 0, adopted = true, unproven = not self.at.system.has_random_ids,
+  }
   job.judged, job.cancel_at = true, self.scene.clock() + TIME_TO_RETURN
   self.jobs[#self.jobs + 1] = job
   if not is_of_use then self:retire(job, 0) end
@@ -106,7 +124,8 @@ end
 ---@param station mw.Station
 function Fleet:judge_leaving(job, station)
   if station.cause == "failed" then
-    self:blame(job, "could not serve" .. program.last_words(station.why))
+    job.could_not_serve = true
+    self:blame(job, "could not serve" .. program.first_words(station.why))
   elseif station.done == 0 and station.cause == "vanished" then
     self:blame(job, "was lost before it had finished a task")
   elseif station.done == 0 and station.cause == "expired" and self.scene.backlog > 0 then
@@ -148,14 +167,26 @@ local function is_heard(job)
   return job.station ~= nil and (job.station.state == "serving" or job.station.state == "leaving")
 end
 
+---What a job wrote before its worker spoke may be the cause, as when a preamble has failed.
+---@param job mw.BatchJob
+---@param output string
+function Fleet:quote_start(job, output)
+  local words = program.first_words((("\n" .. output):gsub("\nmw: .*", "")))
+  local gist = setbacks.gist(words)
+  if words == "" or gist == self.quoted then return end
+  self.quoted = gist
+  self:say("the output of job %s began%s", job.id, words)
+end
+
 ---@param job mw.BatchJob
 ---@param reason? string
 function Fleet:bury(job, reason)
-  local output = self.at.system.take_output(self.at, job.id)
+  local output = self.at.system.take_output(self.at, job.id, job.name)
+  if job.could_not_serve and output then self:quote_start(job, output) end
   if not job.station or job.station.done == 0 then
     self:blame(job, ("ended before it %s%s%s"):format(
       job.station and "had finished a task" or "joined", reason and " (" .. reason .. ")" or "",
-      output and program.last_words(output)
+      output and program.outer_words(output)
         or (", and left no output in %s; was it cancelled, or is that folder not on the nodes?")
           :format(self.at.folder)))
   end
@@ -180,24 +211,47 @@ function Fleet:hear(job, state, reason)
   end
 end
 
+---Why an adopted job is to be forgotten, if it is.
+---@param job mw.BatchJob
+---@param is_listed boolean
+---@param name? string
+---@return string?
+function Fleet:disown(job, is_listed, name)
+  local verdict = origin.judge(job, self.scene.here, is_listed, name)
+  local is_due = job.cancel_at and job.cancel_at <= self.scene.clock()
+  job.unproven = verdict ~= "ours"
+  if verdict == "elsewhere" then
+    return ("the killed run submitted these jobs on %s, where they may be left")
+      :format(job.origin.host or "another host")
+  elseif verdict == "another's" or verdict == "unknown" and is_due then
+    return "these jobs cannot be shown to be the killed run's, and are left alone"
+  end
+end
+
 ---Asks the site about the jobs that the master does not hear from.
 function Fleet:query()
   if self.scene.clock() < self.queried_at + self.pause then return end
   local ids, asked = {}, {}
   for _, job in ipairs(self.jobs) do
-    if not is_heard(job) or job.cancelled then ids[#ids + 1], asked[job] = job.id, true end
+    asked[job] = not is_heard(job) or job.cancelled or job.unproven and job.cancel_at ~= nil
+    ids[#ids + 1] = asked[job] and job.id or nil
   end
   if #ids == 0 then return end
-  local ok, states, reasons = pcall(self.at.system.query, self.at, ids)
+  local ok, states, reasons, names = pcall(self.at.system.query, self.at, ids)
   self.queried_at, self.pause = self.scene.clock(), math.min(self.pause * 1.5, LONGEST_PAUSE)
   if not ok and not self.is_blind then self:say("cannot ask about the jobs: %s", states) end
   self.is_blind = not ok
   if not ok then return end
-  local kept = {}
+  local kept, disowned = {}, {}
   for _, job in ipairs(self.jobs) do
     self:observe(job)
     local state, reason = states[job.id], reasons and reasons[job.id]
-    if asked[job] and not state then
+    local why = asked[job] and job.unproven
+      and self:disown(job, state ~= nil, names and names[job.id])
+    if why then
+      disowned[why] = disowned[why] or {}
+      table.insert(disowned[why], job.id)
+    elseif asked[job] and not state then
       self:bury(job, reason)
     else
       if asked[job] then self:hear(job, state, reason) end
@@ -205,13 +259,14 @@ function Fleet:query()
     end
   end
   self.jobs = kept
+  for why, theirs in pairs(disowned) do self:say_of_jobs(why, theirs) end
 end
 
 -- A first failure is not reported, since some systems fail for a job that has just ended.
 function Fleet:cancel()
   local now, ids, is_repeat = self.scene.clock(), {}, false
   for _, job in ipairs(self.jobs) do
-    if job.cancel_at and job.cancel_at <= now and job.state ~= "ending" then
+    if job.cancel_at and job.cancel_at <= now and job.state ~= "ending" and not job.unproven then
       ids[#ids + 1], is_repeat = job.id, is_repeat or job.cancelled == true
       job.phase, job.cancelled = "ending", true
       job.cancel_at = now + (self.at.closing and TIME_TO_END or LONGEST_PAUSE)
@@ -271,18 +326,33 @@ function Fleet:shrink(workers)
   end
 end
 
+---Cancels by name the jobs whose ids were never told.
+---@param stray { name: string, cancelled: boolean? }
+function Fleet:cancel_stray(stray)
+  local cancel = self.at.system.cancel_named
+  if cancel and pcall(cancel, self.at, stray.name) then stray.cancelled = true end
+end
+
 ---@param count integer
 ---@param slots integer
 function Fleet:submit(count, slots)
-  local round = self.setbacks.round
-  self.waiting = self.waiting + count
-  local ok, ids = pcall(self.at.system.submit, self.at, count, slots)
+  local round, name = self.setbacks.round, self.at:new_name()
+  self.waiting, self.submitting, self.at.was_cut_short = self.waiting + count, name, false
+  local ok, ids = pcall(self.at.system.submit, self.at, count, slots, name)
+  self.submitting = nil
+  if not ok and self.at.was_cut_short then
+    table.insert(self.strays, { name = name })
+    if not self.closing then self:cancel_stray(self.strays[#self.strays]) end
+  end
   if not ok then return self:fail(round, "a submission", "failed: " .. tostring(ids)) end
   local now = self.scene.clock()
   if now >= self.queried_at + FIRST_PAUSE then self.queried_at = now end
   self:ask_soon()
   for _, id in ipairs(ids) do
-    self.jobs[#self.jobs + 1] = { id = id, slots = slots, phase = "waiting", round = round }
+    self.jobs[#self.jobs + 1] = {
+      id = id, name = name, slots = slots, origin = self.scene.here, phase = "waiting",
+      round = round,
+    }
     if self.closing then self:retire(self.jobs[#self.jobs], 0) end
   end
   -- Once the master is dead, the record may be a resumed run's.
@@ -351,6 +421,9 @@ function Fleet:wind_up()
     end
   end
   self.jobs = kept
+  self:cancel()
+  -- A slow system may have made the jobs only after the first try.
+  for _, stray in ipairs(self.strays) do self:cancel_stray(stray) end
 end
 
 ---@return boolean is_over

@@ -122,6 +122,7 @@ end
 function launch.start(launchers, context)
   local plan = {
     launchers = {},
+    run = ("%08x"):format(string.unpack("I4", core.random_bytes(4))),
     address = context.address,
     key_file = files.absolute(context.key_file),
     checkpoint = context.checkpoint and files.absolute(context.checkpoint),

@@ -5,20 +5,62 @@ local loop = require "mw.launch.loop"
 local program = {}
 
 local TIME_LIMIT, MOST_OUTPUT = 120, 256 << 20
-local LAST_LINES, LAST_BYTES = 10, 2000
+local TIME_UNWANTED, GLANCE = 5, 0.1
+-- Both ends of a text, with a sentence before them, must fit in the master's 2,048 bytes.
+local MOST_LINES, MOST_BYTES = 10, 900
 -- A pipe holds this many reads at most. More can come only from what an ended program left behind.
 local LAST_READS = 16
 
----The end of what a program wrote, to follow a sentence of ours. A terminal will not obey it.
+---Those that are not blank. A terminal will not obey them.
 ---@param text string
----@return string
-function program.last_words(text)
+---@return string[]
+local function lines_of(text)
   local lines = {}
-  for line in text:sub(-LAST_BYTES):gmatch("[^\r\n]+") do
+  for line in text:gmatch("[^\r\n]+") do
     if line:find("%S") then lines[#lines + 1] = line:gsub("\t", " "):gsub("%c", "?") end
   end
+  return lines
+end
+
+---@param text string
+---@return string[]
+local function head_of(text)
+  return table.move(lines_of(text:sub(1, MOST_BYTES)), 1, MOST_LINES, 1, {})
+end
+
+---@param text string
+---@return string[]
+local function tail_of(text)
+  local lines = lines_of(text:sub(-MOST_BYTES))
+  return table.move(lines, math.max(1, #lines - MOST_LINES + 1), #lines, 1, {})
+end
+
+---@param lines string[]
+---@return string
+local function quote(lines)
   if #lines <= 1 then return lines[1] and ": " .. lines[1] or "" end
-  return ":\n  " .. table.concat(lines, "\n  ", math.max(1, #lines - LAST_LINES + 1))
+  return ":\n  " .. table.concat(lines, "\n  ")
+end
+
+---The start of what a program wrote, to follow a sentence of ours.
+---@param text string
+---@return string
+function program.first_words(text) return quote(head_of(text)) end
+
+---The same of its end.
+---@param text string
+---@return string
+function program.last_words(text) return quote(tail_of(text)) end
+
+---The same of both ends.
+---@param text string
+---@return string
+function program.outer_words(text)
+  local all = #text <= 2 * MOST_BYTES and lines_of(text)
+  if all and #all <= 2 * MOST_LINES then return quote(all) end
+  local half = #text // 2
+  return quote(program.words(head_of(text:sub(1, math.max(half, #text - MOST_BYTES))), "...",
+    tail_of(text:sub(math.min(half, MOST_BYTES) + 1))))
 end
 
 ---@param words string[]
@@ -54,12 +96,14 @@ end
 ---@field input? string
 ---@field folder? string
 ---@field seconds? number after which it is killed
+---@field is_unwanted? fun(): boolean? once this holds, it has only a few seconds more
 
 ---@class (private) mw.Ending
 ---@field ok boolean
 ---@field how string
 ---@field output string
 ---@field errors string
+---@field was_killed boolean by us, so what it did is not known
 
 ---Raises an error only if the program cannot be started.
 ---@param call mw.Invocation
@@ -67,7 +111,8 @@ end
 function program.try(call)
   local child, input, sent = program.start(call, call.folder), call.input or "", 0
   local seconds = call.seconds or TIME_LIMIT
-  local deadline, output, errors, size = core.clock() + seconds, {}, {}, 0
+  local began, output, errors, size = core.clock(), {}, {}, 0
+  local deadline = began + seconds
   local function take(more_output, more_errors)
     output[#output + 1], errors[#errors + 1] = more_output, more_errors
     size = size + #more_output + #more_errors
@@ -76,7 +121,11 @@ function program.try(call)
   repeat
     if sent < #input then sent = child:write(input, sent) end
     if sent == #input then child:end_input() end
-    loop.wait(deadline - core.clock(), child)
+    if call.is_unwanted and call.is_unwanted() and core.clock() + TIME_UNWANTED < deadline then
+      deadline = core.clock() + TIME_UNWANTED
+      seconds = (deadline - began) // 1
+    end
+    loop.wait(math.min(deadline - core.clock(), call.is_unwanted and GLANCE or math.huge), child)
     ok, how = program.tend(child, take)
     how = how or size > MOST_OUTPUT and ("wrote more than %d MiB"):format(MOST_OUTPUT >> 20)
       or core.clock() >= deadline and ("did not finish in %g s"):format(seconds)
@@ -84,6 +133,7 @@ function program.try(call)
   child:kill()
   return {
     ok = ok == true, how = how, output = table.concat(output), errors = table.concat(errors),
+    was_killed = ok == nil,
   }
 end
 

@@ -7,7 +7,13 @@ local site = require "mw.launch.site"
 local record = {}
 
 -- The rest of the file is one encoded mw.RecordedRun.
-local MARK = "mw jobs 1\n"
+local MARK = "mw jobs 2\n"
+
+---@class (private) mw.RecordedJob
+---@field id string
+---@field name string
+---@field slots integer
+---@field origin mw.Origin
 
 ---@class (private) mw.RecordedSite
 ---@field kind string
@@ -15,7 +21,7 @@ local MARK = "mw jobs 1\n"
 ---@field host? string
 ---@field extra string[]
 ---@field terms string
----@field jobs table<string, integer> slots by id
+---@field jobs mw.RecordedJob[]
 
 ---@class (private) mw.RecordedRun
 ---@field sites mw.RecordedSite[]
@@ -66,7 +72,7 @@ function Record:take_over(old, plan, scene)
     }, scene, {})
     self.fleets[#self.fleets + 1] = heir
   end
-  for id, slots in pairs(old.jobs) do heir:adopt(id, slots, is_of_use) end
+  for _, job in ipairs(old.jobs) do heir:adopt(job, is_of_use) end
 end
 
 ---Hands the jobs of a killed run to the fleets, whose list may grow.
@@ -108,7 +114,9 @@ function Record:save()
   local run = { sites = {}, folders = self:folders() }
   for _, each in ipairs(self.fleets) do
     local at, jobs = each.at, {}
-    for _, job in ipairs(each.jobs) do jobs[job.id] = job.slots end
+    for i, job in ipairs(each.jobs) do
+      jobs[i] = { id = job.id, name = job.name, slots = job.slots, origin = job.origin }
+    end
     run.sites[#run.sites + 1] = next(jobs) and {
       kind = at.kind, label = at.label, host = at.host, extra = at.settings.extra,
       terms = terms_of(at), jobs = jobs,

@@ -19,6 +19,11 @@ function setbacks.new()
   return setmetatable({ round = 1, streak = 0, retry_at = -math.huge }, Setbacks)
 end
 
+---The text without the numbers that differ from job to job.
+---@param text string
+---@return string
+function setbacks.gist(text) return (text:gsub("%x*%d%x*", "")) end
+
 ---Whether the site has been tried often enough, and has never served.
 ---@return boolean
 function Setbacks:is_hopeless() return not self.has_served and self.streak >= ROUNDS_TO_GIVE_UP end
@@ -35,7 +40,7 @@ function Setbacks:fail(round, subject, what, now)
   local delay = math.min(2 ^ (self.streak - 1), LONGEST_DELAY)
   self.retry_at = now + delay
   if self:is_hopeless() then return nil end
-  local gist = what:gsub("%x*%d%x*", "")
+  local gist = setbacks.gist(what)
   local is_known = gist == self.told
   self.told = gist
   return is_known and ("%s failed in the same way; trying again in %d s"):format(subject, delay)

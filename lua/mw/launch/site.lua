@@ -1,12 +1,15 @@
 -- A site is one place that takes jobs: a batch system, or one host of an ssh launcher.
 local files = require "mw.launch.files"
 local lazy = require "mw.lazy"
+local program = require "mw.launch.program"
 
 local site = {}
 
 ---What the master tells its steward.
 ---@class (private) mw.LaunchPlan
 ---@field launchers mw.Launcher[]
+---@field run string random, and in the name of each job
+---@field submissions? integer so far
 ---@field address string
 ---@field key_file string
 ---@field checkpoint? string
@@ -18,15 +21,20 @@ local site = {}
 
 ---How jobs are handled at one kind of site. A function that fails raises an error.
 ---`submit` returns the ids of at least one job, and at most `count`.
----`query` leaves out the jobs that have ended. It may give a reason for any job's state or end.
----`take_output` gives the end of what an ended job wrote, if that can be found, and forgets it.
+---`query` leaves out the jobs that have ended. It may give a reason for any job's state or end, and
+---the jobs' names.
+---`take_output` gives both ends of what an ended job wrote, if that can be found, and forgets it.
 ---@class (private) mw.BatchSystem
 ---@field prepare? fun(at: mw.Site) before the first submission; it may lower `at.slots`
----@field submit fun(at: mw.Site, count: integer, slots: integer): string[]
----@field query fun(at: mw.Site, ids: string[]): table<string, mw.JobState>, table<string, string>?
+---@field submit fun(at: mw.Site, count: integer, slots: integer, name: string): string[]
+---@field query fun(at: mw.Site, ids: string[]): table<string, mw.JobState>, mw.ById?, mw.ById?
 ---@field cancel fun(at: mw.Site, ids: string[])
----@field take_output fun(at: mw.Site, id: string): string?
+---@field cancel_named? fun(at: mw.Site, name: string)
+---@field take_output fun(at: mw.Site, id: string, name: string): string?
 ---@field preview fun(at: mw.Site, count: integer, slots: integer): string
+---@field has_random_ids? boolean so an id shows whose job it is
+
+---@alias mw.ById table<string, string>
 
 ---@class (private) mw.Site
 ---@field kind string
@@ -42,11 +50,12 @@ local site = {}
 ---@field memo table for its system's use
 ---@field folder? string of its scripts and their output, once there is one
 ---@field closing? boolean
+---@field was_cut_short? boolean the last submission, which may thus have made jobs
 local Site = {}
 Site.__index = Site
 
--- What a dry run shows in place of a folder's name.
-site.UNMADE = "mw-jobs-XXXXXX"
+-- What a dry run shows in place of a folder's name, and of a job's.
+site.UNMADE, site.UNNAMED = "mw-jobs-XXXXXX", "mw-XXXXXXXX-N"
 
 ---@param fields table
 ---@return mw.Site
@@ -63,6 +72,24 @@ function Site:make_folder(parent)
   self.folder = self.folder
     or files.make_job_folder(parent and { parent } or { self.plan.folder, os.getenv("HOME") })
   return self.folder:match("^(.*/)(.*)$")
+end
+
+---A name for the jobs of one submission, which no others have.
+---@return string
+function Site:new_name()
+  self.plan.submissions = (self.plan.submissions or 0) + 1
+  return ("mw-%s-%d"):format(self.plan.run, self.plan.submissions)
+end
+
+---As `program.run`, for a command that may make jobs. It does not hold up the close for long.
+---@param call mw.Invocation
+---@return string output
+function Site:run_submission(call)
+  function call.is_unwanted() return self.closing end
+  local ending = program.try(call)
+  self.was_cut_short = self.was_cut_short or ending.was_killed
+  if not ending.ok then program.blame(call[1], ending) end
+  return ending.output
 end
 
 ---Deals the workers out to the hosts, a job at a time.

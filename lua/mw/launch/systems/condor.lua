@@ -6,6 +6,7 @@ local core = require "mw.core"
 local files = require "mw.launch.files"
 local program = require "mw.launch.program"
 local script = require "mw.launch.script"
+local site = require "mw.launch.site"
 
 local condor = {}
 
@@ -30,12 +31,13 @@ end
 ---@param count integer
 ---@param slots integer
 ---@param ships boolean
+---@param job_name string
 ---@return string
-local function description(at, count, slots, ships)
+local function description(at, count, slots, ships, job_name)
   local settings = at.settings
   local lines = {
     "universe = vanilla",
-    "batch_name = " .. batch.JOB_NAME,
+    "batch_name = " .. job_name,
     ("executable = job-%d.sh"):format(slots),
     "arguments = $(Cluster).$(Process)",
     "output = $(Cluster).$(Process).out",
@@ -58,7 +60,7 @@ end
 
 function condor.preview(at, count, slots)
   return ("%s\n# job-%d.sh:\n%s")
-    :format(description(at, count, slots, true), slots, job_script(at, slots, true))
+    :format(description(at, count, slots, true, site.UNNAMED), slots, job_script(at, slots, true))
 end
 
 ---@param at mw.Site
@@ -98,11 +100,11 @@ function condor.prepare(at)
   hand_over(at, at.folder)
 end
 
-function condor.submit(at, count, slots)
+function condor.submit(at, count, slots, name)
   local ships = at.memo.ships
   place(at, ("job-%d.sh"):format(slots), job_script(at, slots, ships), files.PRIVATE_PROGRAM)
-  place(at, "job.sub", description(at, count, slots, ships), files.PRIVATE)
-  local answer = program.run { "condor_submit", "-terse", "job.sub", folder = at.folder }
+  place(at, "job.sub", description(at, count, slots, ships, name), files.PRIVATE)
+  local answer = at:run_submission { "condor_submit", "-terse", "job.sub", folder = at.folder }
   local cluster, first, last = answer:match("(%d+)%.(%d+) %- %d+%.(%d+)")
   if not cluster then error("condor_submit gave no job id" .. program.last_words(answer), 0) end
   local ids = {}
@@ -115,22 +117,26 @@ local STATES = { "pending", "running", "ending", "ending", "failed", "running", 
 local HELD_BY_USER = "1"
 
 function condor.query(_, ids)
-  local states, reasons = {}, {}
+  local states, reasons, names = {}, {}, {}
   local listing = program.run(program.words("condor_q", batch.arrays_of(ids, "%..*", ""), "-af:j",
-    "JobStatus", "HoldReasonCode", "HoldReason"))
-  for id, status, code, reason in listing:gmatch("(%d+%.%d+) (%d+) (%S+) ([^\n]*)") do
-    states[id] = STATES[tonumber(status)] or "pending"
+    "JobStatus", "HoldReasonCode", "JobBatchName", "HoldReason"))
+  for id, status, code, name, reason in listing:gmatch("(%d+%.%d+) (%d+) (%S+) (%S+) ([^\n]*)") do
+    states[id], names[id] = STATES[tonumber(status)] or "pending", name
     if states[id] == "failed" then
       states[id], reasons[id] = code == HELD_BY_USER and "pending" or "failed", "held: " .. reason
     end
   end
-  return states, reasons
+  return states, reasons, names
 end
 
 function condor.cancel(_, ids) program.run(program.words("condor_rm", ids)) end
 
+function condor.cancel_named(_, name)
+  program.run { "condor_rm", "-constraint", ('JobBatchName == "%s"'):format(name) }
+end
+
 function condor.take_output(at, id)
-  return at.folder and files.take_tail(at.folder .. "/" .. id .. ".out")
+  return at.folder and files.take_ends(at.folder .. "/" .. id .. ".out")
 end
 
 return condor

@@ -14,6 +14,7 @@ local own = {}
 ---@class mw.JobRequest
 ---@field file string The path of the job script.
 ---@field script string Its text.
+---@field name string No other submission's jobs have it.
 ---@field count integer How many such jobs are wanted.
 ---@field slots integer The workers in each.
 ---@field queue? string
@@ -24,11 +25,20 @@ local own = {}
 
 ---@class mw.OwnLauncher: mw.LaunchOptions
 ---@field submit fun(job: mw.JobRequest, run: mw.RunProgram): string|string[] Returns ids.
----@field query fun(ids: string[], run: mw.RunProgram): table<string, mw.JobState>
+---@field query fun(ids: string[], run: mw.RunProgram): table<string, mw.JobState>, table?
 ---@field cancel fun(ids: string[], run: mw.RunProgram)
 ---@field variable? string Holds a job's id in its environment. Default: its first argument.
 
 local STATES = { pending = true, running = true, suspended = true, failed = true, ending = true }
+
+-- A job that does not know its id cannot write to its own file.
+local NO_ID = "no-id.out"
+local CHECK_ID = [[
+if [ -z "<id>" ]; then
+  if [ -w <folder> ]; then exec 2> <folder>/<file>; fi
+  echo "the launcher's 'variable', <variable>, is not set in the job" >&2
+  exit 2
+fi]]
 
 ---@param at mw.Site
 ---@param slots integer
@@ -38,19 +48,40 @@ local function job_script(at, slots, folder)
   local variable = at.settings.variable
   local id = variable and "$" .. variable or "${1:-$$}"
   local keep = 'if [ -w <folder> ]; then exec >> <folder>/"<id>.out" 2>&1; fi'
-  return script.write(at, slots, {
-    head = { shell.fill(keep, { folder = shell.quote(folder), id = id }) },
-    id = id,
-  })
+  local head = {}
+  head[1] = variable and shell.fill(CHECK_ID,
+    { id = id, variable = variable, folder = shell.quote(folder), file = NO_ID })
+  head[#head + 1] = shell.fill(keep, { folder = shell.quote(folder), id = id })
+  return script.write(at, slots, { head = head, id = id })
 end
 
 function own.preview(at, _, slots) return job_script(at, slots, site.UNMADE) end
 
+---@param words any
+---@return boolean
+local function is_invocation(words)
+  if type(words) ~= "table" or type(words.input or "") ~= "string" then return false end
+  for _, word in ipairs(words) do
+    if type(word) ~= "string" or word:find("\0", 1, true) then return false end
+  end
+  return words[1] ~= nil
+end
+
 ---Takes `nil, message` for a failure, as well as an error.
 local function call(at, name, argument)
-  local result, problem = at.settings[name](argument, program.run)
-  if not result and problem ~= nil then error(tostring(problem), 0) end
-  return result
+  local function run(words)
+    if not is_invocation(words) then
+      error(("bad argument #1 to 'run' (list of strings expected, got %s)")
+        :format(check.sketch(words)), 2)
+    end
+    local invocation = program.words(words)
+    invocation.input = words.input
+    if name == "submit" then return at:run_submission(invocation) end
+    return program.run(invocation)
+  end
+  local result, more = at.settings[name](argument, run)
+  if not result and more ~= nil then error(tostring(more), 0) end
+  return result, more
 end
 
 local function refuse(name, expected, value)
@@ -65,7 +96,7 @@ local function id_of(value)
   return type(value) == "string" and value:match("^%s*([^%s%c/]+)%s*$") or nil
 end
 
-function own.submit(at, count, slots)
+function own.submit(at, count, slots, name)
   at:make_folder()
   local settings, file = at.settings, ("%s/job-%d.sh"):format(at.folder, slots)
   local text = job_script(at, slots, at.folder)
@@ -73,7 +104,7 @@ function own.submit(at, count, slots)
   local answer = call(at, "submit", {
     file = file, script = text, count = count, slots = slots, queue = settings.queue,
     account = settings.account, walltime = settings.walltime, memory = settings.memory,
-    extra = settings.extra,
+    extra = settings.extra, name = name,
   })
   local ids = {}
   for i, value in ipairs(type(answer) == "table" and answer or { answer }) do
@@ -83,7 +114,7 @@ function own.submit(at, count, slots)
 end
 
 function own.query(at, ids)
-  local answer, states = call(at, "query", program.words(ids)), {}
+  local states, names, answer, named = {}, {}, call(at, "query", program.words(ids))
   if type(answer) ~= "table" then refuse("query", "a table of states by id", answer) end
   for id, state in pairs(answer) do
     if state and not STATES[state] then
@@ -91,13 +122,16 @@ function own.query(at, ids)
     end
     states[tostring(id)] = state or nil
   end
-  return states
+  for id, name in pairs(type(named) == "table" and named or {}) do names[tostring(id)] = name end
+  return states, nil, names
 end
 
 function own.cancel(at, ids) call(at, "cancel", ids) end
 
 function own.take_output(at, id)
-  return at.folder and files.take_tail(at.folder .. "/" .. id .. ".out")
+  if not at.folder then return nil end
+  local has_complaint, complaint = pcall(files.read, at.folder .. "/" .. NO_ID)
+  return files.take_ends(at.folder .. "/" .. id .. ".out") or has_complaint and complaint or nil
 end
 
 return own

@@ -7,11 +7,11 @@ local script = require "mw.launch.script"
 local pbs = batch.system {
   directive = "#PBS",
   id = "$PBS_JOBID",
-  flags = function(at, slots, folder)
+  flags = function(at, slots, folder, name)
     local settings = at.settings
     local memory = settings.memory and (":mem=%dmb"):format(batch.mebibytes(settings.memory))
     return {
-      { "-N", batch.JOB_NAME },
+      { "-N", name },
       { "-S", script.shell(at) },
       { "-j", "oe", "-o", folder .. "/" },
       { "-m", "n" },
@@ -52,20 +52,27 @@ end
 
 -- Only the long format never cuts an id short.
 function pbs.query(_, ids)
-  local states, reasons, id = {}, {}, nil
+  local states, reasons, names, id = {}, {}, {}, nil
   local arrays = batch.arrays_of(ids, "%[%d+%]", "[]")
   local listing = run(program.words("qstat", "-f", "-w", "-t", arrays))
   for line in listing:gmatch("[^\n]+") do
     id = line:match("^Job Id: (%S+)") or id
     local name, value = line:match("^%s+([%w_]+) = (.*)")
     if id and name == "comment" then reasons[id] = value end
+    if id and name == "Job_Name" then names[id] = value end
     if id and name == "job_state" and STATES[value] ~= false then
       states[id] = STATES[value] or "pending"
     end
   end
-  return states, reasons
+  return states, reasons, names
 end
 
 function pbs.cancel(_, ids) run(program.words("qdel", ids)) end
+
+function pbs.cancel_named(at, name)
+  local ids = {}
+  for id in program.run { "qselect", "-N", name }:gmatch("%S+") do ids[#ids + 1] = id end
+  if #ids > 0 then pbs.cancel(at, ids) end
+end
 
 return pbs

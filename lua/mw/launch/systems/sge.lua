@@ -18,10 +18,10 @@ local sge = batch.system {
   special = "%$",
   -- With -notify, USR1 announces a suspension, and USR2 a kill.
   setup = "trap '' USR1",
-  flags = function(at, slots, folder)
+  flags = function(at, slots, folder, name)
     local settings = at.settings
     return {
-      { "-N", batch.JOB_NAME },
+      { "-N", name },
       { "-S", script.shell(at) },
       { "-cwd", "-j", "y", "-o", folder .. "/" },
       { "-notify" },
@@ -40,7 +40,7 @@ local sge = batch.system {
     local array = ("\n" .. answer):match("\n(%d+)%.%d+%-%d+:%d+")
     return array and batch.numbered(array .. ".%d", count)
   end,
-  output_file = function(id) return batch.JOB_NAME .. ".o" .. id end,
+  output_file = function(id, name) return name .. ".o" .. id end,
 }
 
 -- Several slots on one host need a parallel environment, and each site names its own.
@@ -77,14 +77,17 @@ local function error_of(array)
 end
 
 function sge.query(_, ids)
-  local states, reasons, errors = {}, {}, {}
+  local states, reasons, names, errors = {}, {}, {}, {}
   local listing = program.run { "qstat", "-xml", "-g", "d", "-s", "prs", "-u", "$user" }
   if not listing:find("</job_info>", 1, true) then
     error("qstat gave no list of jobs" .. program.last_words(listing), 0)
   end
   for entry in listing:gmatch("<job_list(.-)</job_list>") do
     local array, task = entry:match("<JB_job_number>(%d+)<"), entry:match("<tasks>(%d+)<")
-    if array and task then states[array .. "." .. task] = state_of(entry:match("<state>(%a*)<")) end
+    if array and task then
+      local id = array .. "." .. task
+      states[id], names[id] = state_of(entry:match("<state>(%a*)<")), entry:match("<JB_name>(.-)<")
+    end
   end
   for _, id in ipairs(ids) do
     if states[id] == "failed" then
@@ -93,9 +96,11 @@ function sge.query(_, ids)
       reasons[id] = errors[array]
     end
   end
-  return states, reasons
+  return states, reasons, names
 end
 
 function sge.cancel(_, ids) program.run(program.words("qdel", ids)) end
+
+function sge.cancel_named(_, name) program.run { "qdel", name } end
 
 return sge

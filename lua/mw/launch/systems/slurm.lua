@@ -7,10 +7,10 @@ local slurm = batch.system {
   directive = "#SBATCH",
   id = "${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID",
   special = "[%%\\]",
-  flags = function(at, slots, folder)
+  flags = function(at, slots, folder, name)
     local settings = at.settings
     return {
-      { "--job-name=" .. batch.JOB_NAME },
+      { "--job-name=" .. name },
       { "--output=" .. folder .. "/%A_%a.out" },
       { "--nodes=1", "--ntasks=1", "--cpus-per-task=" .. slots },
       settings.queue ~= nil and { "--partition=" .. settings.queue },
@@ -43,6 +43,7 @@ local HOPELESS = {
   AssocMaxWallDurationPerJobLimit = true, QOSMaxWallDurationPerJobLimit = true,
   ["launch failed requeued held"] = true,
 }
+local ADVICE = { PartitionConfig = "; lower slots or memory" }
 
 -- A user's defaults for the commands could hide our jobs, or have scancel ask questions.
 local PLAIN = { "env" }
@@ -62,18 +63,22 @@ end
 
 -- Asked for jobs by id, squeue fails in the same way for an ended job as for a dead controller.
 function slurm.query()
-  local states, reasons = {}, {}
+  local states, reasons, names = {}, {}, {}
   local listing = run { "squeue", "--noheader", "--all", "--array", "--states=all",
-    "--user=" .. core.system.user_id(), "--format=%i|%T|%r" }
-  for id, name, reason in listing:gmatch("([%d_]+)|([%u_]+)|([^\n]*)") do
-    local state = STATES[name]
+    "--user=" .. core.system.user_id(), "--format=%i|%T|%r|%j" }
+  for id, word, reason, name in listing:gmatch("([%d_]+)|([%u_]+)|([^|\n]*)|([^\n]*)") do
+    local state = STATES[word]
     if state == nil then state = HOPELESS[reason] and "failed" or "pending" end
-    states[id] = state or nil
-    reasons[id] = not state and name or reason ~= "None" and reason or nil
+    states[id], names[id] = state or nil, name
+    reasons[id] = not state and word or reason ~= "None" and reason .. (ADVICE[reason] or "") or nil
   end
-  return states, reasons
+  return states, reasons, names
 end
 
 function slurm.cancel(_, ids) run(program.words("scancel", "--quiet", ids)) end
+
+function slurm.cancel_named(_, name)
+  run { "scancel", "--quiet", "--user=" .. core.system.user_id(), "--name=" .. name }
+end
 
 return slurm

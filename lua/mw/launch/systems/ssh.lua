@@ -9,7 +9,7 @@ local program = require "mw.launch.program"
 local script = require "mw.launch.script"
 local shell = require "mw.launch.shell"
 
-local ssh = {}
+local ssh = { has_random_ids = true }
 
 local LOGIN_LIMIT, KEPT_BYTES = 120, 4096
 local STARTED, WANTS_BUNDLE = "mw-job-started", "mw-job-wants-bundle"
@@ -77,7 +77,7 @@ end
 
 ---@class (private) mw.Login
 ---@field child mw.Program
----@field said string the end of its output and errors
+---@field said string both ends of its output and errors
 ---@field started? boolean
 ---@field how? string it ended
 
@@ -89,7 +89,8 @@ local function attend(at, login, input)
   local child, sent, heard, is_last = login.child, 0, "", false
   local function take(output, errors)
     heard = heard:sub(-#WANTS_BUNDLE) .. output
-    login.said = login.said:sub(-KEPT_BYTES) .. output .. errors
+    local all = login.said .. output .. errors
+    login.said = #all > 2 * KEPT_BYTES and all:sub(1, KEPT_BYTES) .. all:sub(-KEPT_BYTES) or all
     login.started = login.started or heard:find(STARTED, 1, true) ~= nil
     if is_last or not heard:find(WANTS_BUNDLE, 1, true) then return end
     local made, bundle = pcall(cargo.bundle, at)
@@ -152,7 +153,7 @@ function ssh.query(at, ids)
   for _, id in ipairs(ids) do
     local login = at.memo[id]
     if login and not login.how then
-      states[id] = "running"
+      states[id], reasons[id] = "running", said(login)
     elseif login and login.how ~= BROKEN and login.how:find("^exited") then
       reasons[id] = "it " .. login.how
     else
