@@ -226,6 +226,7 @@ void mw_open_program(lua_State *L) {
                                        {"user_id", user_id},
                                        {NULL, NULL}};
   mw_define_type(L, PROGRAM, "Program", methods);
-  luaL_newlib(L, functions);
+  lua_newtable(L);
+  mw_define_functions(L, functions);
   lua_setfield(L, -2, "system");
 }
