@@ -19,30 +19,30 @@ local SCRIPT = [[
 mw_blocks() { dd if="$0" bs=<block> skip=$((<first> + $1)) count="$2" 2>/dev/null; }
 mw_unpack() {
 <steps> &&
-  chmod 700 "$MW_BUNDLE/bin/lua5.4" "$MW_BUNDLE/lib/loader" &&
-  "$MW_BUNDLE/bin/lua5.4" -E -e '' 2>/dev/null
+  chmod 700 "$MW_FOLDER/bin/lua5.4" "$MW_FOLDER/lib/loader" &&
+  "$MW_FOLDER/bin/lua5.4" -E -e '' 2>/dev/null
 }
 if command -v dd >/dev/null && [ "$(mw_blocks <count> 1)" != end ]; then
   echo "mw: this bundle is not whole; copy it again" >&2
   exit 1
 fi
-export MW_BUNDLE
+export MW_FOLDER
 for mw_parent in "${TMPDIR:-}" /tmp /var/tmp "$PWD" "${HOME:-}"; do
   case $mw_parent in *[\;:?]* | [!/]* | '') continue ;; esac
   for mw_try in 1 2 3 4 5 6 7 8 ''; do
-    MW_BUNDLE=$mw_parent/mw-bundle-$$-$mw_try
-    [ -n "$mw_try" ] && mkdir -m 700 "$MW_BUNDLE" 2>/dev/null && break
+    MW_FOLDER=$mw_parent/mw-bundle-$$-$mw_try
+    [ -n "$mw_try" ] && mkdir -m 700 "$MW_FOLDER" 2>/dev/null && break
   done
   [ -n "$mw_try" ] || continue
-  trap 'rm -rf "$MW_BUNDLE"; exit 1' HUP INT TERM USR2
+  trap 'rm -rf "$MW_FOLDER"; exit 1' HUP INT TERM USR2
   if mw_unpack; then
-    LUA_PATH_5_4="$MW_BUNDLE/lua/?.lua;$MW_BUNDLE/lua/?/init.lua;${LUA_PATH_5_4:-${LUA_PATH:-;}}"
-    LUA_CPATH_5_4="$MW_BUNDLE/c/?.so;${LUA_CPATH_5_4:-${LUA_CPATH:-;}}"
-    PATH=$MW_BUNDLE/bin:$PATH
+    LUA_PATH_5_4="$MW_FOLDER/lua/?.lua;$MW_FOLDER/lua/?/init.lua;${LUA_PATH_5_4:-${LUA_PATH:-;}}"
+    LUA_CPATH_5_4="$MW_FOLDER/c/?.so;${LUA_CPATH_5_4:-${LUA_CPATH:-;}}"
+    PATH=$MW_FOLDER/bin:$PATH
     export LUA_PATH_5_4 LUA_CPATH_5_4 PATH
-    exec "$MW_BUNDLE/bin/lua5.4" "$MW_BUNDLE/mw" "$@"
+    exec "$MW_FOLDER/bin/lua5.4" "$MW_FOLDER/mw" "$@"
   fi
-  rm -rf "$MW_BUNDLE"
+  rm -rf "$MW_FOLDER"
 done
 echo "mw: this bundle cannot run here. It needs <machine>; chmod, dd, mkdir and rm;" \
   "and <size> MiB in a folder from which programs may run, such as TMPDIR." >&2
@@ -59,7 +59,7 @@ exec "$lib/loader" --library-path "$lib" "$lib/interpreter" "$@"
 -- The pipe closes however this process ends, and then the folder is removed. Closing the Lua state
 -- waits for that.
 local MAIN = [[
-local sweep = "trap '' HUP INT TERM USR1 USR2; read -r line; rm -rf \"$MW_BUNDLE\""
+local sweep = "trap '' HUP INT TERM USR1 USR2; read -r line; rm -rf \"$MW_FOLDER\""
 debug.getregistry()["mw.bundle"] = io.popen(sweep, "w")
 local exit = os.exit
 function os.exit(status) exit(status, true) end
@@ -144,7 +144,7 @@ local function padded(bytes) return bytes .. ("\0"):rep(-#bytes % BLOCK) end
 local function pack(manifest)
   local steps, blocks, count, folders = {}, {}, 0, {}
   local texts = { ["bin/lua5.4"] = INTERPRETER, mw = MAIN }
-  local function inside(place) return '"$MW_BUNDLE"/' .. shell.quote(place) end
+  local function inside(place) return '"$MW_FOLDER"/' .. shell.quote(place) end
   for _, place in ipairs(sorted_keys(manifest)) do
     local bytes = files.read(manifest[place])
     folders[inside(place:match("^(.*)/"))] = true
