@@ -10,6 +10,7 @@ enum { MOST_FRAMES_A_TURN = 256 };
 static const double SEEK_EVERY = 0.1, LONGEST_SILENCE = 10, FLOPS_EVERY = 60;
 /* A station waits this long for its first master, and for a silent one, whatever its `linger`. */
 static const double LEAST_SEARCH = 3, LEAST_LINGER = 0.5;
+static const double EXPLAIN_AFTER = 3, WORTH_EXPLAINING = 1;
 
 static bool discovers(const mw_station *s) { return s->settings->addresses.size == 0; }
 
@@ -86,7 +87,7 @@ static bool is_seeking(const mw_station *s) {
 static void seek(mw_station *s) {
   if (s->admitted && !s->misses_master)
     mw_say("the master does not answer; waiting up to %g s for it", s->settings->linger);
-  s->misses_master = s->admitted;
+  s->misses_master |= s->admitted;
   char address[MW_BEACON_ADDRESS_MAX];
   while (discovers(s) &&
          mw_lookout_read(&s->lookout, &s->settings->key, s->settings->name, address))
@@ -101,6 +102,25 @@ static void seek(mw_station *s) {
     mw_link_resend(&s->uplink, s->now);
     s->uplink.sent_at = -INFINITY;
   }
+}
+
+/* Tells once that the first master is slow to appear, unless the station is about to give up. */
+static void explain_wait(mw_station *s) {
+  double linger = s->settings->linger;
+  if (s->has_served || s->uplink.session || s->misses_master ||
+      s->now < s->heard_at + EXPLAIN_AFTER || linger < EXPLAIN_AFTER + WORTH_EXPLAINING)
+    return;
+  s->misses_master = true;
+  mw_buf text = {0};
+  mw_dialler_describe(&s->dialler, &text);
+  int size = (int)text.size;
+  const char *tried = size > 0 ? (const char *)text.data : "";
+  if (discovers(s))
+    mw_say("waiting up to %g s for a master that announces the name '%s' under this key%.*s",
+           linger, s->settings->name, size, tried);
+  else
+    mw_say("waiting up to %g s for a master:%.*s", linger, size, tried);
+  mw_buf_free(&text);
 }
 
 static void give_up(mw_station *s) {
@@ -135,7 +155,10 @@ double mw_connection_keep(mw_station *s) {
   double least = s->has_served ? fmax(MW_QUIET_BEATS * s->beat, LEAST_LINGER) : LEAST_SEARCH;
   double leave_at = s->heard_at + fmax(s->settings->linger, least);
   bool is_refused = !s->uplink.session && !discovers(s) && mw_dialler_is_refused(&s->dialler);
-  if (s->now >= leave_at || is_refused) give_up(s);
+  if (s->now >= leave_at || is_refused)
+    give_up(s);
+  else
+    explain_wait(s);
   return fmin(leave_at, s->now + (is_seeking(s) ? SEEK_EVERY : s->beat));
 }
 

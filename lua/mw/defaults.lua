@@ -73,6 +73,7 @@ defaults.ALL = {
   of_pool("lost_after", "TIME", "Silence after which a worker is lost.", units.seconds),
   of_pool("on_suspend", "WHAT", "A silent worker's tasks: reassign or wait."),
   of_pool("max_value_size", "SIZE", "The limit on one encoded value.", units.bytes),
+  of_pool("max_transfers", "N", "Files that travel to or from workers at once.", tonumber),
   of_pool("command", "LINE", "The worker's command line, for hosts that embed Lua."),
   resource("listen", "ADDRESS", "tcp://HOST:PORT or files://FOLDER, for remote workers."),
   of_pool("key_file", "FILE", "The key that remote workers must hold."),
@@ -91,7 +92,16 @@ defaults.ALL = {
   of_launcher("bundle", "FILE", "A bundle of your own, for ssh and condor."),
   of_launcher("max_pending", "N", "The most jobs that may wait in the queue.", tonumber),
   of_launcher("linger", "TIME", "How long workers wait for a lost master.", units.seconds),
-  of_launcher("dry_run", "", "Only print the job script, or a workflow's tasks.", read_truth),
+  of_pool("dry_run", "", "Only print the job script, or a workflow's tasks.", read_truth),
+}
+
+-- Where an option's rule speaks of Lua's values.
+local EXPECTED = {
+  workers = "count up to 4096, or MIN-MAX with MIN <= MAX,",
+  hosts = "host names with commas between them",
+  groups = "names of 1 to 255 bytes with commas between them",
+  announce = "1 or 0",
+  dry_run = "1 or 0",
 }
 
 ---@param name string of an option
@@ -101,6 +111,41 @@ function defaults.variable(name) return "MW_" .. name:upper() end
 ---@param name string of an option
 ---@return string
 function defaults.flag(name) return "--" .. name:gsub("_", "-") end
+
+---@type table<string, true?>
+local flagged = {}
+
+---Does what the option's flag does.
+---@param name string
+---@param text string
+function defaults.set(name, text)
+  flagged[name] = true
+  core.set_variable(defaults.variable(name), text)
+end
+
+---The flag or the variable, whichever the user has given.
+---@param name string of an option
+---@param like? string another option, if this one has not been given
+---@return string
+function defaults.label(name, like)
+  return (flagged[like or name] and defaults.flag or defaults.variable)(name)
+end
+
+---@param name string
+---@param text string
+---@param expected string
+local function refuse(name, text, expected)
+  core.blame(("bad %s or %s (%s expected, got '%s')")
+    :format(defaults.variable(name), defaults.flag(name), EXPECTED[name] or expected, text))
+end
+
+---It holds for every launcher, also in child processes, so the variable is never withheld.
+---@return boolean
+function defaults.is_dry()
+  local text = os.getenv("MW_DRY_RUN") or ""
+  if text ~= "" and read_truth(text) == nil then refuse("dry_run", text, "boolean") end
+  return read_truth(text) == true
+end
 
 ---@param default mw.Default
 ---@param text string
@@ -119,30 +164,49 @@ function defaults.withhold()
   for _, default in ipairs(defaults.ALL) do
     local variable = defaults.variable(default.name)
     local text = default.is_resource and os.getenv(variable)
-    -- With a launcher, the count of workers is that launcher's.
-    if text and text ~= "" and default.name == "launch" then
-      withheld.workers = os.getenv("MW_WORKERS")
-      core.set_variable("MW_WORKERS", nil)
-    end
     if text then
       withheld[default.name] = text
       core.set_variable(variable, nil)
     end
   end
+  -- With a launcher, the count of workers is that launcher's.
+  if (withheld.launch or "") ~= "" then
+    withheld.workers = os.getenv("MW_WORKERS") or withheld.workers
+    core.set_variable("MW_WORKERS", nil)
+  end
 end
+
+---Whether a resource's default is there for the next pool.
+---@param name string
+---@return boolean
+function defaults.has(name) return (withheld[name] or "") ~= "" end
+
+local SYSTEMS = { slurm = true, condor = true, sge = true, pbs = true, ssh = true }
+
+---@param system? string
+---@return table<string, mw.Rule>
+local function launchers_rules(system) return lazy.require("mw.launch.options").rules(system) end
+
+---@type mw.PoolOptions what `read_all` has last returned
+local offered = {}
 
 ---@param system string
 ---@param given table
 ---@return any launcher
 local function make_launcher(system, given)
-  local makers = { slurm = true, condor = true, sge = true, pbs = true, ssh = true }
-  if not makers[system] then
-    core.blame(("bad MW_LAUNCH or --launch (slurm, condor, sge, pbs or ssh expected, got '%s')")
-      :format(system))
+  local chosen = defaults.label("launch") .. (flagged.launch and " " or "=") .. system
+  for name in pairs(given) do
+    if not launchers_rules(system)[name] then
+      core.blame(("%s does not apply to %s"):format(defaults.label(name), chosen))
+    end
+  end
+  if system == "ssh" and not given.hosts then
+    core.blame(("%s needs %s"):format(chosen, defaults.label("hosts", "launch")))
   end
   local made, launcher = pcall(lazy.require("mw.launch").public[system], given)
   if made then return launcher end
-  return core.blame("bad MW_* variable or flag: " .. tostring(launcher):gsub("^.-:%d+: ", "", 1))
+  local name, why = tostring(launcher):match("bad option '([%w_]+)' to '%w+' (.*)")
+  return core.blame(name and ("bad %s %s"):format(defaults.label(name), why) or tostring(launcher))
 end
 
 ---Raises an error if one is wrong.
@@ -150,22 +214,84 @@ end
 ---@return mw.PoolOptions
 function defaults.read_all(rules)
   defaults.withhold()
-  local found, for_launcher, once = {}, {}, withheld
+  defaults.is_dry()
+  local found, for_launcher, system = {}, {}, defaults.has("launch") and withheld.launch or nil
+  if system and not SYSTEMS[system] then
+    refuse("launch", system, "slurm, condor, sge, pbs or ssh")
+  end
   for _, default in ipairs(defaults.ALL) do
     local name = default.name
-    local text = once[name] or os.getenv(defaults.variable(name)) or ""
-    if text ~= "" then
+    local text = withheld[name] or os.getenv(defaults.variable(name)) or ""
+    if text ~= "" and name ~= "launch" and name ~= "dry_run" then
       local value = defaults.read(default, text)
-      local is_launchers = default.is_launchers or (name == "workers" and once.workers)
-      if not is_launchers and name ~= "launch" and not rules[name].accepts(value) then
-        core.blame(("bad %s or %s (%s expected, got '%s')")
-          :format(defaults.variable(name), defaults.flag(name), rules[name].expected, text))
-      end
+      local is_launchers = default.is_launchers or (name == "workers" and system)
+      local rule = (is_launchers and launchers_rules(system) or rules)[name]
+      if rule and not rule.accepts(value) then refuse(name, text, rule.expected) end
       (is_launchers and for_launcher or found)[name] = value
     end
   end
-  if found.launch then found.launch = make_launcher(found.launch, for_launcher) end
+  found.launch = system and make_launcher(system, for_launcher)
+  offered = found
   return found
+end
+
+---@type table<string, true?>
+local said = {}
+
+---@param message string
+local function say_once(message)
+  if not said[message] then core.say(message) end
+  said[message] = true
+end
+
+---Warns of the defaults for a launcher that have not been taken.
+---@param why string
+---@param counts_dry_run boolean
+local function warn_of_unused(why, counts_dry_run)
+  local labels = {}
+  for _, default in ipairs(defaults.ALL) do
+    local name = default.name
+    local is_launchers = default.is_launchers or name == "launch" or name == "workers"
+    if is_launchers and defaults.has(name) or name == "dry_run" and counts_dry_run then
+      labels[#labels + 1] = defaults.label(name)
+    end
+  end
+  if #labels == 0 then return end
+  say_once(("%s %s no effect, since %s")
+    :format(table.concat(labels, ", "), #labels == 1 and "has" or "have", why))
+end
+
+local has_launched, has_made_pool = false, false
+
+---Says where a pool does not do what the defaults for a launcher would have the user expect.
+---@param settings mw.PoolOptions
+function defaults.review(settings)
+  local workers, launch = settings.workers, defaults.label("launch")
+  local most = type(workers) == "table" and (workers.max or 1) or workers or 0
+  if not settings.launch then
+    warn_of_unused("this pool has no launcher, and runs its tasks", defaults.is_dry())
+    if has_launched and not (settings.listen and workers == 0) then
+      say_once(launch .. " is for the first pool only; a later one runs its tasks on this machine")
+    end
+  elseif settings.launch ~= offered.launch then
+    warn_of_unused("the script has its own launcher", false)
+    if most ~= 0 and workers == offered.workers then
+      say_once(("%s counts workers on this machine, beside those of the script's own launcher")
+        :format(defaults.label("workers")))
+    end
+  else
+    has_launched = true
+    if most ~= 0 then
+      say_once(("the script's own 'workers' run tasks on this machine, beside those of %s")
+        :format(launch))
+    end
+  end
+  has_made_pool = true
+end
+
+---The same, for a script that has ended.
+function defaults.review_script()
+  if not has_made_pool then warn_of_unused("the script made no pool", defaults.is_dry()) end
 end
 
 ---Forgets the defaults that name a resource, once a pool has taken them.

@@ -4,6 +4,7 @@ local core = require "mw.core"
 local credentials = require "mw.credentials"
 local files = require "mw.launch.files"
 local lazy = require "mw.lazy"
+local shell = require "mw.launch.shell"
 local survey = require "mw.survey"
 
 local listen = {}
@@ -70,6 +71,25 @@ local function choose(place, last_port)
   return { address = address.of(host, port), shown = all, host = host, port = port }
 end
 
+---@param settings mw.PoolOptions
+---@param host? string
+local function check_reach(settings, host)
+  if settings.announce and host and (host:find("^127%.") or host == "[::1]") then
+    core.say(("the pool is announced on %s, a loopback address, so no other machine will find it")
+      :format(host))
+  end
+end
+
+---What follows `mw worker` in the command that the master suggests.
+---@param shown string
+---@param key_file string
+---@return string
+local function worker_arguments(shown, key_file)
+  local usual = credentials.default_key_file()
+  if usual and files.absolute(usual) == key_file then return shell.quote(shown) end
+  return shell.join { shown, "--key-file", key_file }
+end
+
 ---@param pool mw.Pool
 ---@param key_file string
 local function open(pool, key_file)
@@ -77,10 +97,11 @@ local function open(pool, key_file)
   local wanted = settings.listen or ANY_PORT
   local place, problem = choose(address.parse(wanted) --[[@as mw.Address]], run.port)
   if place then
+    check_reach(settings, place.host)
     record_run(run, place.port)
     problem = core.listen(credentials.with_dialect {
       address = place.address,
-      shown = place.shown,
+      shown = worker_arguments(place.shown, key_file),
       port = place.port,
       beacon_host = settings.announce and place.host,
       name = settings.name,
@@ -109,22 +130,32 @@ local function pretend(pool)
   local settings = pool._settings
   local wanted = settings.listen or ANY_PORT
   local place = choose(address.parse(wanted) --[[@as mw.Address]])
+  check_reach(settings, place and place.host)
   pool.address = place and place.shown or wanted
   return settings.key_file or credentials.default_key_file() or "key"
+end
+
+---Makes the file if it is missing, and raises an error if it is unfit.
+---@param given? string
+---@return string key_file
+function listen.find_key(given)
+  local key_file, problem = credentials.key_file(given, true)
+  if not key_file then core.blame(problem --[[@as string]]) end
+  return key_file --[[@as string]]
 end
 
 ---@param pool mw.Pool
 ---@return string key_file
 local function begin(pool)
-  local key_file, problem = credentials.key_file(pool._settings.key_file, true)
-  if not key_file then return core.blame(problem --[[@as string]]) end
+  local key_file = listen.find_key(pool._settings.key_file)
   open(pool, key_file)
   lend_modules(pool)
   return key_file
 end
 
----Called once a dry run has printed its scripts. The pool then has no remote workers.
-function listen.after_dry_run() core.say("this is a dry run; no job has been submitted") end
+---Called once a dry run has printed its scripts. If it returns, the pool has no remote workers.
+---@type fun()?
+listen.after_dry_run = nil
 
 ---@param pool mw.Pool
 function listen.start(pool)
@@ -140,7 +171,9 @@ function listen.start(pool)
     checkpoint = settings.checkpoint and files.absolute(settings.checkpoint),
     command = type(command) == "string" and { "/bin/sh", "-c", command } or command,
   })
-  if not launched then listen.after_dry_run() end
+  if launched then return end
+  core.say("this is a dry run; no job has been submitted")
+  if listen.after_dry_run then listen.after_dry_run() end
 end
 
 return listen

@@ -247,20 +247,27 @@ function options.check_pool(settings, verb, takes_defaults)
   local function refuse(name, why)
     core.blame(("bad option '%s' to '%s' (%s)"):format(name, verb, why))
   end
+  local function need(name, why, flag_form)
+    if not (takes_defaults and defaults.has("announce")) then refuse("announce", why) end
+    core.blame(("%s needs %s%s")
+      :format(defaults.label("announce"), defaults.label(name, "announce"), flag_form or ""))
+  end
   local is_remote = settings.listen or settings.launch
   if is_remote and settings.transport == "inline" then
     refuse("transport", "an inline pool cannot have remote workers")
   elseif settings.announce and not settings.name then
-    refuse("announce", "it needs the option 'name'")
+    need("name", "it needs the option 'name'")
   elseif settings.announce and not (is_remote and (settings.listen or "tcp:"):find("^tcp:")) then
-    refuse("announce", "it needs 'listen' with a tcp:// address")
+    need("listen", "it needs 'listen' with a tcp:// address", " with a tcp:// address")
   elseif is_remote and settings.name and not POOL.name.accepts(settings.name) then
     refuse("name", POOL.name.expected .. " expected")
   end
   if settings.launch and lazy.require("mw.launch").is_dry(settings.launch) then
     settings.checkpoint = nil -- it must be left as it is
   end
-  if takes_defaults then defaults.spend() end
+  if not takes_defaults then return end
+  defaults.review(settings)
+  defaults.spend()
 end
 
 ---@param given any

@@ -216,7 +216,7 @@ local function open(settings, role)
   local inline, nested = settings.transport == "inline", role.nested
   if core.is_expected() and not inline then
     core.blame("this program was started as a worker, and must call mw.serve() before it makes"
-      .. " a pool")
+      .. " a pool (MW_WORKER is set; the number of workers is MW_WORKERS)")
   end
   local self = setmetatable({
     _settings = settings,

@@ -51,14 +51,26 @@ end
 
 local controls = {}
 
+---The places of the first search path, and then those that only the second has.
+---@param first string
+---@param second string
+---@return string
+local function unite(first, second)
+  local places, seen = {}, {}
+  for place in (first .. ";" .. second):gmatch("[^;]+") do
+    places[#places + 1], seen[place] = not seen[place] and place or nil, true
+  end
+  return table.concat(places, ";")
+end
+
 function controls.context(self, handle)
   if self.remote and not self.own then
     self.own = { path = package.path, cpath = package.cpath }
     lazy.require("mw.borrow").from(self.runner)
   end
   local context, own = handle:get(), self.own
-  package.path = own and own.path .. ";" .. context.path or context.path
-  package.cpath = own and own.cpath .. ";" .. context.cpath or context.cpath
+  package.path = own and unite(own.path, context.path) or context.path
+  package.cpath = own and unite(own.cpath, context.cpath) or context.cpath
   local imported, why = true, nil
   if context.classes then imported, why = pcall(registry.import, context.classes) end
   if not imported then core.say("a worker cannot take on the registered classes: " .. why) end

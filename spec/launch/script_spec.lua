@@ -65,6 +65,12 @@ describe("a dry run", function()
     end)
   end
 
+  it("also prints the smaller job that makes the count exact", function()
+    local dir <close> = folder.new()
+    assert.matches("%-%-cpus%-per%-task=2\n.*%-%-array=1%-2 .*%-%-cpus%-per%-task=1\n.*=1%-1 ",
+      dry_run(dir, "slurm", "workers = 5, slots = 2"))
+  end)
+
   it("puts a name that needs quotes on the command line", function()
     local dir <close> = folder.new()
     local text = dry_run(dir, "sge", "account = 'a #b', extra = { '-ac', HOSTILE }")

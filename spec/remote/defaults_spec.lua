@@ -93,6 +93,7 @@ describe("an MW_* variable", function()
         MW_WORKERS = "-1", MW_SEED = "1.5", MW_LOST_AFTER = "soon", MW_ON_SUSPEND = "panic",
         MW_MAX_VALUE_SIZE = "9T", MW_TRANSPORT = "pigeon", MW_RESUME = "yes",
         MW_LISTEN = "tcp://127.0.0.1", MW_ANNOUNCE = "perhaps", MW_LAUNCH = "lsf",
+        MW_SLOTS = "x", MW_DRY_RUN = "perhaps", MW_MAX_TRANSFERS = "0",
       } do
         local script = kit.write(kit.path("s.lua"), "require('mw').pool { workers = 0 }")
         local run = program.run({ program.LUA, script }, { env = { [name] = value } })

@@ -42,6 +42,18 @@ describe("mw doctor", function()
     end)
   end)
 
+  it("checks a launcher's variables, and names one that only a worker should have", function()
+    kit.run(function()
+      local function examine(status, name, value)
+        local env = { MW_KEY_FILE = kit.key(), [name] = value }
+        return kit.expect(status, kit.start_mw({ "doctor" }, { env = env })).stdout
+      end
+      assert.matches("\nFAILED variables +bad MW_SLOTS", examine(1, "MW_SLOTS", "x"))
+      assert.matches("without MW_LAUNCH, nothing uses MW_SLOTS", examine(0, "MW_SLOTS", "2"))
+      assert.matches("\nFAILED local worker [^\n]*MW_WORKER is set", examine(1, "MW_WORKER", "3"))
+    end)
+  end)
+
   it("still checks the installation when a resource's variable is bad", function()
     kit.run(function()
       local env = { MW_KEY_FILE = kit.key(), MW_LISTEN = "nowhere" }

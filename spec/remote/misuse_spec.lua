@@ -49,6 +49,31 @@ describe("a wrong option for remote workers", function()
 end)
 
 describe("mw worker", function()
+  it("says what it waits for, and a master says how to start one", function()
+    kit.run(function()
+      local dead, folder = cluster.dead_address(), "files://" .. kit.path("link")
+      local by_tcp <close> = cluster.start_station(dead)
+      local by_files <close> = cluster.start_station(folder, { "--linger", "2m" })
+      local master <close> = cluster.start_master("pool:wait_for(1)")
+      assert.equal(("%s --key-file %s"):format(master.address, kit.key()),
+        kit.await_message(master, "start one with: mw worker (.-)\n"))
+      assert.equal(dead .. ": no answer",
+        kit.await_message(by_tcp, "^mw: waiting up to 60 s for a master:\n  (.-)\n"))
+      assert.equal(folder .. ": No such file or directory",
+        kit.await_message(by_files, "^mw: waiting up to 120 s for a master:\n  (.-)\n"))
+    end)
+  end)
+
+  it("looks for a missing module once in each place", function()
+    kit.run(function()
+      local all <close> = cluster.open()
+      all:add()
+      local _, problem = all.pool:submit(function() return pcall(require, "absent") end):get()
+      local place = package.path:match("[^;]+"):gsub("%?", "absent")
+      assert.equal(1, select(2, problem:gsub("'" .. place:gsub("%p", "%%%0") .. "'", "")))
+    end)
+  end)
+
   it("exits with 2 on wrong use, and says what is wrong", function()
     kit.run(function()
       local address = cluster.dead_address()

@@ -1,3 +1,4 @@
+local cluster = require "spec.remote.cluster"
 local kit = require "spec.remote.kit"
 local probe = require "spec.support.probe"
 
@@ -78,11 +79,36 @@ describe("mw run", function()
         ["bad MW_LISTEN or --listen"] = { "--listen", "localhost:7000", script },
         ["bad MW_LOST_AFTER or --lost-after"] = { "--lost-after", "1:30", script },
         ["slurm, condor, sge, pbs or ssh expected, got 'lsf'"] = { "--launch", "lsf", script },
+        ["or MIN-MAX with MIN <= MAX, expected"] = { "--launch=pbs", "--workers=8-2", script },
+        ["mw: --launch ssh needs --hosts\n"] = { "--launch", "ssh", script },
+        ["--hosts does not apply to --launch slurm"] = { "--launch=slurm", "--hosts=a", script },
+        ["mw: bad --bundle (/none: No such"] = { "--launch=condor", "--bundle=/none", script },
+        ["bad MW_MAX_TRANSFERS or --max-transfers"] = { "--max-transfers", 0, script },
         ["--queue needs --launch"] = { "--queue", "short", script },
       } do
         local run = kit.expect(2, kit.start_mw(kit.words({ "run" }, words)))
         assert.matches(message, run.stderr, 1, true)
         assert.equal("", run.stdout)
+      end
+    end)
+  end)
+
+  it("tells in one line why a pool cannot be set up", function()
+    kit.run(function()
+      local busy <close> = cluster.open { checkpoint = kit.path("run.mw") }
+      local open_key = kit.write(kit.path("open.key"), ("k"):rep(32), "644")
+      for _, source in ipairs { "mw.pool { workers = 0 }", "mw.drive { work = print }" } do
+        local script = kit.write(kit.path("s.lua"), "local mw = require 'mw' " .. source)
+        for message, case in pairs {
+          ["%-%-announce needs %-%-name"] = { 2, "--announce" },
+          ["%-%-announce needs %-%-listen with a tcp"] = { 2, "--announce", "--name=n" },
+          ["cannot use key file"] = { 2, "--listen", cluster.address(), "--key-file", open_key },
+          ["cannot listen on"] = { 1, "--listen", busy.pool.address, "--key-file", kit.key() },
+          ["another master is using it"] = { 1, "--checkpoint", kit.path("run.mw") },
+        } do
+          local run = kit.start_mw(kit.words({ "run", table.unpack(case, 2) }, { script }))
+          assert.matches("^mw: [^\n]*" .. message .. "[^\n]*\n$", kit.expect(case[1], run).stderr)
+        end
       end
     end)
   end)

@@ -45,19 +45,23 @@ end
 
 ---@return string
 local function check_variables()
-  local set = {}
+  local set, unused = {}, {}
   for _, default in ipairs(defaults.ALL) do
     local variable = defaults.variable(default.name)
-    if (os.getenv(variable) or "") ~= "" then set[#set + 1] = variable end
+    if (os.getenv(variable) or "") ~= "" or defaults.has(default.name) then
+      set[#set + 1], unused[#unused + 1] = variable, default.is_launchers and variable or nil
+    end
   end
   local valid, problem = pcall(defaults.read_all, options.POOL)
+  local remark = #unused > 0 and not defaults.has("launch")
+    and ("\nwithout MW_LAUNCH, nothing uses %s"):format(table.concat(unused, ", "))
   -- The other checks are of the installation alone.
   for _, variable in ipairs(set) do
     if variable ~= "MW_KEY_FILE" then core.set_variable(variable, nil) end
   end
   defaults.spend()
   if not valid then error(problem, 0) end
-  return #set > 0 and table.concat(set, ", ") or "none set"
+  return #set > 0 and table.concat(set, ", ") .. (remark or "") or "none set"
 end
 
 ---@return string

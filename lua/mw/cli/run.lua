@@ -2,6 +2,7 @@
 local check = require "mw.check"
 local core = require "mw.core"
 local defaults = require "mw.defaults"
+local listen = require "mw.listen"
 local load = require "mw.workflow.load"
 local options = require "mw.options"
 
@@ -59,18 +60,39 @@ end
 ---@param arguments table
 ---@return string? problem
 local function set_defaults(arguments)
-  local launches = arguments.launch_flag or (os.getenv("MW_LAUNCH") or "") ~= ""
+  defaults.withhold()
+  local launches = arguments.launch_flag or defaults.has("launch")
   for _, default in ipairs(defaults.ALL) do
     local value = arguments[default.name .. "_flag"]
     if value and default.is_launchers and not launches then
       return defaults.flag(default.name) .. " needs --launch"
     end
-    value = value == true and "1" or value
-    if value then core.set_variable(defaults.variable(default.name), value) end
+    if value then defaults.set(default.name, value == true and "1" or value) end
   end
   local valid, problem = pcall(defaults.read_all, options.POOL)
   return not valid and tostring(problem):gsub("^.-:%d+: ", "", 1) or nil
 end
+
+-- The functions that set up a pool, and the status if they refuse.
+local SET_UP = {
+  [options.check_pool] = WRONG_USE, [listen.find_key] = WRONG_USE,
+  [listen.start] = FAILED, [core.open] = FAILED,
+}
+
+---For a message handler: nil unless the error is a refusal to set up a pool.
+---@return integer? status
+local function judge_error()
+  local RAISER, DEEPEST = 3, 10
+  local raiser = debug.getinfo(RAISER, "f").func
+  if raiser ~= core.blame and raiser ~= core.open then return nil end
+  for level = RAISER, DEEPEST do
+    local frame = debug.getinfo(level, "f")
+    if frame and SET_UP[frame.func] then return SET_UP[frame.func] end
+  end
+  return nil
+end
+
+local function end_dry_run() os.exit(true) end
 
 ---As the interpreter shows an error.
 local function describe_error(problem)
@@ -80,20 +102,21 @@ local function describe_error(problem)
     problem = ("(error object is a %s value)"):format(type(problem))
   end
   local own_frames = "\n\t%[C%]: in function 'xpcall'\n[^\n]*cli/run%.lua.*$"
-  return (debug.traceback(tostring(problem), 2):gsub(own_frames, ""))
+  return (debug.traceback(tostring(problem), 3):gsub(own_frames, ""))
 end
 
 ---@param arguments table
 ---@return integer status
 local function run_workflow(arguments)
-  local flags = {
-    keep_going = arguments.keep_going, retries = arguments.retries,
-    dry_run = arguments.dry_run_flag,
-  }
-  arguments.dry_run_flag = nil
   local problem =
     arguments.arguments[1] and "a workflow takes no arguments" or set_defaults(arguments)
-  if not problem then return require("mw.cli.run_workflow").run(arguments.file, flags) end
+  if not problem then
+    local flags = {
+      keep_going = arguments.keep_going, retries = arguments.retries, dry_run = defaults.is_dry(),
+    }
+    core.set_variable("MW_DRY_RUN", nil) -- the workflow's own dry run starts no launcher
+    return require("mw.cli.run_workflow").run(arguments.file, flags)
+  end
   core.say(problem)
   return WRONG_USE
 end
@@ -111,11 +134,15 @@ function run.run(arguments)
     core.say(problem --[[@as string]])
     return WRONG_USE
   end
-  require("mw.listen").after_dry_run = function() os.exit(true) end
+  listen.after_dry_run = end_dry_run
   _G.arg = table.move(arguments.arguments, 1, #arguments.arguments, 1, { [0] = arguments.file })
-  local succeeded, text = xpcall(script, describe_error, table.unpack(arguments.arguments))
-  if not succeeded then io.stderr:write("mw: ", tostring(text), "\n") end
-  return succeeded and 0 or FAILED
+  local status
+  local succeeded, text = xpcall(script, function(raised)
+    status = judge_error()
+    return status and raised or (describe_error(raised))
+  end, table.unpack(arguments.arguments))
+  if succeeded then defaults.review_script() else io.stderr:write("mw: ", tostring(text), "\n") end
+  return succeeded and 0 or status or FAILED
 end
 
 return run

@@ -2,6 +2,7 @@
 -- checks and describes them. The steward, a process of its own, does the rest.
 local command = require "mw.command"
 local core = require "mw.core"
+local defaults = require "mw.defaults"
 local files = require "mw.launch.files"
 local lazy = require "mw.lazy"
 local options = require "mw.launch.options"
@@ -87,7 +88,7 @@ function launch.is_dry(launchers)
   for _, each in ipairs(is_launcher(launchers) and { launchers } or launchers) do
     if (each._settings or each).dry_run == true then return true end
   end
-  return false
+  return defaults.is_dry()
 end
 
 ---@param plan mw.LaunchPlan
@@ -95,7 +96,9 @@ local function print_scripts(plan)
   for _, sites in ipairs(lazy.require("mw.launch.site").of_plan(plan)) do
     for _, at in ipairs(sites) do
       local count = math.min(at.most // at.slots, at.settings.max_pending)
+      local rest = at.most % at.slots
       io.stdout:write(at.system.preview(at, count, at.slots))
+      if rest > 0 then io.stdout:write("\n", at.system.preview(at, 1, rest)) end
     end
   end
   io.stdout:flush()
@@ -115,7 +118,7 @@ end
 ---@field checkpoint? string
 ---@field command? string[]
 
----Starts the steward. If any launcher has `dry_run`, it prints all their scripts instead.
+---Starts the steward. In a dry run, it prints all the launchers' scripts instead.
 ---@param launchers mw.Launcher|mw.OwnLauncher|(mw.Launcher|mw.OwnLauncher)[]
 ---@param context mw.LaunchContext
 ---@return boolean started

@@ -151,14 +151,24 @@ local SPECIAL = {
 local REQUIRED = { ssh = { "hosts" }, own = { "submit", "query", "cancel" } }
 local MAX_PENDING = { ssh = 32, batch = 200 }
 
+---The options that a system takes. With no system, those that any takes.
+---@param system? string
+---@return table<string, mw.Rule>
+function options.rules(system)
+  local rules = {}
+  for name, each in pairs(COMMON) do rules[name] = each end
+  for name, each in pairs(SPECIAL[system or "ssh"] or {}) do
+    rules[name] = each or not system and rules[name] or nil
+  end
+  return rules
+end
+
 ---@param system string
 ---@param given any
 ---@return mw.LaunchSettings
 function options.check(system, given)
-  local verb, rules = system == "own" and "launch" or system, {}
-  for name, each in pairs(COMMON) do rules[name] = each end
+  local verb, rules = system == "own" and "launch" or system, options.rules(system)
   for name, each in pairs(SPECIAL[system] or {}) do
-    rules[name] = each or nil
     if not each and type(given) == "table" and given[name] ~= nil then
       core.blame(("bad option '%s' to '%s' (it does not apply to this system)"):format(name, verb))
     end
