@@ -33,7 +33,7 @@ describe("on Slurm", function()
   end)
 
   it("a request that would be pending for ever is given up", function()
-    assert.matches("cannot run: PartitionTimeLimit", kit.refusal(slurm, { walltime = "2d" }))
+    assert.matches("cannot run: Partition.*[Tt]ime", kit.refusal(slurm, { walltime = "2d" }))
   end)
 
   it("a job that is too large for the partition is given up, with advice", function()

@@ -43,7 +43,8 @@ local HOPELESS = {
   AssocMaxWallDurationPerJobLimit = true, QOSMaxWallDurationPerJobLimit = true,
   ["launch failed requeued held"] = true,
 }
-local ADVICE = { PartitionConfig = "; lower slots or memory" }
+-- Slurm may give this reason for a time limit too, before it settles on the precise one.
+local ADVICE = { PartitionConfig = "; lower slots or memory, or else walltime" }
 
 -- A user's defaults for the commands could hide our jobs, or have scancel ask questions.
 local PLAIN = { "env" }
