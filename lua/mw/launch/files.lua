@@ -1,16 +1,19 @@
 -- The files that jobs need. A function that cannot do its work raises an error that names the file.
 local core = require "mw.core"
+local paths = require "mw.path"
 
 local files = {}
 
 files.PRIVATE, files.PRIVATE_PROGRAM = tonumber("600", 8), tonumber("700", 8)
 files.PROGRAM = tonumber("777", 8)
 
+---The disk is asked where a ".." leads, since it may follow a link.
 ---@param path string
 ---@return string
 function files.absolute(path)
-  if path:find("^/") then return path end
-  return assert(core.system.current_folder()) .. "/" .. path
+  local climb, rest = path:match("^(.*%.%.)/+(.*)$")
+  local start = climb and core.files.real_path(climb)
+  return paths.resolve(start or core.current_folder() or "/", start and rest or path)
 end
 
 ---@param path string
@@ -22,15 +25,18 @@ function files.read(path)
   return bytes or error(("cannot read %s: %s"):format(path, why), 0)
 end
 
----Removes the file. Returns its last few thousand bytes, or nil if there is no such file.
+local END_BYTES = 4096
+
+---Removes the file. Returns its two ends, or nil if there is no such file.
 ---@param path string
 ---@return string?
-function files.take_tail(path)
+function files.take_ends(path)
   local file <close> = io.open(path, "rb")
   if not file then return nil end
   os.remove(path)
-  file:seek("set", math.max(0, (file:seek("end") or 0) - 4096))
-  return file:read(4096) or ""
+  local head = file:read(END_BYTES) or ""
+  file:seek("set", math.max(#head, (file:seek("end") or 0) - END_BYTES))
+  return head .. (file:read(END_BYTES) or "")
 end
 
 ---The file appears whole or not at all, and is never more open than `mode`.
@@ -64,9 +70,7 @@ end
 ---Leaves any other folder alone, since the path may come from a file.
 ---@param path string
 function files.remove_job_folder(path)
-  if path:sub(-#JOBS - 7, -7) ~= "/" .. JOBS then return end
-  for _, name in ipairs(core.system.list_folder(path) or {}) do os.remove(path .. "/" .. name) end
-  os.remove(path)
+  if path:sub(-#JOBS - 7, -7) == "/" .. JOBS then core.files.remove(path) end
 end
 
 return files
