@@ -11,7 +11,8 @@ local run = {}
 
 -- A started step holds a coroutine and a task. Steps that any worker can take have a queue of their
 -- own, and only so many of them are started, unless one outranks those.
-local ORDINARY, MOST_STARTED = "\0ordinary", 10000
+local ORDINARY = "\0ordinary"
+run.MOST_STARTED = 10000
 
 ---A run of a step that is done, for the sake of its transient outputs.
 ---@class (private) mw.Revival
@@ -269,8 +270,8 @@ function Run:admits(node, category)
   local count = self.under_way[category] or 0
   if category ~= ORDINARY then return count < (self.graph.limits[category] or math.huge) end
   if self.lowest and outranks(node, self.lowest) then return true end
-  if count < MOST_STARTED then self.lowest = node end
-  return count < MOST_STARTED
+  if count < run.MOST_STARTED then self.lowest = node end
+  return count < run.MOST_STARTED
 end
 
 function Run:start_ready()

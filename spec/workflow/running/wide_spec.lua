@@ -1,26 +1,39 @@
 local disk = require "spec.exec.disk"
 local flows = require "spec.workflow.running.flows"
 local kit = require "spec.remote.kit"
+local run = require "mw.workflow.run"
 
-describe("a very wide workflow #plain", function()
-  it("takes little memory for the tasks that wait, and urgent ones still overtake", function()
+describe("a workflow with more ready tasks than are started at once", function()
+  it("holds little for those that wait, and lets urgent ones overtake", function()
     kit.run(function()
       local flow, kilobytes = flows.of {
-        { "first", priority = 1 },
-        { "x", after = "first", priority = 1 }, { "y", after = "first", priority = 1 },
-        { "z", after = "first", priority = 1 },
-      }, nil
-      for _ = 1, 25000 do flow:task { "note", "ordinary" } end
+        { "first", priority = 1 }, { "x", after = "first", priority = 1 },
+        { "y", after = "first", priority = 1 }, { "z", after = "first", priority = 1 },
+      }, {}
+      for _ = 1, 1000 do flow:task { "note", "ordinary" } end
       -- The pause keeps other tasks from being sent ahead.
       flow:monitor("first", function() end)
-      flow:monitor("z", function(run)
+      flow:monitor("z", function(control)
         collectgarbage()
-        kilobytes = collectgarbage("count")
-        run:stop()
+        table.insert(kilobytes, collectgarbage("count"))
+        control:stop()
       end)
-      assert.is_true(flows.run(flow).stopped)
-      assert.same({ "first", "x", "y", "z" }, disk.take_notes())
-      assert(kilobytes / 25000 < 4, ("%.1f KiB for each task"):format(kilobytes / 25000))
+      for _, most in ipairs { 10, math.huge } do
+        run.MOST_STARTED = most
+        assert.equal("first x y z", (flows.order(flow)))
+      end
+      assert.is_true(kilobytes[1] + 1000 < kilobytes[2])
+    end)
+  end)
+
+  it("does all, and holds up no task that needs other workers", function()
+    kit.run(function()
+      run.MOST_STARTED = 1
+      local flow = flows.of {
+        { "a", "await special" }, { "b" }, { "c" }, { "special", "mark special", cores = 1 },
+      }
+      assert.equal(4, flows.run(flow, { workers = 2 }).stats.done)
+      assert.equal("a b c special", disk.take_sorted_notes())
     end)
   end)
 end)
