@@ -50,14 +50,14 @@ describe("files", function()
   it("with absolute paths are found by the words and the shell line that have them", function()
     site.everywhere(function()
       local s <close> = site.open()
-      local from, to = disk.write(kit.path("far/in put"), "text"), kit.path("far/away/out")
-      s:run { "dd", "if=" .. from, "of=" .. to, inputs = from, outputs = to }
-      assert.equal("text", disk.read(to))
+      local from, to = disk.write(kit.path("far/in put"), "a\n"), kit.path("far/away/out")
+      s:run { "sort", "--output=" .. to, from, inputs = from, outputs = to }
+      assert.equal("a\n", disk.read(to))
       local line =
         ("cat '%s' '%s' >%s; echo spoilt > '%s'; echo %s2"):format(from, from, to, from, to)
       assert.equal(to .. "2\n", s:run { shell = line, inputs = from, outputs = to }.stdout)
-      assert.same({ "text", "texttext" }, { disk.read(from), disk.read(to) })
-      assert.equal("texttext", s:run { "cat", to, inputs = kit.path("far") }.stdout)
+      assert.same({ "a\n", "a\na\n" }, { disk.read(from), disk.read(to) })
+      assert.equal("a\na\n", s:run { "cat", to, inputs = kit.path("far") }.stdout)
     end)
   end)
 
