@@ -42,7 +42,8 @@ function Grid:start(words)
   return kit.start_mw(kit.words(usual, words))
 end
 
--- As that, for a workflow whose tasks are as for `flows.of`. The file is its script's.
+-- As that, for a workflow whose tasks are as for `flows.of`. `options` are the run's, and
+-- `monitored`, which names tasks that pause it.
 function Grid:start_flow(tasks, transients, options)
   kit.write("../plan", mw.encode(tasks, transients, options or {}))
   return self:start { disk.write("../flow.lua", ("package.path = %q"):format(package.path) .. [[
@@ -50,6 +51,8 @@ function Grid:start_flow(tasks, transients, options)
     local tasks, transients, options = require("mw").decode(file:read("a"))
     local flow = require("spec.workflow.running.flows").of(tasks)
     flow:transient(transients)
+    flow:monitor(options.monitored or {}, function() end)
+    options.monitored = nil
     local outcome = flow:run(options)
     for _, task in pairs(outcome.tasks) do
       if task.failure then io.stderr:write(tostring(task.failure), "\n") end
@@ -81,6 +84,14 @@ function flows.order(flow, options)
   end
   assert(outcome.ok, outcome.why)
   return table.concat(disk.take_notes(), " "), outcome
+end
+
+-- As `order`, but sorted: a worker may take another task before the runner has started a child.
+function flows.ran(flow, options)
+  local names = {}
+  for name in flows.order(flow, options):gmatch("%S+") do names[#names + 1] = name end
+  table.sort(names)
+  return table.concat(names, " ")
 end
 
 -- Each task's state, as "a=done b=failed".

@@ -80,7 +80,8 @@ describe("ready tasks go", function()
           ("first $SPEC_HOST && note first:%s:$SPEC_HOST; mark on-$SPEC_HOST;"):format(name)
             .. "await on-alpha; await on-beta" })
       end
-      kit.expect(0, grid:start_flow(tasks, {}))
+      -- The pause lets all the readers be queued before the first is handed out.
+      kit.expect(0, grid:start_flow(tasks, {}, { monitored = { "alpha", "beta" } }))
       assert.matches("first:alpha:alpha first:beta:beta", disk.take_sorted_notes())
     end)
   end)

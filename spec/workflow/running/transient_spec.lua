@@ -14,22 +14,22 @@ describe("a transient file", function()
         { "a", "head -c 1 in > a", inputs = "in", outputs = "a" },
         { "b", "mkdir b; cat a a > b/f; date +%N > stamp", inputs = "a",
           outputs = { "b", "stamp" } },
-        { "c", "cat b/f", inputs = "b", stdout = "c", cost = 2 },
+        { "c", "cat b/f", inputs = "b", stdout = "c" },
         { "d", "cat", stdin = "a", stdout = "d" },
-        { "unread", stdout = "unread", priority = -1 },
+        { "unread", stdout = "unread" },
       }
       flow:transient { "a", "b", "unread" }
       disk.write("in", "12")
-      assert.same({ "a b c d unread", "" }, { flows.order(flow), (flows.order(flow)) })
+      assert.same({ "a b c d unread", "" }, { flows.ran(flow), flows.ran(flow) })
       local files = disk.tree()
       assert.same({ ["in"] = "12", c = "11", d = "1", stamp = files.stamp }, files)
       os.remove("c")
-      assert.same({ "a b c", "" }, { flows.order(flow), (flows.order(flow)) })
+      assert.same({ "a b c", "" }, { flows.ran(flow), flows.ran(flow) })
       assert.same(files, disk.tree())
       disk.write("in", "13")
-      assert.equal("a", (flows.order(flow)))
+      assert.equal("a", flows.ran(flow))
       disk.write("in", "2")
-      assert.equal("a b c d", (flows.order(flow)))
+      assert.equal("a b c d", flows.ran(flow))
       assert.same({ "22", "2", false }, { disk.read("c"), disk.read("d"), disk.exists("a") })
     end)
   end)
@@ -41,7 +41,7 @@ describe("a transient file", function()
       }, nil
       flow:transient "a"
       flow:monitor("a", function() seen = disk.read("a") end)
-      assert.same({ "a b", "" }, { flows.order(flow), (flows.order(flow)) })
+      assert.same({ "a b", "" }, { flows.ran(flow), flows.ran(flow) })
       assert.same({ "text\n", { b = "text\n" } }, { seen, disk.tree() })
     end)
   end)
@@ -49,23 +49,23 @@ describe("a transient file", function()
   it("may be read with its folder, or in part, and its readers are then reused too", function()
     site.everywhere(function()
       local flow = flows.of {
-        { "a", "cat in", inputs = "in", stdout = "d/a", priority = 2 },
-        { "all", "cat d/*", inputs = "d", stdout = "all", priority = 2 },
-        { "e", "mkdir e; cp in e/f", inputs = "in", outputs = "e", priority = 1 },
+        { "a", "cat in", inputs = "in", stdout = "d/a" },
+        { "all", "cat d/*", inputs = "d", stdout = "all" },
+        { "e", "mkdir e; cp in e/f", inputs = "in", outputs = "e" },
         { "part", "cat e/f", inputs = "e/f", stdout = "part" },
       }
       flow:transient { "d/a", "e" }
       disk.write("in", "1")
       disk.write("d/b", "b")
-      assert.equal("a all e part", (flows.order(flow)))
+      assert.equal("a all e part", flows.ran(flow))
       assert.same({ ["in"] = "1", d = "directory", ["d/b"] = "b", all = "1b", part = "1" },
         disk.tree())
-      assert.equal("", (flows.order(flow)))
+      assert.equal("", flows.ran(flow))
       disk.write("d/b", "c")
-      assert.same({ "a all", "1c" }, { flows.order(flow), disk.read("all") })
+      assert.same({ "a all", "1c" }, { flows.ran(flow), disk.read("all") })
       disk.write("in", "2")
-      flows.order(flow)
-      assert.same({ "2c", "2", "" }, { disk.read("all"), disk.read("part"), (flows.order(flow)) })
+      flows.ran(flow)
+      assert.same({ "2c", "2", "" }, { disk.read("all"), disk.read("part"), flows.ran(flow) })
     end)
   end)
 
@@ -75,7 +75,7 @@ describe("a transient file", function()
         { "a", "first try", stdout = "a" }, { "b", stdin = "a", stdout = "b" },
       }
       flow:transient "a"
-      flows.order(flow)
+      flows.ran(flow)
       os.remove("b")
       local failure = flows.run(flow).tasks.b.failure
       assert.equal("dependency", failure.kind)
