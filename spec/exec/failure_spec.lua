@@ -49,7 +49,8 @@ describe("a command fails", function()
     end)
   end)
 
-  it("when it prints more than 64 MiB; of its errors the last MiB is kept", function()
+  -- Under ThreadSanitizer, so large a result outlasts the deadline on a remote link.
+  it("when it prints more than 64 MiB; of its errors the last MiB is kept #plain", function()
     site.in_processes(function()
       local s <close> = site.open()
       s:fail("error", "limit of 64 MiB; give it a file as 'stdout'", { "cat", "/dev/zero" })
