@@ -29,7 +29,7 @@ describe("a workflow is refused with its file and line, before anything runs,", 
     { "a transient with no writer", "2: no task writes the transient file", 'flow:transient "x"' },
     { "a misspelt field", "2: .*'ouputs'", 'flow:task { "true", ouputs = "x" }' },
     { "a misspelt option", "2: .*'wokers'", "flow:run { wokers = 1 }" },
-    { "a final that cannot run", "2: .*function or command expected", 'flow:finally "ls"' },
+    { "a final that cannot run", "2: .*function, or command such as", 'flow:finally "ls"' },
   } do
     it("for " .. case[1], function()
       local place <close> = folder.new()
