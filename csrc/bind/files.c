@@ -74,7 +74,7 @@ static int stamp(lua_State *L) {
 static int free_space(lua_State *L) {
   struct statvfs facts;
   if (statvfs(check_path(L, 1), &facts) != 0) return push_outcome(L, errno);
-  lua_pushinteger(L, (lua_Integer)(facts.f_bavail * facts.f_frsize));
+  lua_pushinteger(L, (lua_Integer)facts.f_bavail * (lua_Integer)facts.f_frsize);
   return 1;
 }
 
