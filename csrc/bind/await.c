@@ -14,17 +14,29 @@ static const double INLINE_PAUSE = 0.001;
 
 #define INTERRUPTED "interrupted!"
 
-/* On Ctrl-C the interpreter sets this hook, on the main thread alone. In a coroutine it stays set,
- * so that the program stops even if the coroutine's resumer ignores errors. */
-static void heed_interrupt(lua_State *L) {
+static lua_State *main_thread_of(lua_State *L) {
   lua_rawgeti(L, LUA_REGISTRYINDEX, LUA_RIDX_MAINTHREAD);
   lua_State *main_thread = lua_tothread(L, -1);
   lua_pop(L, 1);
+  return main_thread;
+}
+
+/* On Ctrl-C the interpreter sets this hook, on the main thread alone. */
+bool mw_is_interrupted(lua_State *L) {
+  lua_State *main_thread = main_thread_of(L);
   int needed = LUA_MASKCALL | LUA_MASKRET | LUA_MASKCOUNT;
-  if ((lua_gethookmask(main_thread) & needed) != needed || lua_gethookcount(main_thread) != 1)
-    return;
-  if (L == main_thread) lua_sethook(L, NULL, 0, 0);
-  mw_blame(L, INTERRUPTED);
+  return (lua_gethookmask(main_thread) & needed) == needed && lua_gethookcount(main_thread) == 1;
+}
+
+/* In a coroutine the hook stays set, so that the program stops even if the coroutine's resumer
+ * ignores errors. */
+int mw_raise_interruption(lua_State *L) {
+  if (L == main_thread_of(L)) lua_sethook(L, NULL, 0, 0);
+  return mw_blame(L, INTERRUPTED);
+}
+
+static void heed_interrupt(lua_State *L) {
+  if (mw_is_interrupted(L)) mw_raise_interruption(L);
 }
 
 bool mw_is_interruption(lua_State *L) {

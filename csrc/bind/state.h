@@ -129,6 +129,9 @@ void mw_restore_generator(const mw_state *state, mw_generator saved);
 bool mw_await(lua_State *L, int engine, mw_goal goal, double timeout);
 /* Seconds, or infinity for nil. */
 double mw_check_timeout(lua_State *L, int index, int position, const char *function);
+/* Whether Ctrl-C has been pressed, and is yet to be raised. It does not raise or allocate. */
+bool mw_is_interrupted(lua_State *L);
+int mw_raise_interruption(lua_State *L);
 /* Whether the error on top of the stack is the interpreter's answer to Ctrl-C. */
 bool mw_is_interruption(lua_State *L);
 void mw_open_await(lua_State *L);
@@ -208,6 +211,7 @@ void mw_open_program(lua_State *L);
 void mw_open_files(lua_State *L);
 void mw_open_command(lua_State *L);
 void mw_open_job(lua_State *L);
+void mw_open_plan(lua_State *L);
 void mw_open_stream(lua_State *L);
 void mw_open_runner(lua_State *L);
 

@@ -1,0 +1,98 @@
+/* The static heuristics, for mw.plan. */
+#include <math.h>
+
+#include "bind/state.h"
+#include "os/system.h"
+#include "plan/plan.h"
+
+#define BAD_MATRIX "bad argument #1 to 'solve' "
+
+enum { ROWS = 1, HEURISTIC, SECONDS, ITERATIONS, SEED, READY };
+
+static bool tell_time(void *L, double *now) {
+  *now = mw_clock();
+  return !mw_is_interrupted(L);
+}
+
+/* Pushes the row, and returns its length. */
+static lua_Integer push_row(lua_State *L, lua_Integer row) {
+  if (lua_geti(L, ROWS, row) != LUA_TTABLE)
+    mw_blame(L, BAD_MATRIX "(row %I: list of times expected, got %s)", row, luaL_typename(L, -1));
+  return luaL_len(L, -1);
+}
+
+/* From the row on top of the stack, which it pops. */
+static void read_times(lua_State *L, lua_Integer row, double *times, lua_Integer count) {
+  for (lua_Integer i = 1; i <= count; i++) {
+    bool is_number = lua_geti(L, -1, i) == LUA_TNUMBER;
+    double time = is_number ? lua_tonumber(L, -1) : NAN;
+    if (!(time >= 0 && time <= MW_PLAN_LONGEST))
+      mw_blame(L, BAD_MATRIX "(row %I, column %I: time from 0 to %f expected, got %s)", row, i,
+               MW_PLAN_LONGEST, is_number ? lua_tostring(L, -1) : luaL_typename(L, -1));
+    times[i - 1] = time;
+    lua_pop(L, 1);
+  }
+  lua_pop(L, 1);
+}
+
+/* It lasts while what this pushes is on the stack. */
+static mw_matrix push_matrix(lua_State *L) {
+  lua_Integer tasks = luaL_len(L, ROWS), machines = push_row(L, 1);
+  if (tasks < 1 || machines < 1) mw_blame(L, BAD_MATRIX "(row 1 has no times)");
+  if (tasks > MW_PLAN_MOST_TIMES / machines)
+    mw_blame(L, BAD_MATRIX "(it exceeds the limit of %d times)", MW_PLAN_MOST_TIMES);
+  double *times = lua_newuserdatauv(L, (size_t)((tasks + 1) * machines) * sizeof *times, 0);
+  for (lua_Integer row = 1; row <= tasks; row++) {
+    lua_Integer length = push_row(L, row);
+    if (length != machines)
+      mw_blame(L, BAD_MATRIX "(row %I has length %I, and row 1 has %I)", row, length, machines);
+    read_times(L, row, times + (row - 1) * machines, machines);
+  }
+  mw_matrix matrix = {(size_t)tasks, (size_t)machines, times, NULL};
+  if (lua_isnil(L, READY)) return matrix;
+  lua_pushvalue(L, READY);
+  read_times(L, 0, times + tasks * machines, machines);
+  matrix.ready = times + tasks * machines;
+  return matrix;
+}
+
+static int push_mapping(lua_State *L, const mw_mapping *mapping, size_t tasks) {
+  lua_createtable(L, (int)tasks, 0);
+  for (size_t i = 0; i < tasks; i++) {
+    lua_pushinteger(L, (lua_Integer)mapping->machine_of[i] + 1);
+    lua_rawseti(L, -2, (lua_Integer)i + 1);
+  }
+  lua_pushnumber(L, mapping->makespan);
+  lua_pushnumber(L, mapping->bound);
+  return 3;
+}
+
+static int plan(lua_State *L) {
+  lua_settop(L, READY);
+  mw_plan_options options = {.heuristic = luaL_checkoption(L, HEURISTIC, NULL, mw_heuristic_names),
+                             .wants_bound = true,
+                             .seed = (uint64_t)luaL_checkinteger(L, SEED),
+                             .iterations = (uint64_t)luaL_checkinteger(L, ITERATIONS),
+                             .seconds = luaL_checknumber(L, SECONDS),
+                             .clock = tell_time,
+                             .context = L};
+  mw_matrix matrix = push_matrix(L);
+  mw_mapping mapping = {.machine_of = lua_newuserdatauv(L, matrix.tasks * sizeof(uint32_t), 0)};
+  mw_plan_status status = mw_plan_map(&matrix, &options, &mapping);
+  if (status == MW_PLAN_ABANDONED) return mw_raise_interruption(L);
+  if (status == MW_PLAN_NO_MEMORY) mw_out_of_memory(L);
+  return push_mapping(L, &mapping, matrix.tasks);
+}
+
+void mw_open_plan(lua_State *L) {
+  static const luaL_Reg functions[] = {{"plan", plan}, {NULL, NULL}};
+  mw_define_functions(L, functions);
+  lua_newtable(L);
+  for (int i = 0; mw_heuristic_names[i]; i++) {
+    lua_pushstring(L, mw_heuristic_names[i]);
+    lua_rawseti(L, -2, i + 1);
+  }
+  lua_setfield(L, -2, "HEURISTICS");
+  lua_pushnumber(L, MW_PLAN_LONGEST);
+  lua_setfield(L, -2, "LONGEST_TIME");
+}

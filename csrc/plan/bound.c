@@ -1,0 +1,121 @@
+/* Lower bounds on the makespan.
+ *
+ * Give each machine's time a price, with a sum of 1. The cost of a mapping is then a mean of its
+ * loads, so at most its makespan, and at least the cost of each task where it is cheapest. That
+ * holds for any prices. The best are the dual of the linear relaxation, which subgradient steps
+ * approach. A task is not priced on a machine where it alone would outlast the known mapping. */
+#include <float.h>
+
+#include "plan/inside.h"
+
+static const double FIRST_STEP = 0.3, LAST_STEP = 1e-4, LEAST_PRICE = 1e-100;
+static const double FEWEST_ROUNDS = 20, MOST_ROUNDS = 3000;
+
+static bool is_usable(const mw_planner *planner, size_t machine, double time) {
+  return planner->ready[machine] + time <= planner->best->makespan;
+}
+
+/* Puts each task where it is cheapest, and returns the cost. */
+static double buy(const mw_planner *planner, const double *prices, double *loads) {
+  double total = 0;
+  mw_planner_clear(planner, loads);
+  for (size_t task = 0; task < planner->tasks; task++) {
+    const double *times = mw_times_of(planner, task);
+    size_t chosen = 0;
+    double least = INFINITY;
+    for (size_t i = 0; i < planner->machines; i++) {
+      if (prices[i] * times[i] >= least || !is_usable(planner, i, times[i])) continue;
+      least = prices[i] * times[i];
+      chosen = i;
+    }
+    loads[chosen] += times[chosen];
+  }
+  for (size_t i = 0; i < planner->machines; i++) total += prices[i] * loads[i];
+  return total;
+}
+
+static void normalize(double *prices, size_t count) {
+  double sum = 0;
+  for (size_t i = 0; i < count; i++) sum += prices[i];
+  for (size_t i = 0; i < count; i++) prices[i] = mw_greater(prices[i] / sum, LEAST_PRICE);
+}
+
+/* By speed. That is exact if machines differ in nothing else, where steps would only circle. */
+static void guess_prices(const mw_planner *planner, double *prices) {
+  double longest = planner->best->makespan;
+  for (size_t task = 0; task < planner->tasks; task++) {
+    const double *times = mw_times_of(planner, task);
+    for (size_t i = 0; i < planner->machines; i++) prices[i] += mw_lesser(times[i] / longest, 8);
+  }
+  for (size_t i = 0; i < planner->machines; i++) prices[i] = 1 / mw_greater(prices[i], DBL_EPSILON);
+  normalize(prices, planner->machines);
+}
+
+static void adjust(double *prices, const double *loads, size_t count, double mean, double step) {
+  for (size_t i = 0; i < count; i++) prices[i] *= 1 + step * mw_lesser(loads[i] / mean - 1, 2);
+  normalize(prices, count);
+}
+
+static mw_prices find_prices(mw_planner *planner, double effort, double until) {
+  size_t machines = planner->machines;
+  mw_prices best = {mw_planner_take(planner, machines, sizeof(double)), -1};
+  double *prices = mw_planner_take(planner, machines, sizeof *prices);
+  if (!mw_planner_tick(planner)) return best;
+  double rounds =
+      fmin(fmax(effort / (double)(planner->tasks * machines), FEWEST_ROUNDS), MOST_ROUNDS);
+  double begun = planner->elapsed, progress = 0;
+  guess_prices(planner, prices);
+  for (unsigned round = 1; progress < 1 && mw_planner_tick(planner); round++) {
+    double total = buy(planner, prices, planner->sums);
+    if (total > best.total) memcpy(best.of, prices, machines * sizeof *prices);
+    best.total = mw_greater(best.total, total);
+    if (total <= 0 || until <= begun) break;
+    adjust(prices, planner->sums, machines, total,
+           FIRST_STEP * pow(LAST_STEP / FIRST_STEP, progress));
+    progress = mw_greater(round / rounds, (planner->elapsed - begun) / (until - begun));
+  }
+  return best;
+}
+
+static double latest_single(const mw_planner *planner) {
+  double latest = 0;
+  for (size_t i = 0; i < planner->machines; i++) latest = mw_greater(latest, planner->ready[i]);
+  for (size_t task = 0; task < planner->tasks; task++) {
+    uint32_t machine = mw_planner_earliest(planner, task, planner->ready);
+    latest = mw_greater(latest, planner->ready[machine] + mw_times_of(planner, task)[machine]);
+  }
+  return latest;
+}
+
+/* Of the k * machines + 1 longest tasks, some machine gets k + 1. */
+static double most_crowded(mw_planner *planner) {
+  const uint32_t *ranked = mw_rank_tasks(planner, mw_least_time);
+  double *before = mw_planner_take(planner, planner->tasks + 1, sizeof *before), most = 0;
+  if (planner->status) return 0;
+  for (size_t i = 0; i < planner->tasks; i++)
+    before[i + 1] = before[i] + mw_least_time(planner, ranked[i]);
+  for (size_t k = 0, last = 0; last < planner->tasks; k++, last += planner->machines) {
+    double rounding = (double)(k + 1) * DBL_EPSILON * before[last + 1];
+    most = mw_greater(most, before[last + 1] - before[last - k] - rounding);
+  }
+  return most;
+}
+
+static bool are_whole(const double *times, size_t count) {
+  for (size_t i = 0; i < count; i++)
+    if (times[i] != floor(times[i])) return false;
+  return true;
+}
+
+mw_prices mw_find_bound(mw_planner *planner, double effort, double until) {
+  if (planner->best->makespan == 0) return (mw_prices){0};
+  size_t tasks = planner->tasks, machines = planner->machines;
+  mw_prices prices = find_prices(planner, effort, until);
+  double bound = mw_greater(prices.total, most_crowded(planner));
+  bound *= 1 - 2 * (double)(tasks + machines) * DBL_EPSILON; /* what rounding may have added */
+  if (are_whole(planner->times, tasks * machines) && are_whole(planner->ready, machines))
+    bound = ceil(bound);
+  planner->best->bound =
+      mw_greater(planner->best->bound, mw_greater(bound, latest_single(planner)));
+  return prices;
+}
