@@ -8,18 +8,27 @@
 
 #include "plan/inside.h"
 
-static const double FIRST_STEP = 0.3, LAST_STEP = 1e-4, LEAST_PRICE = 1e-100;
-static const double FEWEST_ROUNDS = 20, MOST_ROUNDS = 3000;
+static const double FIRST_STEP = 0.3, MIDDLE_STEP = 0.003, LAST_STEP = 1e-4, LEAST_PRICE = 1e-100;
+static const double FEWEST_ROUNDS = 10, MOST_ROUNDS = 1500;
+
+/* The tasks for each machine in a sample. */
+enum { SAMPLED = 8 };
+
+/* A run of rounds with falling steps, each of which looks at one task in `stride`. */
+typedef struct {
+  size_t stride;
+  double first_step, last_step, effort, until;
+} Stage;
 
 static bool is_usable(const mw_planner *planner, size_t machine, double time) {
   return planner->ready[machine] + time <= planner->best->makespan;
 }
 
-/* Puts each task where it is cheapest, and returns the cost. */
-static double buy(const mw_planner *planner, const double *prices, double *loads) {
+/* Puts each task where it is cheapest, and returns the cost: an estimate, if it strides. */
+static double buy(mw_planner *planner, const double *prices, size_t stride, double *loads) {
   double total = 0;
   mw_planner_clear(planner, loads);
-  for (size_t task = 0; task < planner->tasks; task++) {
+  for (size_t task = mw_draw_below(planner, stride); task < planner->tasks; task += stride) {
     const double *times = mw_times_of(planner, task);
     size_t chosen = 0;
     double least = INFINITY;
@@ -28,7 +37,7 @@ static double buy(const mw_planner *planner, const double *prices, double *loads
       least = prices[i] * times[i];
       chosen = i;
     }
-    loads[chosen] += times[chosen];
+    loads[chosen] += times[chosen] * (double)stride;
   }
   for (size_t i = 0; i < planner->machines; i++) total += prices[i] * loads[i];
   return total;
@@ -52,28 +61,43 @@ static void guess_prices(const mw_planner *planner, double *prices) {
 }
 
 static void adjust(double *prices, const double *loads, size_t count, double mean, double step) {
-  for (size_t i = 0; i < count; i++) prices[i] *= 1 + step * mw_lesser(loads[i] / mean - 1, 2);
+  for (size_t i = 0; i < count; i++) prices[i] *= 1 + step * mw_lesser(loads[i] / mean - 1, 3);
   normalize(prices, count);
 }
 
+static double appraise(mw_planner *planner, const double *prices, size_t stride, mw_prices *best) {
+  double total = buy(planner, prices, stride, planner->sums);
+  if (stride > 1 || total <= best->total) return total;
+  memcpy(best->of, prices, planner->machines * sizeof *prices);
+  return best->total = total;
+}
+
+static void run_stage(mw_planner *planner, double *prices, Stage stage, mw_prices *best) {
+  double size = (double)(planner->tasks * planner->machines) / (double)stage.stride;
+  double rounds = fmin(fmax(stage.effort / size, FEWEST_ROUNDS), MOST_ROUNDS);
+  double begun = planner->elapsed, progress = 0;
+  for (unsigned round = 1; progress < 1 && mw_planner_tick(planner); round++) {
+    double total = appraise(planner, prices, stage.stride, best);
+    if (stage.until <= begun) return;
+    double step = stage.first_step * pow(stage.last_step / stage.first_step, progress);
+    if (total > 0) adjust(prices, planner->sums, planner->machines, total, step);
+    progress = mw_greater(round / rounds, (planner->elapsed - begun) / (stage.until - begun));
+  }
+}
+
+/* A large problem affords few passes over all its tasks, so samples do the coarse work. */
 static mw_prices find_prices(mw_planner *planner, double effort, double until) {
-  size_t machines = planner->machines;
+  size_t tasks = planner->tasks, machines = planner->machines;
   mw_prices best = {mw_planner_take(planner, machines, sizeof(double)), -1};
   double *prices = mw_planner_take(planner, machines, sizeof *prices);
   if (!mw_planner_tick(planner)) return best;
-  double rounds =
-      fmin(fmax(effort / (double)(planner->tasks * machines), FEWEST_ROUNDS), MOST_ROUNDS);
-  double begun = planner->elapsed, progress = 0;
+  bool is_large = (double)(tasks * machines) * MOST_ROUNDS > effort / 2;
+  size_t stride = is_large ? tasks / (SAMPLED * machines) + 1 : 1;
+  double halfway = (planner->elapsed + until) / 2;
   guess_prices(planner, prices);
-  for (unsigned round = 1; progress < 1 && mw_planner_tick(planner); round++) {
-    double total = buy(planner, prices, planner->sums);
-    if (total > best.total) memcpy(best.of, prices, machines * sizeof *prices);
-    best.total = mw_greater(best.total, total);
-    if (total <= 0 || until <= begun) break;
-    adjust(prices, planner->sums, machines, total,
-           FIRST_STEP * pow(LAST_STEP / FIRST_STEP, progress));
-    progress = mw_greater(round / rounds, (planner->elapsed - begun) / (until - begun));
-  }
+  appraise(planner, prices, 1, &best);
+  run_stage(planner, prices, (Stage){stride, FIRST_STEP, MIDDLE_STEP, effort / 2, halfway}, &best);
+  run_stage(planner, prices, (Stage){1, MIDDLE_STEP, LAST_STEP, effort / 2, until}, &best);
   return best;
 }
 

@@ -23,6 +23,7 @@ describe("a file of times", function()
     ["tabs and decimal commas"] = "1,5\t2\u{A0}000\t3\n4\t5,25\t0\n",
     ["quoted decimal commas"] = '"1,5",2000,3\n4,"5,25",0\n',
     ["quoted thousands"] = '1.5,"2,000",3\n4,5.25,0\n',
+    ["quotes on every cell"] = '"1.5","2000","3"\n"4","5.25","0"\n',
     ["quoted labels"] = '"a; ""b""\nc",1.5,2000,3\n"d,e",4,5.25,"0"\n',
     ["a title and a heading"] = "Times of 2024\n\nm1,m2,m3\n1.5,2000,3\n4,5.25,0\n",
     ["a declared separator"] = "sep=;\n1.5;2000;3\n4;5.25;0\n",

@@ -12,7 +12,7 @@ local SAMPLE = 1 << 16
 function cells.separator(content)
   local declared = content:match('^"?sep=([^\n])"?\n')
   if declared then return declared end
-  local sample = content:sub(1, content:find("\n", SAMPLE, true) or -1):gsub('"[^"]*"', "_")
+  local sample = content:sub(1, content:find("\n", SAMPLE, true) or -1):gsub('"[^"]*"', "0")
   local lines = {}
   for line in sample:gmatch("%S[^\n]*") do
     if line:find("^[^#].*%d") then lines[#lines + 1] = line:match("^.*%S") end
