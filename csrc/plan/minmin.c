@@ -52,8 +52,16 @@ static void map_one(MinMin *state) {
   state->loads[chosen] = least;
 }
 
-static void map_segment(MinMin *state, const uint32_t *tasks, size_t count) {
+/* So that ties go to the lowest task. */
+static void restore_order(MinMin *state, uint32_t *tasks, size_t count) {
+  for (size_t i = 0; i < count; i++) state->keys[i] = (mw_keyed){tasks[i], tasks[i]};
+  mw_sort_keyed(state->keys, state->keys + count, count);
+  for (size_t i = 0; i < count; i++) tasks[i] = state->keys[i].item;
+}
+
+static void map_segment(MinMin *state, uint32_t *tasks, size_t count) {
   mw_planner *planner = state->planner;
+  restore_order(state, tasks, count);
   for (size_t i = 0; i < planner->machines && mw_planner_tick(planner); i++)
     fill_queue(state, i, tasks, count);
   for (size_t i = 0; i < count && (i % STEPS_A_TICK || mw_planner_tick(planner)); i++)
@@ -63,7 +71,7 @@ static void map_segment(MinMin *state, const uint32_t *tasks, size_t count) {
 static void map_segments(mw_planner *planner, uint32_t *machine_of, mw_metric *metric,
                          size_t segments) {
   size_t tasks = planner->tasks, machines = planner->machines, longest = tasks / segments + 1;
-  const uint32_t *ranked = mw_rank_tasks(planner, metric);
+  uint32_t *ranked = mw_rank_tasks(planner, metric);
   MinMin state = {.planner = planner, .machine_of = machine_of};
   state.loads = mw_planner_take(planner, machines, sizeof *state.loads);
   state.queues = mw_planner_take(planner, machines, sizeof *state.queues);

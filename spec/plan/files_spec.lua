@@ -115,7 +115,7 @@ describe("mw plan", function()
     local refused = run("1,2\n3,-4\n")
     assert.same({ 2, "", 'mw: t.csv:2: "-4" is negative\n' },
       { refused.status, refused.stdout, refused.stderr })
-    for flag, value in pairs { heuristic = "x", seconds = "soon", iterations = "1.5", tasks = "0" } do
+    for flag, value in pairs { heuristic = "x", seconds = "x", iterations = "1.5", tasks = "0" } do
       refused = run("1,2\n", "--" .. flag, value)
       assert.equal(2, refused.status)
       assert.matches("^mw: [^\n]*" .. flag, refused.stderr)

@@ -95,7 +95,7 @@ describe("a search", function()
       end
     end)
 
-    it(heuristic .. " repeats itself for a seed and iterations, and not for another seed", function()
+    it(heuristic .. " repeats itself for a seed and iterations, but not for another", function()
       local rows = matrices.new("consistent", 200, 8, 2)
       local function run(seed)
         return plan(rows, { heuristic = heuristic, iterations = 60, seed = seed })

@@ -40,7 +40,7 @@ end
 function braun.read(file, header, rest)
   local reader = numbers.new(file, rest, rest:find(",", 1, true) and "," or ".")
   local tasks, machines, line, last_line = header.tasks, header.machines, header.line, header.line
-  local rows, row, column = {}, {}, machines
+  local rows, column = {}, machines
   for cell, space in rest:gmatch("(%S*)(%s?)") do
     if cell ~= "" then
       if column == machines then
@@ -48,16 +48,16 @@ function braun.read(file, header, rest)
           problem.raise(file .. ":" .. line, "there are more times than the header's %d by %d",
             tasks, machines)
         end
-        row, column = {}, 0
-        rows[#rows + 1] = row
+        rows[#rows + 1], column = {}, 0
       end
       column, last_line = column + 1, line
-      row[column] = reader:time(cell, line)
+      rows[#rows][column] = reader:time(cell, line)
     end
     if space == "\n" then line = line + 1 end
   end
   if #rows < tasks or column < machines then
-    problem.raise(file .. ":" .. last_line, "the times end after %d, short of the header's %d by %d",
+    problem.raise(file .. ":" .. last_line,
+      "the times end after %d, short of the header's %d by %d",
       (#rows - 1) * machines + column, tasks, machines)
   end
   return rows

@@ -52,17 +52,17 @@ end
 ---@return string[] record
 ---@return integer at the start of the next
 local function split_quoted(content, at, stops, where)
-  local record, ending = {}, nil
+  local record = {}
   repeat
     local opening, after = content:match('^ *("?)()', at)
-    local inside, outside = "", nil
+    local inside = ""
     if opening ~= "" then
       local cell
       cell, after = quoted(content, after)
       inside = cell or problem.raise(where, "a quote is never closed")
     end
-    outside, ending, at = content:match("^([^\n" .. stops .. "]*)(.)()", after)
-    record[#record + 1] = trimmed(inside .. outside)
+    local outside, ending = content:match("^([^\n" .. stops .. "]*)(.)", after)
+    record[#record + 1], at = trimmed(inside .. outside), after + #outside + 1
   until ending == "\n"
   return record, at
 end
@@ -92,7 +92,8 @@ function cells.records(file, content, separator)
   local at, next_line = 1, 1
   return function()
     while at <= #content do
-      local line, start, record = next_line, at, nil
+      local line, start = next_line, at
+      local record
       at, next_line = content:find("\n", at, true) + 1, line + 1
       local text = content:sub(start, at - 2)
       if text:find("^# ") or line == 1 and text:find('^"?sep=."?$') then

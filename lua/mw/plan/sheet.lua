@@ -11,7 +11,7 @@ for word in ("task tasks job jobs id taskid jobid name label index no"):gmatch("
   LABEL_HEADINGS[word] = true
 end
 
----@alias mw.Records fun(): (fun(): integer?, string[])
+---@alias mw.SheetRecords fun(): (fun(): integer?, string[])
 
 ---@class (private) mw.SheetLayout
 ---@field line integer of the first task
@@ -68,7 +68,7 @@ local function are_numbered(rows)
 end
 
 ---@param file string
----@param records mw.Records
+---@param records mw.SheetRecords
 ---@return mw.SheetLayout
 local function find_layout(file, records)
   local rows, heading, heading_line, first_line, last_line = {}, {}, nil, nil, 1
@@ -104,7 +104,7 @@ local function find_layout(file, records)
 end
 
 ---@param content string
----@param records mw.Records
+---@param records mw.SheetRecords
 ---@param layout mw.SheetLayout
 ---@param separator string
 ---@return "."|","|nil
