@@ -75,12 +75,16 @@ static double appraise(mw_planner *planner, const double *prices, size_t stride,
 static void run_stage(mw_planner *planner, double *prices, Stage stage, mw_prices *best) {
   double size = (double)(planner->tasks * planner->machines) / (double)stage.stride;
   double rounds = fmin(fmax(stage.effort / size, FEWEST_ROUNDS), MOST_ROUNDS);
-  double begun = planner->elapsed, progress = 0;
+  double begun = planner->elapsed, progress = 0, previous = 0, haste = 1;
   for (unsigned round = 1; progress < 1 && mw_planner_tick(planner); round++) {
     double total = appraise(planner, prices, stage.stride, best);
     if (stage.until <= begun) return;
     double step = stage.first_step * pow(stage.last_step / stage.first_step, progress);
-    if (total > 0) adjust(prices, planner->sums, planner->machines, total, step);
+    /* While the cost keeps rising, the steps are too short. A sample is too noisy to tell. */
+    haste = stage.stride == 1 && total > previous ? mw_lesser(1.6 * haste, FIRST_STEP / step)
+                                                  : mw_greater(haste / 4, 1);
+    previous = total;
+    if (total > 0) adjust(prices, planner->sums, planner->machines, total, step * haste);
     progress = mw_greater(round / rounds, (planner->elapsed - begun) / (stage.until - begun));
   }
 }
