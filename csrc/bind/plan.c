@@ -1,11 +1,13 @@
 /* The static heuristics, for mw.plan. */
 #include <math.h>
+#include <stdlib.h>
 
 #include "bind/state.h"
 #include "os/system.h"
 #include "plan/plan.h"
 
 #define BAD_MATRIX "bad argument #1 to 'solve' "
+#define SPACES " \t\n"
 
 enum { ROWS = 1, HEURISTIC, SECONDS, ITERATIONS, SEED, READY };
 
@@ -84,8 +86,39 @@ static int plan(lua_State *L) {
   return push_mapping(L, &mapping, matrix.tasks);
 }
 
+/* Returns where the next word begins, or NULL unless this one is a plain time. */
+static const char *scan_time(const char *at, double *time) {
+  char *end;
+  *time = strtod(at, &end);
+  if (end == at || end != at + strspn(at, "0123456789.eE+-")) return NULL;
+  size_t spaces = strspn(end, SPACES);
+  return spaces > 0 && *time >= 0 && *time <= MW_PLAN_LONGEST ? end + spaces : NULL;
+}
+
+/* (text, tasks, machines): the rows, or nothing unless it holds just so many plain times. */
+static int scan_rows(lua_State *L) {
+  const char *at = luaL_checkstring(L, 1);
+  lua_Integer tasks = luaL_checkinteger(L, 2), machines = luaL_checkinteger(L, 3);
+  if (machines < 1 || machines > MW_PLAN_MOST_TIMES || machines > (lua_Integer)lua_rawlen(L, 1))
+    return 0;
+  at += strspn(at, SPACES);
+  lua_newtable(L);
+  for (lua_Integer row = 1; row <= tasks; row++) {
+    lua_createtable(L, (int)machines, 0);
+    for (lua_Integer i = 1; i <= machines; i++) {
+      double time;
+      at = scan_time(at, &time);
+      if (!at) return 0;
+      lua_pushnumber(L, time);
+      lua_rawseti(L, -2, i);
+    }
+    lua_rawseti(L, -2, row);
+  }
+  return *at == '\0';
+}
+
 void mw_open_plan(lua_State *L) {
-  static const luaL_Reg functions[] = {{"plan", plan}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"plan", plan}, {"scan_rows", scan_rows}, {NULL, NULL}};
   mw_define_functions(L, functions);
   lua_newtable(L);
   for (int i = 0; mw_heuristic_names[i]; i++) {

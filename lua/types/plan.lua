@@ -17,3 +17,10 @@ local core = {}
 ---@return number makespan
 ---@return number lower_bound
 function core.plan(rows, heuristic, seconds, iterations, seed, ready) end
+
+---The quick way to read a large file. It leaves all that is unusual or wrong to Lua.
+---@param text string times, each followed by white space
+---@param tasks integer
+---@param machines integer
+---@return number[][]?
+function core.scan_rows(text, tasks, machines) end

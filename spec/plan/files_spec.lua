@@ -16,6 +16,7 @@ describe("a file of times", function()
     ["Braun's format"] = "2 3 0\n1.5\n2000\n3\n4\n5.25\n0\n",
     ["a short header, and rows"] = "\n2 3\r\n1.5 2e3 3\r\n4 5.25 0",
     ["a header as wide as its rows"] = "2 3 0\n1.5 2000 3\n4 5.25 0\n",
+    ["a header, and decimal commas"] = "2 3 0\n1,5\n2000\n3\n4\n5,25\n0\n",
     ["aligned columns"] = "# seconds, measured\n  1.5  2000  3\n  4    5.25  0\n",
     ["plain CSV"] = "1.5,2000,3\n4,5.25,0\n",
     ["a BOM, CRLF and empty rows"] = "\u{FEFF}1.5, 2000, 3,\r\n,,,\r\n4, 5.25, 0,\r\n\r\n",
@@ -79,6 +80,7 @@ describe("a file of times", function()
     ["a,b,Total\n1,2,3\n"] = "times:1: a column of totals",
     ["2 2 0\n1\n2\n3\n"] = "times:4: the times end after 3, short of the header's 2 by 2",
     ["1 2 0\n1\n2\n3\n"] = "times:4: there are more times than the header's 1 by 2",
+    ["1 2 0\n1\n0x2\n"] = 'times:3: "0x2" is not a number',
     ["1 2 0\n1\n\n-2\n"] = 'times:4: "-2" is negative',
   } do
     it("is refused: " .. message, function() assert.equal(message, load(text):sub(1, #message)) end)

@@ -1,5 +1,6 @@
 -- Reads the format of Braun et al.: times between white space, task by task, after an optional
 -- header "TASKS MACHINES" or "TASKS MACHINES 0".
+local core = require "mw.core"
 local numbers = require "mw.plan.numbers"
 local problem = require "mw.workflow.problem"
 
@@ -38,6 +39,8 @@ end
 ---@param rest string
 ---@return number[][]
 function braun.read(file, header, rest)
+  local plain = core.scan_rows(rest, header.tasks, header.machines)
+  if plain then return plain end
   local reader = numbers.new(file, rest, rest:find(",", 1, true) and "," or ".")
   local tasks, machines, line, last_line = header.tasks, header.machines, header.line, header.line
   local rows, column = {}, machines
