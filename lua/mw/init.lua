@@ -2,7 +2,7 @@
 local core = require "mw.core"
 
 -- Test runners empty package.loaded, and a Lua state must keep one set of classes and hooks.
-if core.mw then return core.mw end
+if core.restore then return core.restore() end
 
 local defaults_of_pools = require "mw.defaults"
 local future = require "mw.future"
@@ -106,5 +106,8 @@ mw.launch = setmetatable({}, {
 
 defaults_of_pools.withhold()
 lazy.note_loaded()
-core.mw = mw
+function core.restore()
+  lazy.restore()
+  return mw
+end
 return mw

@@ -14,12 +14,17 @@ function lazy.note_loaded()
   end
 end
 
+---Puts the noted parts back into package.loaded.
+function lazy.restore()
+  for name, module in pairs(own) do package.loaded[name] = module end
+end
+
 ---As `require`, even if the program has since changed its search path.
 ---@param name string
 ---@return any
 function lazy.require(name)
   if own[name] then return own[name] end
-  for each, module in pairs(own) do package.loaded[each] = module end
+  lazy.restore()
   local path = package.path
   local _ <close> = setmetatable({}, { __close = function() package.path = path end })
   package.path = PATH

@@ -3,7 +3,7 @@
 -- The public classes that it makes, mw.Future and mw.Share, are described in lua/mw/.
 
 ---@class (private) mw.Core
----@field mw? table The public module, once it has loaded.
+---@field restore? fun(): table Set once the public module has loaded; returns it.
 ---@field hooks table<string, function> What C calls, by name.
 ---@field known table<any, any> What the codec has learnt of a value. Weak keys.
 ---@field watched table<any, any> A named value's module, if it may have changed. Weak keys.

@@ -1,4 +1,5 @@
 -- A Lua task that makes requests of its own, under the permit of a command.
+require "mw" -- first, so that its parts are not loaded a second time
 local core = require "mw.core"
 local request = require "mw.request"
 local view = require "mw.view"

@@ -1,3 +1,4 @@
+require "mw" -- first, so that its parts are not loaded a second time
 local disk = require "spec.exec.disk"
 local forgery = require "spec.exec.forgery"
 local kit = require "spec.remote.kit"

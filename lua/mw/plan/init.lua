@@ -1,10 +1,10 @@
 -- Maps independent tasks to unequal machines, from the time that each is expected to take on each.
+require "mw" -- it tells our lines from the caller's, whom errors blame
 local check = require "mw.check"
 local core = require "mw.core"
 local options = require "mw.options"
 local problem = require "mw.workflow.problem"
 local read = require "mw.plan.read"
-require "mw" -- it tells our lines from the caller's, whom errors blame
 
 ---@alias mw.Heuristic "mct"|"min-min"|"max-min"|"sufferage"|"segmented-min-min"
 ---|"segmented-sympathy"|"annealing"|"genetic"|"best"

@@ -1,3 +1,4 @@
+require "mw" -- first, so that its parts are not loaded a second time
 local graph = require "mw.workflow.graph"
 local problem = require "mw.workflow.problem"
 local reading = require "spec.workflow.dagman.reading"

@@ -1,4 +1,5 @@
 -- Loads workflows from text, and puts graphs into forms that can be compared.
+require "mw" -- first, so that its parts are not loaded a second time
 local folder = require "spec.support.folder"
 local load = require "mw.workflow.load"
 local problem = require "mw.workflow.problem"

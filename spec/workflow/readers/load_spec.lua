@@ -1,3 +1,4 @@
+require "mw" -- first, so that its parts are not loaded a second time
 local folder = require "spec.support.folder"
 local format = require "mw.workflow.format"
 local kit = require "spec.workflow.readers.kit"

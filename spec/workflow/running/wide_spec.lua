@@ -1,3 +1,4 @@
+require "mw" -- first, so that its parts are not loaded a second time
 local disk = require "spec.exec.disk"
 local flows = require "spec.workflow.running.flows"
 local kit = require "spec.remote.kit"
