@@ -164,7 +164,8 @@ static mw_errand *errand_of(mw_master *m, mw_peer *p) {
       m->office = NULL;
     }
   }
-  if (m->office && !p->errand && (p->errand = calloc(1, sizeof *p->errand))) {
+  if (!m->office) return NULL;
+  if (!p->errand && (p->errand = calloc(1, sizeof *p->errand))) {
     p->errand->chore.run = run;
     p->errand->peer = p;
     mw_list_init(&p->errand->link);

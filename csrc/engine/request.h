@@ -38,7 +38,7 @@ void mw_answer_with(mw_buf *out, mw_answer answer, const char *text);
 /* `in` is at the fields of the verb. */
 void mw_answer_module(mw_buf *out, mw_library *library, const char *search_path, mw_reader *in);
 void mw_answer_manifest(mw_buf *out, const char *path, const _Atomic bool *stop);
-void mw_answer_read(mw_buf *out, const char *path, mw_reader *in);
+void mw_answer_read(mw_buf *out, const char *root, mw_reader *in);
 void mw_answer_write(mw_buf *out, mw_shipment *shipment, const char *path, char entry,
                      mw_reader *in);
 void mw_answer_commit(mw_buf *out, mw_shipment *shipment);

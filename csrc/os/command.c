@@ -130,6 +130,14 @@ static void feed(mw_command *c) {
   if (c->input.size == 0) mw_close(&c->input_pipe);
 }
 
+static int gather_ready(mw_command *c, const struct pollfd fds[2]) {
+  for (int i = 0; i < 2; i++) {
+    int error = fds[i].revents ? gather(i == 0 ? &c->output : &c->errors) : 0;
+    if (error && error != EAGAIN) return error;
+  }
+  return 0;
+}
+
 static int attend(mw_command *c, double deadline) {
   for (;;) {
     struct pollfd fds[] = {{c->output.pipe, POLLIN, 0},
@@ -139,10 +147,8 @@ static int attend(mw_command *c, double deadline) {
     bool is_watched = c->process.watch >= 0;
     int ready =
         mw_poll(fds, 4, fmin(deadline - mw_clock(), is_watched ? INFINITY : UNWATCHED_CHECK));
-    for (int i = 0; i < 2; i++) {
-      int error = fds[i].revents ? gather(i == 0 ? &c->output : &c->errors) : 0;
-      if (error && error != EAGAIN) return error;
-    }
+    int error = gather_ready(c, fds);
+    if (error) return error;
     if (fds[2].revents) feed(c);
     if (is_watched ? fds[3].revents : mw_process_ended(&c->process)) return 0;
     if (ready < 0 && c->is_interruptible) c->ending = MW_INTERRUPTED;

@@ -271,11 +271,12 @@ static void admit_retries(mw_sched *s) {
  * any was sent one, which may have brought another's to the front. */
 static bool serve_at_home(mw_sched *s, size_t share) {
   bool has_sent = false;
-  size_t others = count_hungry(s) - 1;
+  size_t hungry = count_hungry(s);
+  if (hungry == 0) return false;
   MW_EACH(w, &s->workers, mw_worker, link) {
     const mw_span *span = is_hungry(s, w) ? mw_queue_best(s, w) : NULL;
     if (!span || !is_home_of(w, span->job->rules->queue)) continue;
-    start_idle(s, w, share, others);
+    start_idle(s, w, share, hungry - 1);
     has_sent |= w->held > 0;
   }
   return has_sent;

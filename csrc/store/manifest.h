@@ -33,6 +33,6 @@ typedef struct {
 /* Appends the manifest. On failure, the survey says why. */
 bool mw_manifest_make(mw_survey *survey, const char *path, mw_buf *out);
 /* Takes the hashes in some entries of an earlier manifest for true, while size and time are so. */
-void mw_manifest_remember(const char *path, mw_slice entries);
+void mw_manifest_remember(const char *root, mw_slice entries);
 
 #endif
