@@ -20,17 +20,6 @@ local function numbers(count)
   return list
 end
 
----All that this process may use but one, which is left to the master.
----@return string list for taskset
-local function workers_cpus()
-  local file <close> = assert(io.open("/proc/self/status"))
-  local cpus = {}
-  for first, last in file:read("a"):match("Cpus_allowed_list:%s*(%S+)"):gmatch("(%d+)%-?(%d*)") do
-    for cpu = tonumber(first), tonumber(last) or tonumber(first) do cpus[#cpus + 1] = cpu end
-  end
-  return table.concat(cpus, ",", math.min(2, #cpus))
-end
-
 ---Runs the measurement on a pool of that many workers, which leave when it closes.
 ---@param measurement fun(pool: mw.Pool, count: integer, empty_size: integer): number
 ---@return fun(count: integer): number
@@ -40,17 +29,23 @@ local function on_workers(measurement)
     os.remove(key)
     local pool <close> = mw.pool { workers = 0, listen = "tcp://127.0.0.1:0", key_file = key }
     local _ <close> = setmetatable({}, { __close = function() os.remove(key) end })
-    local worker = shell.quote { "taskset", "-c", workers_cpus(), "mw", "worker", pool.address,
-      "--slots", "1", "--linger", "10", "--key-file", key } .. " >/dev/null 2>&1 & "
-    local empty_size = proc.resident()
+    local worker = shell.quote { "nice", "-n", "19", "mw", "worker", pool.address,
+      "--slots", "1", "--linger", "30", "--key-file", key } .. " 2>/dev/null & "
+    local empty_size, waves = proc.resident(), {}
     for started = 0, count - 1, WAVE do
       local more = math.min(WAVE, count - started)
-      assert(os.execute(worker:rep(more)))
+      waves[#waves + 1] = assert(io.popen(worker:rep(more)))
       assert(pool:wait_for(started + more, 60), "the workers did not all join")
     end
     local figure = measurement(pool, count, empty_size)
     local stats = pool:stats()
     assert(stats.workers == count and stats.workers_lost == 0, "workers were lost")
+    pool:close()
+    -- The next measurement must not share the machine with workers that are leaving.
+    for _, wave in ipairs(waves) do
+      wave:read("a")
+      wave:close()
+    end
     return figure
   end
 end
