@@ -9,9 +9,12 @@ local function read(path)
   return file and file:read("a") or ""
 end
 
+-- ThreadSanitizer makes a file in TMPDIR as a process starts, which stays if it is killed just then.
 function probe.list(path)
   local names = {}
-  for name in uv.fs_scandir_next, (assert(uv.fs_scandir(path))) do names[#names + 1] = name end
+  for name in uv.fs_scandir_next, (assert(uv.fs_scandir(path))) do
+    if not name:find("^tsan%.rodata%.%d+$") then names[#names + 1] = name end
+  end
   return names
 end
 
