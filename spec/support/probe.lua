@@ -9,7 +9,7 @@ local function read(path)
   return file and file:read("a") or ""
 end
 
--- ThreadSanitizer makes a file in TMPDIR as a process starts, which stays if it is killed just then.
+-- ThreadSanitizer leaves a file in TMPDIR if a process is killed as it starts.
 function probe.list(path)
   local names = {}
   for name in uv.fs_scandir_next, (assert(uv.fs_scandir(path))) do
