@@ -123,4 +123,13 @@ function check.nearest(word, known)
   return nearest
 end
 
+---Whether the system can take it as a string, which a zero byte would end.
+---@param value any
+---@return boolean
+function check.is_text(value) return type(value) == "string" and not value:find("\0", 1, true) end
+
+---@param value any
+---@return boolean
+function check.is_path(value) return check.is_text(value) and value ~= "" end
+
 return check

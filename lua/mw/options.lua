@@ -96,9 +96,7 @@ end
 ---@return boolean
 function options.is_future(value) return getmetatable(value) == core.Future end
 
-local function is_word(value) return type(value) == "string" and not value:find("\0", 1, true) end
-
-local function is_path(value) return is_word(value) and value ~= "" end
+local is_word, is_path = check.is_text, check.is_path
 
 local function is_command(value)
   return one_or_list(is_word)(value) and #value > 0

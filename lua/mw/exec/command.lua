@@ -22,9 +22,7 @@ local command = {}
 ---@field input? string Text for its standard input.
 ---@field accept? integer[]|integer The exit codes of success. Default 0.
 
-local function is_text(value) return type(value) == "string" and not value:find("\0", 1, true) end
-
-local function is_path(value) return is_text(value) and value ~= "" end
+local is_text, is_path = check.is_text, check.is_path
 
 local function is_word(value) return is_text(value) or type(value) == "number" end
 

@@ -47,7 +47,7 @@ local options = {}
 
 local rule = pool_options.rule
 
-local function is_text(value) return type(value) == "string" and not value:find("\0", 1, true) end
+local is_text = check.is_text
 
 local function is_line(value) return type(value) == "string" and value:find("^%C+$") end
 
