@@ -16,7 +16,9 @@
 
 typedef struct {
   uint64_t open, queued, held;
+  uint64_t dealt;
   size_t avoided; /* seats */
+  size_t stirred, free;
 } totals;
 
 static const char *check_edges(const mw_job *job) {
@@ -85,6 +87,8 @@ static const char *check_queue(const mw_sched *s, const mw_queue *queue, totals 
     REQUIRE(mw_group_admits(queue, seat->worker), "only a member has a seat");
     REQUIRE(!best || (seat->offered && !mw_rank_before(mw_span_rank(best), seat->rank)),
             "a seat shows no worse than its queue's best");
+    REQUIRE(!mw_list_empty(&seat->in_unalerted) || (seat->offered && seat->rank.order == 0),
+            "a seat that will not be alerted has been");
     if (seat->offered) PASS(check_order(&seat->node, mw_seat_before));
     PASS(check_heap(&seat->retries, SPAN_AVOIDING, seat->worker->id, sum));
     sum->avoided += seat->retries.top != NULL;
@@ -95,7 +99,30 @@ static const char *check_queue(const mw_sched *s, const mw_queue *queue, totals 
   return check_heap(&queue->spans, SPAN_QUEUED, 0, sum);
 }
 
-static const char *check_worker(const mw_worker *w, totals *sum) {
+static const char *check_lane(const mw_sched *s, const mw_worker *w, totals *sum) {
+  uint64_t before = sum->queued;
+  PASS(check_heap(&w->lane, SPAN_DEALT, w->id, sum));
+  REQUIRE(sum->queued - before == w->dealt, "a worker counts its lane");
+  REQUIRE(w->dealt == 0 || can_be_dealt_to(s, w), "only a worker in good standing has a lane");
+  for (const mw_node *node = w->lane.top; node; node = mw_heap_walk(node))
+    REQUIRE(mw_group_admits(span_at(node)->job->rules->queue, w), "only a member is dealt a task");
+  sum->dealt += w->dealt;
+  return NULL;
+}
+
+static const char *check_attention(const mw_sched *s, const mw_worker *w, totals *sum) {
+  sum->stirred += w->attention == WORKER_STIRRED;
+  sum->free += w->attention == WORKER_FREE;
+  if (w->attention == WORKER_FREE) REQUIRE(is_hungry(s, w) && !w->dealt, "a free worker is idle");
+  if (w->attention != WORKER_CALM) return NULL;
+  REQUIRE(w->held == 1 || !can_be_sent_work(w), "no idle or laden worker is overlooked");
+  REQUIRE(!w->recall_wanted || w->recalling, "no recall is overlooked");
+  return NULL;
+}
+
+static const char *check_worker(const mw_sched *s, const mw_worker *w, totals *sum) {
+  PASS(check_lane(s, w, sum));
+  PASS(check_attention(s, w, sum));
   size_t held = 0;
   MW_EACH(span, &w->spans, mw_span, link) {
     REQUIRE(is_on_worker(span) && span->worker == w->id, "a held span knows its worker");
@@ -116,7 +143,10 @@ const char *mw_sched_check(const mw_sched *s) {
   const mw_counts *counts = &s->counts;
   REQUIRE(!s->woken, "every woken edge is followed");
   MW_EACH(queue, &s->queues, mw_queue, link) PASS(check_queue(s, queue, &sum));
-  MW_EACH(w, &s->workers, mw_worker, link) PASS(check_worker(w, &sum));
+  MW_EACH(w, &s->workers, mw_worker, link) PASS(check_worker(s, w, &sum));
+  MW_EACH(w, &s->stirred, mw_worker, in_stirred) sum.stirred--;
+  REQUIRE(sum.stirred == 0 && sum.free == s->free_count, "the roster lists each worker once");
+  REQUIRE(sum.dealt == s->dealt, "the dealt tasks are counted");
   MW_EACH(span, &s->blocked, mw_span, link) PASS(check_span(span, &sum));
   MW_EACH(seat, &s->avoided, mw_seat, in_avoided) {
     REQUIRE(seat->retries.top, "only a seat with retries is avoided");

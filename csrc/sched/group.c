@@ -40,6 +40,7 @@ static bool add_seat(mw_queue *queue, mw_worker *w) {
   if (!seat) return false;
   seat->queue = queue;
   seat->worker = w;
+  mw_list_init(&seat->in_unalerted);
   mw_list_add(&queue->seats, &seat->in_queue);
   mw_list_add(&w->seats, &seat->in_worker);
   mw_seat_offer(seat);
@@ -52,6 +53,7 @@ static void remove_seat(mw_sched *s, mw_seat *seat) {
   if (seat->offered) mw_heap_remove(&seat->worker->offers, &seat->node, mw_seat_before);
   mw_list_remove(&seat->in_queue);
   mw_list_remove(&seat->in_worker);
+  mw_list_remove(&seat->in_unalerted);
   free(seat);
   if (mw_list_empty(&queue->seats) && mw_list_empty(&queue->unattended))
     mw_list_add(&s->unattended, &queue->unattended);
@@ -115,7 +117,9 @@ mw_queue *mw_sched_queue(mw_sched *s, const mw_group_id *groups, size_t count, m
   queue->hash = slot->key;
   queue->same_hash = slot->pointer;
   slot->pointer = queue;
+  queue->pattern = &s->pattern;
   mw_list_init(&queue->seats);
+  mw_list_init(&queue->unalerted);
   mw_list_init(&queue->unattended);
   mw_list_add(&s->queues, &queue->link);
   if (seat_members(s, queue, groups, count)) return queue;
@@ -172,6 +176,7 @@ bool mw_sched_join(mw_sched *s, mw_worker_id id, mw_group_id group_id) {
     free(member);
     return false;
   }
+  mw_roster_change(s, w);
   member->worker = w;
   mw_list_add(&group->members, &member->link);
   group->reported = false;
@@ -185,8 +190,9 @@ bool mw_sched_join(mw_sched *s, mw_worker_id id, mw_group_id group_id) {
 
 void mw_sched_leave(mw_sched *s, mw_worker_id id, mw_group_id group) {
   mw_worker *w = find_worker(s, id);
+  mw_roster_change(s, w);
   leave(s, w, group);
-  if (w->held > 0) w->recall_wanted = true;
+  if (w->held > 0) mw_roster_want_recall(s, w);
 }
 
 bool mw_group_enrol(mw_sched *s, mw_worker *w) {

@@ -86,7 +86,7 @@ static void close_job(mw_sched *s, mw_job *job) {
   for (mw_span *span = job->spans, *next; span; span = next) {
     next = span->next_in_job;
     if (is_on_worker(span)) {
-      find_worker(s, span->worker)->recall_wanted = true;
+      mw_roster_want_recall(s, find_worker(s, span->worker));
     } else if (span->place != SPAN_LOOSE) {
       mw_queue_remove(s, span);
       mw_span_drop(s, span);
@@ -150,6 +150,10 @@ static void settle_known(mw_sched *s, mw_job *job, mw_known *known) {
 /* Queues the whole of a job that waits for no other, apart from tasks whose results are known. */
 static void admit(mw_sched *s, mw_span *span) {
   if (s->actions->known) settle_known(s, span->job, s->actions->known);
+  if (s->measures && span->job->open > 0) {
+    mw_pattern_weigh(s, span->job);
+    mw_census_note_job(s, span->job);
+  }
   mw_span_requeue(s, span);
 }
 
@@ -165,6 +169,7 @@ static void list_heap(mw_buf *jobs, const mw_heap *heap) {
 
 void mw_sched_reuse(mw_sched *s, mw_known *known) {
   mw_buf jobs = {0};
+  mw_deal_undo(s);
   MW_EACH(queue, &s->queues, mw_queue, link) list_heap(&jobs, &queue->spans);
   MW_EACH(seat, &s->avoided, mw_seat, in_avoided) list_heap(&jobs, &seat->retries);
   MW_EACH(w, &s->workers, mw_worker, link) {
@@ -232,10 +237,11 @@ bool mw_sched_submit(mw_sched *s, mw_job *job) {
 void mw_sched_amend(mw_sched *s, mw_job *job, const mw_rules *rules) {
   for (mw_span *span = job->spans; span; span = span->next_in_job) {
     mw_worker *w = is_on_worker(span) ? find_worker(s, span->worker) : NULL;
-    if (w) w->recall_wanted = true;
+    if (w) mw_roster_want_recall(s, w);
     if (!w && span->place != SPAN_BLOCKED) mw_queue_remove(s, span);
   }
   job->rules = rules;
+  if (s->measures) mw_pattern_weigh(s, job);
   for (mw_span *span = job->spans; span; span = span->next_in_job)
     if (span->place == SPAN_LOOSE) mw_queue_push_elsewhere(s, span);
 }
@@ -259,6 +265,7 @@ static void abandon_queues(mw_sched *s, mw_verdict verdict) {
 
 void mw_sched_abandon(mw_sched *s, mw_outcome outcome) {
   mw_verdict verdict = {.outcome = outcome};
+  mw_deal_undo(s);
   MW_EACH(seat, &s->avoided, mw_seat, in_avoided) mw_seat_admit_retries(s, seat);
   abandon_queues(s, verdict);
   MW_EACH(w, &s->workers, mw_worker, link) {

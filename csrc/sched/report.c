@@ -7,6 +7,7 @@ enum { FAILURES_TO_SET_ASIDE = 5, BLAME_TO_SET_ASIDE = 3, LONG_RUN_OF_FAILURES =
 static const double ASIDE_SECONDS = 60;
 
 static void shorten(mw_sched *s, mw_worker *w, mw_span *span, unsigned count) {
+  mw_roster_stir(s, w);
   w->held -= count;
   s->counts.held -= count;
   if (count == span->count) {
@@ -38,7 +39,8 @@ static void judge_standing(mw_sched *s, mw_worker *w) {
   bool useless = w->failures >= LONG_RUN_OF_FAILURES && !w->ever_succeeded;
   if (is_aside(s, w) || !(blamed || useless) || !others_succeed(s, w)) return;
   w->aside_until = s->now + ASIDE_SECONDS;
-  w->recall_wanted = true;
+  mw_roster_change(s, w);
+  mw_roster_want_recall(s, w);
   s->actions->notice(s->owner, MW_NOTICE_SET_ASIDE, w->id);
 }
 
@@ -47,6 +49,16 @@ static void record_pace(mw_sched *s, const mw_job *job, double seconds) {
   double *pace = &s->pace[job->kind];
   if (!(seconds > 1e-9)) seconds = 1e-9;
   *pace = *pace == 0 ? seconds : *pace + (seconds - *pace) / 4;
+}
+
+/* Returns a task's seconds on an average worker. */
+static double measure(mw_sched *s, mw_worker *w, const mw_job *job, unsigned count,
+                      double seconds) {
+  if (!(seconds >= 0) || isinf(seconds)) return 0;
+  mw_estimate_learn(s, w, job, count, seconds);
+  s->last_census.done += count;
+  s->last_census.overhead += s->now - w->progressed - seconds;
+  return seconds / count * w->speed / mw_estimate_mean_speed(s);
 }
 
 static mw_span *reported_span(const mw_worker *w, uint32_t ticket, unsigned first) {
@@ -59,7 +71,10 @@ bool mw_sched_done(mw_sched *s, mw_worker_id id, uint32_t ticket, unsigned first
   mw_worker *w = find_worker(s, id);
   mw_span *span = reported_span(w, ticket, first);
   if (!span || count == 0 || count > span->count) return false;
+  mw_verdict verdict = {.outcome = MW_DONE, .worker = id};
   record_pace(s, span->job, seconds / count);
+  if (s->measures && span->place == SPAN_HELD)
+    verdict.seconds = measure(s, w, span->job, count, seconds);
   w->progressed = s->now;
   w->ever_succeeded = true;
   w->failures = w->blame = 0;
@@ -72,7 +87,7 @@ bool mw_sched_done(mw_sched *s, mw_worker_id id, uint32_t ticket, unsigned first
   mw_tasks tasks = tasks_of(span);
   tasks.count = count;
   shorten(s, w, span, count);
-  mw_job_settle(s, tasks, (mw_verdict){.outcome = MW_DONE, .worker = id});
+  mw_job_settle(s, tasks, verdict);
   if (span->place == SPAN_LOOSE) mw_span_drop(s, span);
   mw_job_follow_edges(s);
   return true;
@@ -145,6 +160,7 @@ bool mw_sched_returned(mw_sched *s, mw_worker_id id, uint32_t ticket, unsigned t
   mw_span *span = ticket ? find_ticket(w, first_span(w), ticket) : NULL;
   if (ticket && (!find_ticket(w, span, last) || task - span->first >= span->count)) return false;
   w->recalling = false;
+  mw_roster_stir(s, w);
   while (span) {
     mw_span *next = span->ticket == last ? NULL : next_span(w, span);
     take_back(s, w, span, span->ticket == ticket ? task : span->first);

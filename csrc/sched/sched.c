@@ -10,6 +10,7 @@ mw_sched *mw_sched_new(mw_policy policy, const mw_actions *actions, void *owner)
   s->actions = actions;
   s->owner = owner;
   mw_list_init(&s->workers);
+  mw_list_init(&s->stirred);
   mw_list_init(&s->avoided);
   mw_list_init(&s->queues);
   mw_list_init(&s->unattended);

@@ -41,6 +41,11 @@ typedef struct {
   double priority;
   uint16_t retries, max_crashes;
   double rank; /* within a priority, higher goes first */
+  /* For patterns. Each may be 0, for not known or none. */
+  double cost;   /* of one task */
+  double bytes;  /* that a task moves, besides its job's */
+  double due;    /* when it should have ended */
+  bool is_timed; /* the cost is in seconds, and not in the user's unit */
 } mw_rules;
 
 /* What a task occupies on its host. With no `cores` it takes one. */
@@ -49,11 +54,12 @@ typedef struct {
   uint64_t memory;
 } mw_room;
 
-/* A machine that workers share. The owner keeps it, zeroed at first, and sets the first three. */
+/* A machine that workers share. The owner keeps it, zeroed at first, and sets all but the last. */
 typedef struct {
   uint32_t id; /* not 0 */
   mw_room size;
   double round_trip; /* of the link to it */
+  double bandwidth;  /* 0 if it is no limit */
   mw_room used;
 } mw_host;
 
@@ -96,6 +102,7 @@ struct mw_job {
   uint8_t outcome; /* of the task that settled last */
   uint16_t open;   /* tasks not yet settled */
   uint64_t order;
+  double seconds; /* expected of a task. It orders the job, so it changes only outside all heaps */
   mw_span *spans;
   union {
     mw_edge *dependents; /* a job of one task */
@@ -103,6 +110,11 @@ struct mw_job {
   };
   mw_span span;
 };
+
+/* The kind of the jobs that run this code, with costs of this power of two. */
+static inline uint8_t mw_kind(uint64_t code, int magnitude) {
+  return (uint8_t)(code + 37 * (uint64_t)magnitude);
+}
 
 typedef struct {
   mw_job *job;
@@ -116,6 +128,7 @@ typedef struct {
   unsigned skipped;    /* MW_DONE: how many results of the report precede these */
   bool reused;         /* MW_DONE: its results are the ones that were known */
   const mw_job *cause; /* MW_DEPENDENCY: the job that did not succeed */
+  double seconds;      /* MW_DONE: what each would have taken on an average worker, or 0 */
 } mw_verdict;
 
 typedef enum {
@@ -171,7 +184,8 @@ mw_sched *mw_sched_new(mw_policy policy, const mw_actions *actions, void *owner)
 void mw_sched_free(mw_sched *s);
 /* Moves the clock. Events and plans happen at the time last given. */
 void mw_sched_time(mw_sched *s, double now);
-/* Judges liveness and hands out work. Returns when to call it again if nothing happens. */
+/* Judges liveness and hands out work. Returns when to call it again if nothing happens. It spends
+ * no time on a worker that is on a long task, nor on an idle one while nothing is queued. */
 double mw_sched_plan(mw_sched *s);
 /* While it is paused, no task is sent. */
 void mw_sched_pause(mw_sched *s, bool paused);
@@ -218,6 +232,8 @@ mw_worker_id mw_sched_add_worker(mw_sched *s);
 /* Puts it on a host, and must be repeated when the host's size changes. Until then nothing is too
  * large for it. It starts no task that is expected to last beyond `expires_at`. */
 bool mw_sched_place(mw_sched *s, mw_worker_id id, mw_host *host, double expires_at);
+/* Its speed in any unit, which stands until its tasks tell otherwise. */
+void mw_sched_rate(mw_sched *s, mw_worker_id id, double score);
 void mw_sched_ready(mw_sched *s, mw_worker_id id);
 /* It is known to be stopped, so its silence need not be waited out. */
 void mw_sched_silence(mw_sched *s, mw_worker_id id);

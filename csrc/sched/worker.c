@@ -1,5 +1,4 @@
 /* Workers coming, falling silent and going, and what becomes of their tasks. */
-#include <math.h>
 #include <stdlib.h>
 
 #include "sched/state.h"
@@ -16,34 +15,44 @@ mw_worker_id mw_sched_add_worker(mw_sched *s) {
   w->expires_at = INFINITY;
   mw_list_init(&w->seats);
   mw_list_init(&w->spans);
+  mw_estimate_welcome(s, w);
   if (!mw_map_set(&s->worker_by_id, w->id, w) || !mw_group_enrol(s, w)) {
     mw_group_unenrol(s, w);
     mw_map_remove(&s->worker_by_id, w->id);
+    s->speed_sum -= w->speed;
     free(w);
     return 0;
   }
   mw_list_add(&s->workers, &w->link);
+  mw_roster_stir(s, w);
   return ++s->last_worker;
 }
 
 void mw_sched_ready(mw_sched *s, mw_worker_id id) {
   mw_worker *w = find_worker(s, id);
-  if (w->phase == WORKER_STARTING) w->phase = WORKER_READY;
+  if (w->phase != WORKER_STARTING) return;
+  w->phase = WORKER_READY;
+  mw_roster_change(s, w);
+  mw_census_hasten(s);
 }
 
 bool mw_sched_place(mw_sched *s, mw_worker_id id, mw_host *host, double expires_at) {
   mw_worker *w = find_worker(s, id);
+  mw_roster_change(s, w);
   if (host != w->host) mw_host_release(w);
   w->host = host;
   w->expires_at = expires_at;
   return mw_group_enrol(s, w);
 }
 
-void mw_sched_silence(mw_sched *s, mw_worker_id id) { find_worker(s, id)->heard = -INFINITY; }
+void mw_sched_silence(mw_sched *s, mw_worker_id id) {
+  find_worker(s, id)->heard = s->silence_due = -INFINITY;
+}
 
 void mw_sched_drain(mw_sched *s, mw_worker_id id) {
   mw_worker *w = find_worker(s, id);
   w->draining = w->recall_wanted = true;
+  mw_roster_change(s, w);
 }
 
 /* Puts a loose span back, or fails it if this was one death too many. */
@@ -98,6 +107,7 @@ static void reassign(mw_sched *s, mw_worker *w, loss why) {
   bool known = why == ON_PURPOSE || (why != OUTLASTED && s->actions->running &&
                                      s->actions->running(s->owner, w->id, &ticket, &task));
   bool alone = w->held == 1;
+  mw_roster_change(s, w);
   MW_EACH(held, &w->spans, mw_span, link) {
     mw_span *span = give_up(s, w, held, why);
     if (!span) continue;
@@ -132,6 +142,9 @@ void mw_sched_remove_worker(mw_sched *s, mw_worker_id id, bool died) {
   reassign(s, w, died ? DIED : ON_PURPOSE);
   mw_host_release(w);
   mw_group_unenrol(s, w);
+  mw_roster_calm(s, w);
+  mw_roster_count(s, w, false);
+  s->speed_sum -= w->speed;
   mw_map_remove(&s->worker_by_id, id);
   mw_list_remove(&w->link);
   free(w);
@@ -141,6 +154,8 @@ void mw_sched_heard(mw_sched *s, mw_worker_id id) {
   mw_worker *w = find_worker(s, id);
   w->heard = s->now;
   w->watched = true;
+  s->silence_due = earlier(s->silence_due, s->now + s->policy.lost_after);
+  if (w->suspended || w->phase == WORKER_LOST) mw_roster_change(s, w);
   w->suspended = false;
   if (w->phase != WORKER_LOST) return;
   w->phase = WORKER_STARTING;
@@ -148,6 +163,7 @@ void mw_sched_heard(mw_sched *s, mw_worker_id id) {
 }
 
 static void fall_silent(mw_sched *s, mw_worker *w) {
+  mw_roster_change(s, w);
   if (s->policy.wait_for_suspended) {
     w->suspended = true;
     s->actions->notice(s->owner, MW_NOTICE_SUSPENDED, w->id);
@@ -162,6 +178,7 @@ static void fall_silent(mw_sched *s, mw_worker *w) {
 }
 
 double mw_worker_judge_silence(mw_sched *s) {
+  if (s->now < s->silence_due) return s->silence_due;
   double next = INFINITY;
   MW_EACH(w, &s->workers, mw_worker, link) {
     if (!w->watched || w->suspended || w->phase == WORKER_LOST) continue;
@@ -171,7 +188,7 @@ double mw_worker_judge_silence(mw_sched *s) {
     else if (limit < next)
       next = limit;
   }
-  return next;
+  return s->silence_due = next;
 }
 
 static bool has_rival(const mw_sched *s, const mw_worker *w, const mw_queue *queue, bool distant) {

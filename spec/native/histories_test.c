@@ -54,6 +54,10 @@ static const char *const CASES[] = {"events checked",
                                     "a stall ended by a join",
                                     "a wide task sent",
                                     "a task sent to its home",
+                                    "a task sent to the best worker",
+                                    "a task dealt in turn",
+                                    "a task dealt by a plan",
+                                    "a switch with tasks queued and on workers",
                                     "a worker waiting for room",
                                     "a task too large for any host",
                                     "a worker out of time",
@@ -113,6 +117,8 @@ static void submit(sim *s) {
   if (chance(0.5)) plan.count += below(most_tasks[plan.kind]);
   if (chance(0.1)) plan.kind = 0; /* its pace is then a surprise */
   choose_rules(&plan);
+  if (chance(0.4)) plan.rules.cost = plan.seconds * between(0.2, 5);
+  if (chance(0.2)) plan.rules.due = s->now + between(0.001, 1);
   if (s->hosts[0].size.cores > 0) plan.home = below(HOSTS + 1);
   if (s->hosts[0].size.cores > 0 && chance(0.4)) plan.room = (mw_room){below(4), below(3)};
   while (s->job_count > 0 && plan.source_count < MOST_SOURCES && chance(0.4)) {
@@ -152,6 +158,18 @@ static void reuse(sim *s) {
   for (sim_job *job = s->jobs; job < s->jobs + s->job_count; job++)
     job->adopted = chance(0.3) ? any_known() : 0;
   sim_reuse(s);
+}
+
+static void switch_pattern(sim *s) {
+  static const mw_placement placements[] = {MW_TO_ANY, MW_TO_BEST, MW_BY_TURN, MW_BY_PLAN};
+  mw_pattern pattern = {.placement = PICK(placements)};
+  pattern.sequence = (mw_sequence)below(MW_SHORTEST_FIRST + 1);
+  pattern.heuristic = (mw_heuristic)below(MW_PLAN_BEST + 1);
+  pattern.by_deadline = chance(0.3);
+  pattern.ahead = chance(0.3) ? 0.001 : 0;
+  if (s->counts.held > 0 && mw_sched_counts(s->sched)->queued > 0)
+    SEEN("a switch with tasks queued and on workers");
+  sim_choose(s, pattern);
 }
 
 static void resize(sim *s) {
@@ -226,7 +244,7 @@ static const struct {
               {3, NULL, join},        {3, NULL, leave},           {1, NULL, drain},
               {1, NULL, restart},     {1, NULL, evict},           {1, NULL, turn_bad},
               {6, NULL, sim_repeat},  {4, NULL, cut_off_briefly}, {4, amend, NULL},
-              {2, reuse, NULL},       {1, NULL, sim_silence}};
+              {2, reuse, NULL},       {1, NULL, sim_silence},     {6, switch_pattern, NULL}};
 
 /* Each history leaves out some kinds of event, since frequent ones would hide the effects of the
  * rest. It always has the first, which brings work. */

@@ -5,7 +5,7 @@ NATIVE_SOURCES = $(wildcard spec/native/*.c)
 NATIVE_PROGRAMS = $(patsubst spec/native/%_test.c,$(BUILD)/native/%,$(filter %_test.c,$(NATIVE_SOURCES)))
 NATIVE_SHARED = $(BUILD)/spec/native/harness.o $(filter $(BUILD)/csrc/base/%,$(OBJECTS))
 NATIVE_SIMULATION = $(patsubst %.c,$(BUILD)/%.o,$(filter spec/native/sim_%,$(NATIVE_SOURCES))) \
-  $(filter $(BUILD)/csrc/sched/%,$(OBJECTS))
+  $(filter $(BUILD)/csrc/sched/% $(BUILD)/csrc/plan/%,$(OBJECTS))
 
 .PHONY: native
 native: $(NATIVE_PROGRAMS)

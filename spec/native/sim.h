@@ -6,15 +6,15 @@
  *   sim_actions.c  judges each of the scheduler's decisions against that account
  *   sim_audit.c    what must hold between events
  *
- * The ledger goes task by task and uses only sched.h, so it shares no logic with the spans, heaps
- * and seats that it tests. */
+ * The ledger goes task by task and uses only the public headers, so it shares no logic with the
+ * spans, heaps and seats that it tests. */
 #ifndef MW_SPEC_SIM_H
 #define MW_SPEC_SIM_H
 
 #include <math.h>
 
 #include "harness.h"
-#include "sched/sched.h"
+#include "sched/pattern.h"
 
 enum { MOST_JOBS = 64, MOST_SOURCES = 3, GROUPS = 3, HOSTS = 2, REMEMBERED = 4 };
 enum { ALWAYS = 1 << 30 };
@@ -137,6 +137,7 @@ typedef struct {
   mw_host hosts[HOSTS]; /* workers are put on them if they have cores */
 
   mw_sched *sched;
+  mw_pattern pattern;
   double now, turned_at, due, paused_until;
   unsigned steps;
   mw_list workers;
@@ -159,6 +160,8 @@ static inline bool could_fit(const sim_job *job, const sim_worker *w) {
 static inline bool is_at_home(const sim_job *job, const sim_worker *w) {
   return w->host && w->host->id == job->home;
 }
+/* A dealt task waits for its own worker, whatever the others could do. */
+static inline bool deals_tasks(const sim *s) { return s->pattern.placement >= MW_BY_TURN; }
 /* A retry may be kept from the worker on which it failed, and from that one's host. */
 static inline bool may_avoid(const sim_task *task, const sim_worker *w) {
   return task->failed_on == w->id || (w->host && task->failed_at == w->host);
@@ -193,6 +196,7 @@ sim_worker *sim_find(const sim *s, mw_worker_id id);
 sim_job *sim_submit(sim *s, sim_job plan);
 /* Changes the priority, the rank and the groups of an open job. */
 void sim_amend(sim *s, sim_job *job, double priority, double rank, group_set groups);
+void sim_choose(sim *s, mw_pattern pattern);
 void sim_cancel(sim *s, sim_job *job, mw_outcome outcome);
 void sim_abandon(sim *s, mw_outcome outcome);
 /* Tells the scheduler of the results in each job's `adopted`. */

@@ -5,9 +5,12 @@
 
 /* A retry is compared with the worker's first choice, which a home may have put before older ones.
  */
-static bool goes_before(const sim_worker *w, const sim_job *a, const sim_job *b, bool is_retry) {
+static bool goes_before(const sim *s, const sim_worker *w, const sim_job *a, const sim_job *b,
+                        bool is_retry) {
   if (a->rules.priority != b->rules.priority) return a->rules.priority > b->rules.priority;
+  if (s->pattern.by_deadline && (a->rules.due > 0 || b->rules.due > 0)) return b->rules.due == 0;
   if (a->rules.rank != b->rules.rank) return a->rules.rank > b->rules.rank;
+  if (s->pattern.sequence != MW_AS_SUBMITTED) return a == b && !is_retry;
   if (is_retry && w->host) return false;
   if (is_at_home(a, w) != is_at_home(b, w)) return is_at_home(a, w);
   return a->number <= b->number;
@@ -21,7 +24,7 @@ static bool passes_better_task(const sim *s, const sim_worker *w, const sim_job 
     for (unsigned i = 0; i < (other == job ? first : other->count); i++) {
       bool is_retry = other->tasks[i].failed_on || job->tasks[first].failed_on;
       if (ledger_is_queued(other, i) && !may_avoid(&other->tasks[i], w) &&
-          goes_before(w, other, job, is_retry))
+          goes_before(s, w, other, job, is_retry))
         return true;
     }
   }
@@ -65,7 +68,10 @@ static void on_send(void *owner, mw_worker_id id, uint32_t ticket, mw_tasks task
   if (w->host && job->room.cores > 1) SEEN("a wide task sent");
   CHECK(ticket > w->last_ticket);
   CHECK(tasks.count > 0 && tasks.first + tasks.count <= job->count);
-  CHECK(!passes_better_task(s, w, job, tasks.first));
+  CHECK(deals_tasks(s) || !passes_better_task(s, w, job, tasks.first));
+  if (s->pattern.placement == MW_TO_BEST) SEEN("a task sent to the best worker");
+  if (s->pattern.placement == MW_BY_TURN) SEEN("a task dealt in turn");
+  if (s->pattern.placement == MW_BY_PLAN) SEEN("a task dealt by a plan");
   for (unsigned i = 0; i < tasks.count; i++) hand_over(s, w, job, tasks.first + i, tasks.attempt);
   if (job->rules.rank != 0) SEEN("a ranked task sent");
   if (job->amended) SEEN("a task sent under amended rules");

@@ -44,6 +44,13 @@ static bool may_wait_for_room(const sim *s, const sim_worker *w) {
   return false;
 }
 
+static bool is_any_at_work(const sim *s) {
+  MW_EACH(w, &s->workers, sim_worker, link) {
+    if (w->held > 0 || w->recalling) return true;
+  }
+  return false;
+}
+
 void audit_plan(const sim *s) {
   audit_event(s);
   CHECK(s->due > s->now && s->due < s->now + s->policy.lost_after / 2);
@@ -60,7 +67,9 @@ void audit_plan(const sim *s) {
     CHECK(!stalled || !span);
     if (!(stalled || (idle && !w->recalling && w->fate == STAY)) || !could_run_something(s, w))
       continue;
+    CHECK(!stalled);
+    if (deals_tasks(s) && is_any_at_work(s)) continue;
     SEEN("a worker waiting for room");
-    CHECK(!stalled && may_wait_for_room(s, w));
+    CHECK(may_wait_for_room(s, w));
   }
 }

@@ -97,6 +97,13 @@ void sim_amend(sim *s, sim_job *job, double priority, double rank, group_set gro
   changed(s);
 }
 
+void sim_choose(sim *s, mw_pattern pattern) {
+  trace("%.6f pattern: sequence %d, placement %d", s->now, pattern.sequence, pattern.placement);
+  s->pattern = pattern;
+  mw_sched_choose(s->sched, pattern);
+  changed(s);
+}
+
 void sim_cancel(sim *s, sim_job *job, mw_outcome outcome) {
   if (!job->real) return;
   trace("%.6f cancel job %u", s->now, job->number);
