@@ -154,7 +154,7 @@ static int descriptor(lua_State *L) {
 }
 
 static int news(lua_State *L) {
-  static const char *const types[] = {"settled", "enrol", "lost", "unwritten", "dial"};
+  static const char *const types[] = {"settled", "enrol", "lost", "unwritten", "census", "dial"};
   mw_news item;
   if (!mw_master_news(check_master(L), &item)) return 0;
   lua_pushstring(L, types[item.type]);
@@ -166,29 +166,24 @@ static int news(lua_State *L) {
   return 3;
 }
 
-static void set_count(lua_State *L, const char *name, uint64_t count) {
-  lua_pushinteger(L, (lua_Integer)count);
-  lua_setfield(L, -2, name);
-}
-
 static void set_ratio(lua_State *L, const char *name, double amount, double whole) {
-  lua_pushnumber(L, whole > 0 ? amount / whole : 0);
-  lua_setfield(L, -2, name);
+  mw_set_number(L, name, whole > 0 ? amount / whole : 0);
 }
 
 static int stats(lua_State *L) {
   mw_stats now = mw_master_stats(check_master(L));
   lua_createtable(L, 0, 16);
-  set_count(L, "submitted", now.counts.submitted);
-  set_count(L, "done", now.counts.done);
-  set_count(L, "failed", now.counts.failed);
-  set_count(L, "cancelled", now.counts.cancelled);
-  set_count(L, "unfinished", now.counts.open);
-  set_count(L, "requeued", now.counts.requeued);
-  set_count(L, "retried", now.counts.retried);
-  set_count(L, "recalled", now.counts.recalled);
-  set_count(L, "reused", now.counts.reused);
-  set_count(L, "running", now.busy);
+  mw_set_count(L, "submitted", now.counts.submitted);
+  mw_set_count(L, "done", now.counts.done);
+  mw_set_count(L, "failed", now.counts.failed);
+  mw_set_count(L, "cancelled", now.counts.cancelled);
+  mw_set_count(L, "unfinished", now.counts.open);
+  mw_set_count(L, "requeued", now.counts.requeued);
+  mw_set_count(L, "retried", now.counts.retried);
+  mw_set_count(L, "recalled", now.counts.recalled);
+  mw_set_count(L, "reused", now.counts.reused);
+  mw_set_count(L, "missed", now.missed);
+  mw_set_count(L, "running", now.busy);
   double available = fmax(now.times.up - now.times.suspended, now.times.working);
   set_ratio(L, "seconds", now.times.wall, 1);
   set_ratio(L, "work_seconds", now.times.working, 1);
@@ -196,10 +191,10 @@ static int stats(lua_State *L) {
   set_ratio(L, "parallel_performance", now.times.working, available);
   set_ratio(L, "workers_present", now.times.up, now.times.wall);
   set_ratio(L, "workers_active", now.times.working, now.times.wall);
-  set_count(L, "workers", now.workers);
-  set_count(L, "workers_lost", now.counts.workers_lost);
-  set_count(L, "bytes_sent", now.bytes_sent);
-  set_count(L, "bytes_received", now.bytes_received);
+  mw_set_count(L, "workers", now.workers);
+  mw_set_count(L, "workers_lost", now.counts.workers_lost);
+  mw_set_count(L, "bytes_sent", now.bytes_sent);
+  mw_set_count(L, "bytes_received", now.bytes_received);
   return 1;
 }
 

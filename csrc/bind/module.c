@@ -42,6 +42,22 @@ void mw_push_slice(lua_State *L, mw_slice bytes) {
   lua_pushlstring(L, (const char *)bytes.data, bytes.size);
 }
 
+double mw_number_field(lua_State *L, int index, const char *name, double otherwise) {
+  double number = lua_getfield(L, index, name) == LUA_TNIL ? otherwise : lua_tonumber(L, -1);
+  lua_pop(L, 1);
+  return number;
+}
+
+void mw_set_number(lua_State *L, const char *name, double number) {
+  lua_pushnumber(L, number);
+  lua_setfield(L, -2, name);
+}
+
+void mw_set_count(lua_State *L, const char *name, uint64_t count) {
+  lua_pushinteger(L, (lua_Integer)count);
+  lua_setfield(L, -2, name);
+}
+
 static int clock_now(lua_State *L) {
   lua_pushnumber(L, mw_clock());
   return 1;
@@ -139,6 +155,7 @@ int luaopen_mw_core(lua_State *L) {
   mw_open_program(L);
   mw_open_await(L);
   mw_open_engine(L);
+  mw_open_pattern(L);
   mw_open_network(L);
   mw_open_steward(L);
   mw_open_submit(L);
@@ -147,6 +164,7 @@ int luaopen_mw_core(lua_State *L) {
   mw_open_command(L);
   mw_open_job(L);
   mw_open_plan(L);
+  mw_open_simulation(L);
   mw_open_stream(L);
   mw_open_runner(L);
   mw_open_bound(L);

@@ -102,6 +102,10 @@ mw_type mw_refer_to_type(lua_State *L, const char *name);
 void mw_define_functions(lua_State *L, const luaL_Reg *functions);
 mw_slice mw_check_slice(lua_State *L, int index);
 void mw_push_slice(lua_State *L, mw_slice bytes);
+double mw_number_field(lua_State *L, int index, const char *name, double otherwise);
+/* These set a field of the table on top. */
+void mw_set_number(lua_State *L, const char *name, double number);
+void mw_set_count(lua_State *L, const char *name, uint64_t count);
 
 /* site.c */
 /* The number of the user's line that led to this call, or 0. */
@@ -203,6 +207,11 @@ void mw_open_value(lua_State *L);
 mw_engine *mw_check_engine(lua_State *L, int index);
 void mw_open_engine(lua_State *L);
 
+/* pattern.c */
+mw_pattern mw_to_pattern(lua_State *L, int index);
+void mw_push_census(lua_State *L, mw_census census);
+void mw_open_pattern(lua_State *L);
+
 void mw_open_network(lua_State *L);
 void mw_open_steward(lua_State *L);
 void mw_open_bound(lua_State *L);
@@ -212,6 +221,7 @@ void mw_open_files(lua_State *L);
 void mw_open_command(lua_State *L);
 void mw_open_job(lua_State *L);
 void mw_open_plan(lua_State *L);
+void mw_open_simulation(lua_State *L);
 void mw_open_stream(lua_State *L);
 void mw_open_runner(lua_State *L);
 

@@ -6,10 +6,7 @@
 enum { TERMS_ENGINE = 1, TERMS_AFTER };
 
 static double number_field(lua_State *L, const char *name) {
-  lua_getfield(L, 2, name);
-  double number = lua_tonumber(L, -1);
-  lua_pop(L, 1);
-  return number;
+  return mw_number_field(L, 2, name, 0);
 }
 
 static mw_room room_field(lua_State *L) {
@@ -49,6 +46,9 @@ static int new_terms(lua_State *L) {
                     .priority = number_field(L, "priority"),
                     .timeout = number_field(L, "timeout"),
                     .cost = number_field(L, "cost"),
+                    .bytes = number_field(L, "_bytes"),
+                    .deadline = mw_number_field(L, 2, "deadline", INFINITY),
+                    .inner_deadline = mw_number_field(L, 2, "_inner_deadline", INFINITY),
                     .retries = count_field(L, "retries"),
                     .max_crashes = count_field(L, "max_crashes"),
                     .name = luaL_optstring(L, -1, "")};

@@ -10,13 +10,11 @@
 #include "engine/duty.h"
 #include "engine/inbox.h"
 #include "engine/lifeline.h"
+#include "engine/tempo.h"
 #include "net/link.h"
 
 /* Results are sent without waiting for the stand-in once they come to this many bytes. */
 enum { WORTH_A_FRAME = 64 << 10 };
-
-/* While tasks keep ending. Each report costs both sides about 100 microseconds. */
-static const double REPORT_EVERY = 0.006;
 
 struct mw_agent {
   mw_duty duty;
@@ -208,7 +206,7 @@ static mw_agent *new_agent(void) {
   if (!a) return NULL;
   a->duty.turn = turn;
   a->duty.watch = watch;
-  a->duty.nap = REPORT_EVERY;
+  a->duty.nap = MW_REPORT_EVERY;
   a->duty.naps_lightly = true;
   mw_duty_init(&a->duty);
   mw_expect_large_blocks();

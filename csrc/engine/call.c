@@ -1,4 +1,5 @@
 /* Making and freeing calls, streams and their options. */
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -20,20 +21,33 @@ mw_options *mw_options_new(mw_master *m, const mw_terms *terms) {
     free(options);
     return NULL;
   }
-  *options = (mw_options){.rules = {queue, terms->priority, terms->retries, terms->max_crashes, 0},
+  *options = (mw_options){.rules = {.queue = queue,
+                                    .priority = terms->priority,
+                                    .retries = terms->retries,
+                                    .max_crashes = terms->max_crashes,
+                                    .cost = terms->cost,
+                                    .bytes = terms->bytes},
                           .master = m,
                           .users = 1,
-                          .timeout = terms->timeout};
+                          .timeout = terms->timeout,
+                          .deadline = terms->deadline,
+                          .inner_deadline = fmin(terms->deadline, terms->inner_deadline)};
   frexp(terms->cost, &options->magnitude);
   memcpy(options->name, terms->name, name_size);
   return options;
+}
+
+/* A time that has passed must not be taken for none. */
+static double time_in(double seconds) {
+  return isinf(seconds) ? 0 : fmax(mw_clock() + seconds, DBL_MIN);
 }
 
 /* Adds a user to the plan's options, or makes a copy with what is the call's own. Needs the lock.
  */
 static mw_options *take_options(const mw_plan *plan) {
   mw_options *options = plan->options;
-  if (!plan->is_ranked && !plan->permit && !plan->pauses) {
+  bool starts_clock = !isinf(options->inner_deadline) && options->rules.due == 0;
+  if (!plan->is_ranked && !plan->permit && !plan->pauses && !starts_clock) {
     options->users++;
     return options;
   }
@@ -46,6 +60,10 @@ static mw_options *take_options(const mw_plan *plan) {
   own->is_ranked = plan->is_ranked;
   own->permit = mw_blob_retain(plan->permit);
   own->pauses = plan->pauses;
+  if (starts_clock) {
+    own->due = time_in(own->deadline);
+    own->rules.due = time_in(own->inner_deadline);
+  }
   mw_sched_keep_queue(options->rules.queue);
   options->master->users++;
   return own;
@@ -105,7 +123,7 @@ void mw_call_strip(mw_call *call) {
 /* Closures of one function share their code, which is a callee's first need. */
 static uint8_t kind_of(const mw_plan *plan) {
   const mw_blob *code = plan->callee->need_count > 0 ? plan->callee->needs[0] : plan->callee;
-  return (uint8_t)(code->id + 37 * (uint64_t)plan->options->magnitude);
+  return mw_kind(code->id, plan->options->magnitude);
 }
 
 /* Needs no lock. */
@@ -150,6 +168,7 @@ static bool enter(mw_master *m, mw_call *call, const mw_plan *plan) {
     plan->options->users++;
   call->users++;
   for (uint32_t i = 0; i < call->job.edge_count; i++) call_of(call->job.edges[i].from)->users++;
+  mw_pattern_await_burst(m, &call->job);
   bool is_chunk = call->is_chunk, is_large = call->job.count >= SUBMITS_A_TURN;
   if (!options || m->closed || !mw_sched_submit(m->sched, &call->job)) {
     if (is_chunk) mw_list_remove(&chunk_of(call)->link);
@@ -208,6 +227,7 @@ bool mw_call_amend(mw_call *call, const mw_plan *plan) {
   bool open = call->job.open > 0;
   mw_options *old = options_of(call), *options = open ? take_options(plan) : NULL;
   if (options) {
+    if (options->due > 0 && old->due > 0) options->rules.due = options->due = old->due;
     mw_sched_amend(m->sched, &call->job, &options->rules);
     drop_options(old);
   }
@@ -246,11 +266,15 @@ mw_stream *mw_stream_open(const mw_plan *plan) {
   if (!stream) return NULL;
   stream->plan = *plan;
   mw_list_init(&stream->chunks);
-  mw_blob_retain(plan->callee);
   mw_duty *duty = &plan->options->master->duty;
   mw_duty_lock(duty);
-  plan->options->users++;
+  stream->plan.options = take_options(plan); /* all its tasks have one deadline */
   mw_duty_unlock(duty);
+  if (!stream->plan.options) {
+    free(stream);
+    return NULL;
+  }
+  mw_blob_retain(plan->callee);
   return stream;
 }
 

@@ -21,6 +21,10 @@ typedef struct {
   double priority;
   double timeout; /* 0 for none */
   double cost;    /* 0 if not known */
+  double bytes;   /* of its files, or 0 */
+  /* Seconds from a call until it should have ended, and until it should have for the sake of those
+   * that follow it. Infinity for none. */
+  double deadline, inner_deadline;
   uint16_t retries, max_crashes;
   const char *name;
 } mw_terms;
@@ -57,6 +61,19 @@ typedef struct {
   const mw_key *keys; /* each task's in the checkpoint, all zeros if it has none; or NULL */
   mw_slice stored; /* with a permit and a key: results that need not be computed again; or empty */
 } mw_input;
+
+/* A task that ended after its deadline. */
+typedef struct {
+  double seconds; /* by which it missed */
+  uint64_t index; /* in its stream, or 0 */
+  uint32_t site;
+  char name[100];
+} mw_miss;
+
+enum { MW_MISSES_KEPT = 1000 };
+
+/* Appends the first of them. */
+void mw_master_misses(mw_master *m, mw_buf *misses);
 
 /* The master must be open. */
 mw_call *mw_call_submit(const mw_plan *plan, const mw_input *input);

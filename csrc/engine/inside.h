@@ -7,6 +7,7 @@
 #include "engine/call.h"
 #include "engine/duty.h"
 #include "engine/nursery.h"
+#include "engine/tempo.h"
 #include "net/link.h"
 
 /* Bytes that are kept in place when they are few, as most arguments and results are. */
@@ -19,8 +20,8 @@ typedef union {
 } mw_data;
 
 enum { MW_IN_BLOB = 0xff };
-/* Up to this many, the master takes a turn whenever anything happens. */
-enum { MW_FEW_WORKERS = 64 };
+/* How long work is held back for an owner who may be about to add better. */
+#define MW_MOMENT 0.005
 
 static inline mw_blob *mw_data_blob(const mw_data *data) {
   return data->size == MW_IN_BLOB ? data->blob : NULL;
@@ -36,8 +37,10 @@ struct mw_options {
   mw_options *next_unused;
   size_t users;
   double timeout;
-  int magnitude;   /* of the cost */
-  mw_blob *permit; /* may be NULL */
+  double deadline, inner_deadline; /* as in mw_terms */
+  double due;                      /* a call's deadline on the clock, or 0 */
+  int magnitude;                   /* of the cost */
+  mw_blob *permit;                 /* may be NULL */
   bool is_ranked, pauses;
   char name[];
 };
@@ -190,6 +193,10 @@ struct mw_master {
   double tallied_at;
   int pauses;        /* none at all is, while there are any */
   double held_until; /* no work is handed out sooner */
+  bool compares;     /* its pattern may order tasks by their costs or deadlines */
+  bool is_reviewed, awaits_census;
+  uint64_t missed;
+  mw_buf misses;
 
   mw_buf news;
   size_t news_taken;
@@ -314,6 +321,14 @@ void mw_checkpoint_reuse(mw_master *m);
 void mw_checkpoint_bound(mw_master *m, const mw_bound *bound);
 void mw_checkpoint_flush(mw_master *m);
 void mw_checkpoint_close(mw_master *m);
+
+/* pattern.c */
+/* Returns when to be called again. */
+double mw_pattern_announce_census(mw_master *m);
+/* Comes before the job is submitted. */
+void mw_pattern_await_burst(mw_master *m, const mw_job *job);
+void mw_pattern_note_end(mw_master *m, mw_tasks tasks);
+void mw_pattern_tell_misses(mw_master *m);
 
 /* tally.c */
 /* Accounts for the time since the last call, in which no worker's state has changed. */

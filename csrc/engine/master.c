@@ -14,9 +14,6 @@ static const mw_actions CHECKPOINTED_ACTIONS = {COMMON_ACTIONS, mw_on_known};
 /* While the owner keeps submitting. */
 static const double SEND_EVERY = 0.002;
 
-/* A turn looks at every worker. With many, a rest after each keeps that to a tenth of the time. */
-static const double REST_A_WORKER = 3e-6;
-
 /* `os.exit` runs no finalizer, so the program's exit closes whatever is in this list. */
 static pthread_mutex_t open_lock = PTHREAD_MUTEX_INITIALIZER;
 static mw_list open_masters = {&open_masters, &open_masters};
@@ -71,12 +68,13 @@ double mw_master_turn(mw_master *m) {
   mw_sched_pause(m->sched, m->pauses > 0);
   if (m->now >= m->held_until) m->held_until = 0;
   due = fmin(due, m->held_until > 0 ? m->held_until : mw_sched_plan(m->sched));
+  due = fmin(due, mw_pattern_announce_census(m));
   MW_EACH(p, &m->peers, mw_peer, link) due = fmin(due, flush(m, p));
   mw_checkpoint_flush(m);
   due = fmin(due, mw_listener_flush(m));
   tidy(m);
-  size_t workers = m->peer_by_id.count;
-  m->duty.rest_until = workers > MW_FEW_WORKERS ? mw_clock() + REST_A_WORKER * (double)workers : 0;
+  double rest = mw_rest_after_turn(m->peer_by_id.count);
+  m->duty.rest_until = rest > 0 ? mw_clock() + rest : 0;
   return due;
 }
 
@@ -97,6 +95,7 @@ static void watch(mw_duty *duty, mw_buf *fds) {
 static void destroy(mw_master *m) {
   mw_sched_free(m->sched);
   mw_bound_free_all(&m->bounds);
+  mw_buf_free(&m->misses);
   mw_slab_free(&m->calls);
   mw_duty_destroy(&m->duty);
   free(m);
@@ -163,6 +162,7 @@ static uint64_t shut_down(mw_master *m) {
   m->closed = true;
   if (open > 0) mw_master_abandon(m, MW_CANCELLED, "its pool was closed");
   mw_supervisor_end_all(m);
+  mw_pattern_tell_misses(m);
   mw_outlet_finish(&m->output);
   mw_outlet_finish(&m->errors);
   mw_checkpoint_close(m);
@@ -262,7 +262,8 @@ mw_stats mw_master_stats(mw_master *m) {
                     mw_master_ready_workers(m),
                     m->closed,
                     0,
-                    m->times};
+                    m->times,
+                    m->missed};
   MW_EACH(p, &m->peers, mw_peer, link) {
     stats.busy += mw_sched_worker_state(m->sched, p->id) == MW_BUSY;
     stats.bytes_sent += p->wire.bytes_sent;

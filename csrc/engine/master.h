@@ -5,7 +5,7 @@
 
 #include "base/blob.h"
 #include "engine/agent.h"
-#include "sched/sched.h"
+#include "sched/pattern.h"
 #include "store/journal.h"
 
 typedef struct mw_master mw_master;
@@ -42,6 +42,11 @@ bool mw_master_set_context(mw_master *m, const char *path, const char *cpath, mw
 void mw_master_resize(mw_master *m, unsigned least, unsigned most);
 /* Replaces each worker's process once its running task has ended. */
 void mw_master_reload(mw_master *m);
+
+/* With `is_reviewed`, there is news whenever a census is due. */
+void mw_master_choose(mw_master *m, mw_pattern pattern, bool is_reviewed);
+mw_census mw_master_census(mw_master *m);
+void mw_master_defer_census(mw_master *m, double seconds);
 
 /* Hands out no work until the owner next waits. */
 void mw_master_hold(mw_master *m);
@@ -81,6 +86,7 @@ typedef struct {
   bool closed;
   unsigned busy;
   mw_times times;
+  uint64_t missed; /* tasks that ended after their deadlines */
 } mw_stats;
 
 mw_stats mw_master_stats(mw_master *m);
@@ -92,6 +98,7 @@ typedef struct {
     MW_NEWS_ENROL,     /* a worker that awaits mw_master_enrol */
     MW_NEWS_LOST,      /* a worker that has lost its groups; the detail is its pid */
     MW_NEWS_UNWRITTEN, /* an errno value: the checkpoint takes no more */
+    MW_NEWS_CENSUS,    /* one is due, and this is not said again until it has been taken */
     MW_NEWS_DIAL       /* the session of an inline worker that awaits mw_master_dial */
   } type;
   uint64_t subject, detail;

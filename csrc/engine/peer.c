@@ -19,6 +19,7 @@ mw_peer *mw_peer_add(mw_master *m, mw_crew *crew) {
   snprintf(p->host, sizeof p->host, "%s", crew->remote ? crew->remote->host : mw_host_name());
   mw_list_add(&m->peers, &p->link);
   mw_list_add(&crew->peers, &p->in_crew);
+  mw_vitals_rate(m, p);
   return p;
 }
 

@@ -29,6 +29,7 @@ static bool on_reply(mw_master *m, mw_peer *p, mw_reader *in) {
   }
   if (p->awaited == SCORE) {
     p->score = mw_get_double(in);
+    mw_sched_rate(m->sched, p->id, p->score);
     p->benchmark = mw_blob_new(mw_get_rest(in), MW_NO_NEEDS);
   } else {
     p->initialized = true;

@@ -87,7 +87,8 @@ double mw_remote_flush(mw_master *m, mw_remote *r);
 void mw_uplink_receive(mw_master *m, mw_remote *r, const mw_frame *frame);
 
 /* vitals.c */
-void mw_vitals_take_pulse(mw_remote *r, mw_reader *in);
+void mw_vitals_rate(const mw_master *m, const mw_peer *p);
+void mw_vitals_take_pulse(const mw_master *m, mw_remote *r, mw_reader *in);
 void mw_vitals_probe(mw_master *m, mw_remote *r);
 void mw_vitals_probed(mw_remote *r);
 

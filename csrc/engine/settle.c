@@ -3,9 +3,6 @@
 
 #include "engine/inside.h"
 
-/* After a ranked task, the owner gets this long to act on its result before the next is chosen. */
-static const double MOMENT = 0.005;
-
 /* The tasks' slices in the report being read, which are also stored in the checkpoint. */
 static mw_slice fresh_results(mw_master *m, mw_tasks tasks, mw_verdict verdict) {
   mw_get_slices(&m->results, verdict.skipped - m->results_passed);
@@ -68,11 +65,12 @@ static void settle_call(mw_master *m, mw_call *call, mw_tasks tasks, mw_verdict 
   if (!call->watched) return;
   mw_master_announce(m, (mw_news){MW_NEWS_SETTLED, (uintptr_t)call, 0});
   if (verdict.worker && options_of(call)->is_ranked && m->held_until == 0)
-    m->held_until = m->now + MOMENT;
+    m->held_until = m->now + MW_MOMENT;
 }
 
 void mw_on_settle(void *owner, mw_tasks tasks, mw_verdict verdict) {
   mw_call *call = call_of(tasks.job);
+  if (options_of(call)->due > 0 && verdict.worker) mw_pattern_note_end(owner, tasks);
   if (call->is_chunk)
     settle_chunk(owner, chunk_of(call), tasks, verdict);
   else

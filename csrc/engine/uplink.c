@@ -133,7 +133,7 @@ static bool on_message(mw_master *m, mw_remote *r, mw_uplink_message type, mw_re
   case MW_ENDED: on_ended(m, r, body); break;
   case MW_QUIET: on_quiet(m, r, body); break;
   case MW_OUTPUT: on_output(m, r, body); break;
-  case MW_PULSE: mw_vitals_take_pulse(r, body); break;
+  case MW_PULSE: mw_vitals_take_pulse(m, r, body); break;
   case MW_PROBED: mw_vitals_probed(r); break;
   case MW_DATA: mw_errands_take_data(m, &r->crew, body); break;
   case MW_BYE: on_bye(m, r, body); break;

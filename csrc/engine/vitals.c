@@ -8,11 +8,21 @@
 enum { SMALL_PROBE = 16 << 10, LARGE_PROBE = 128 << 10 };
 static const double QUICK_PROBE = 0.02, PROBE_EVERY = 60;
 
-void mw_vitals_take_pulse(mw_remote *r, mw_reader *in) {
+/* A benchmark of the user's own is in another unit, and knows the work better. */
+void mw_vitals_rate(const mw_master *m, const mw_peer *p) {
+  if (is_remote(p) && !m->settings.benchmark)
+    mw_sched_rate(m->sched, p->id, p->crew->remote->vitals.flops);
+}
+
+void mw_vitals_take_pulse(const mw_master *m, mw_remote *r, mw_reader *in) {
   r->vitals.load = mw_get_double(in);
   r->vitals.free_memory = mw_get_double(in);
   r->vitals.round_trip = mw_get_double(in);
+  bool was_rated = r->vitals.flops > 0;
   r->vitals.flops = mw_get_double(in);
+  MW_EACH(p, &r->crew.peers, mw_peer, in_crew) {
+    if (!was_rated) mw_vitals_rate(m, p);
+  }
   if (r->vitals.round_trip >= 0) r->crew.host.round_trip = r->vitals.round_trip;
   mw_uplink_put(&r->wire.out, MW_ECHO, mw_text(""));
 }
@@ -40,7 +50,7 @@ void mw_vitals_probed(mw_remote *r) {
   if (!r->probing) return;
   double now = mw_clock(), seconds = now - r->probe_at;
   seconds = fmax(seconds - r->vitals.round_trip, seconds / 10);
-  r->vitals.bandwidth = (double)r->probe_size / seconds;
+  r->crew.host.bandwidth = r->vitals.bandwidth = (double)r->probe_size / seconds;
   bool goes_on = r->probe_size == SMALL_PROBE && seconds < QUICK_PROBE;
   r->probe_size = goes_on ? LARGE_PROBE : SMALL_PROBE;
   r->probe_at = goes_on ? now : now + PROBE_EVERY;

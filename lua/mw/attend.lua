@@ -19,6 +19,7 @@ local attend = {}
 ---@field changes fun()[] for workers that have come or gone, in order
 ---@field unwritten? string why the checkpoint takes no more, until that has been raised
 ---@field servants mw.Servant[]
+---@field is_review_due? boolean of its pattern
 ---@field calling boolean?
 
 ---@return mw.Agenda
@@ -101,6 +102,9 @@ end
 function readers.unwritten(pool, _, why) pool._agenda.unwritten = why end
 
 ---@param pool mw.Pool
+function readers.census(pool) pool._agenda.is_review_due = true end
+
+---@param pool mw.Pool
 function readers.dial(pool, session)
   if pool._engine:is_closed() then return end
   table.insert(pool._agenda.servants, worker.new(core.dial(pool._engine, session), pool))
@@ -160,6 +164,10 @@ function attend.to(pool)
     core.blame(("cannot write checkpoint '%s': %s"):format(pool._settings.checkpoint, why))
   end
   if engine:is_closed() then return false end
+  if agenda.is_review_due then
+    agenda.is_review_due = false
+    pool._adapter:review()
+  end
   follow(agenda.changes)
   return #agenda.servants > 0 and worker.run_inline(agenda.servants)
 end

@@ -90,6 +90,13 @@ function mw.share(value) return default_pool():share(value) end
 ---@return mw.Bound? bound
 function mw.drive(options) return lazy.require("mw.driver").drive(options) end
 
+---Adds a way to distribute work, which a pool can name and `adaptive` can choose.
+---@param name string
+---@param pattern mw.Pattern
+function mw.register_pattern(name, pattern)
+  lazy.require("mw.adapt.patterns").register(name, pattern)
+end
+
 ---@class mw.WorkflowMaker
 ---@field load fun(file: string): mw.Workflow Reads a GRID-ADL, PSS, DAGMan or WfFormat file.
 ---@overload fun(): mw.Workflow

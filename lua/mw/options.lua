@@ -15,6 +15,7 @@ local options = {}
 ---@field retries? number Reruns after an error or a timeout. Default 0.
 ---@field max_crashes? number Worker deaths charged to a task before it fails. Default 5.
 ---@field timeout? number Seconds allowed for one attempt.
+---@field deadline? number Seconds from its submission by which it should have ended.
 ---@field cost? number An estimate of the task's work, in any unit.
 ---@field after? mw.Future[]|mw.Future Futures that must succeed first.
 ---@field name? string A label for messages.
@@ -41,6 +42,9 @@ local options = {}
 ---@field name? string The pool's name.
 ---@field announce? boolean Lets `mw worker --name` find the pool on its subnets.
 ---@field launch? table A launcher from `mw.launch`, or a list of them. Implies `listen`.
+---@field pattern? "load-balancing"|"round-robin"|"fastest"|"planned"|"adaptive"|string
+---@field objective? mw.Objective What the pattern aims at. Default `"throughput"`.
+---@field log? string A path for the run's events, as JSON Lines.
 ---@field max_transfers? integer Files that travel to or from remote workers at once. Default 16.
 ---@field max_value_size? integer Bytes in one encoded value. Default 1 GiB.
 
@@ -63,9 +67,21 @@ local function of_type(name)
   return function(value) return type(value) == name end
 end
 
-local function one_of(a, b)
-  return rule(("%q or %q"):format(a, b), function(value) return value == a or value == b end, a)
+---@param words string[]
+---@return string
+local function alternatives(words)
+  return ('"%s" or "%s"'):format(table.concat(words, '", "', 1, #words - 1), words[#words])
 end
+
+---@param words string[] the first is the default
+---@return mw.Rule
+local function one_of(words)
+  local known = {}
+  for _, word in ipairs(words) do known[word] = true end
+  return rule(alternatives(words), function(value) return known[value] end, words[1])
+end
+
+local PATTERN = one_of { "load-balancing", "round-robin", "fastest", "planned", "adaptive" }
 
 local function count_from(least)
   return function(value) return value == math.huge or check.whole(value, least) end
@@ -129,6 +145,9 @@ local TASK = {
   retries = rule("count", count_from(0), 0),
   max_crashes = rule("count of at least 1", count_from(1), 5),
   timeout = rule("positive number of seconds", is_positive),
+  deadline = rule("number of seconds", function(value)
+    return type(value) == "number" and value > -math.huge
+  end),
   cost = rule("number that is not negative", function(value)
     return value == 0 or is_positive(value)
   end),
@@ -145,7 +164,7 @@ local TASK = {
 
 local POOL = {
   workers = rule(options.WORKERS, options.worker_range),
-  transport = one_of("ipc", "inline"),
+  transport = one_of { "ipc", "inline" },
   init = rule("function", check.is_callable),
   benchmark = rule("function", check.is_callable),
   on_worker = rule("function", check.is_callable),
@@ -153,7 +172,7 @@ local POOL = {
   lost_after = rule("at least 0.05 seconds", function(value)
     return type(value) == "number" and value >= 0.05
   end, 30),
-  on_suspend = one_of("reassign", "wait"),
+  on_suspend = one_of { "reassign", "wait" },
   command = rule("command line or list of words", is_command),
   checkpoint = rule("path", is_path),
   listen = rule('"tcp://HOST:PORT" or "files://FOLDER"', function(value)
@@ -167,7 +186,12 @@ local POOL = {
   launch = rule("launcher from mw.launch, or list of them,", function(value)
     return lazy.require("mw.launch").is_launchers(value)
   end),
-  resume = rule('"fresh" or "force"', one_of("fresh", "force").accepts),
+  resume = rule('"fresh" or "force"', one_of { "fresh", "force" }.accepts),
+  pattern = rule(PATTERN.expected .. ", or a registered pattern,", function(value)
+    return PATTERN.accepts(value) or lazy.require("mw.adapt.patterns").find(value)
+  end, PATTERN.default),
+  objective = one_of { "throughput", "latency", "deadline" },
+  log = rule("path", is_path),
   max_transfers = rule("count of at least 1", function(value)
     return check.whole(value, 1, 1 << 20)
   end, 16),
@@ -176,7 +200,8 @@ local POOL = {
   end, 1 << 30),
 }
 
-options.rule, options.TASK, options.POOL = rule, TASK, POOL
+options.rule, options.one_of, options.one_or_list = rule, one_of, one_or_list
+options.TASK, options.POOL = TASK, POOL
 
 ---@param name any
 ---@param rules table<string, mw.Rule>

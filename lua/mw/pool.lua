@@ -33,13 +33,24 @@ local pool = {}
 ---@field parallel_performance number Time working, over time up and not suspended.
 ---@field workers_present number On average.
 ---@field workers_active number On average.
----@field pattern string
+---@field pattern string The one in force.
+---@field switches mw.Switch[] The latest 1,000 that `adaptive` has made.
+---@field missed integer Tasks that ended after their deadlines.
+---@field late mw.Miss[] The first 1,000 of those.
+
+---@class mw.Miss
+---@field seconds number By which it missed.
+---@field name? string
+---@field index? integer In its `map` or `imap`.
+---@field submitted? string File and line.
 
 ---@class mw.Pool: mw.View
 ---@field address? string What to give to `mw worker`, if the pool listens.
 ---@field _engine mw.Engine
 ---@field _settings mw.PoolOptions
 ---@field _agenda mw.Agenda
+---@field _adapter? mw.Adapter
+---@field _log? mw.Log
 ---@field _nested boolean?
 ---@field _most integer
 ---@field _bounds mw.Bound[]
@@ -173,9 +184,19 @@ end
 ---@return mw.Stats
 function Pool:stats()
   check_self(self, "stats")
-  local stats = self._engine:stats()
-  stats.pattern = "load-balancing"
+  local stats, adapter = self._engine:stats(), self._adapter
+  local switches = adapter and adapter.switches or {}
+  stats.pattern = adapter and adapter.pattern or self._settings.pattern
+  stats.switches, stats.late = table.move(switches, 1, #switches, 1, {}), self._engine:misses()
   return stats
+end
+
+function Pool:_close_log()
+  local log, stats = self._log --[[@as mw.Log]], self:stats() --[[@as table]]
+  for _, miss in ipairs(stats.late) do log:write("missed", miss) end
+  stats.late, stats.switches = nil, nil
+  log:write("end", stats)
+  log:close()
 end
 
 ---Cancels what is left and stops the workers.
@@ -184,6 +205,7 @@ function Pool:close()
   check_self(self, "close")
   if self._engine:is_closed() then return 0 end
   local cancelled = self._engine:close()
+  if self._log then self:_close_log() end
   attend.to(self)
   return cancelled
 end
@@ -200,6 +222,20 @@ function Pool:__tostring()
   local stats, workers = self._engine:stats(), #self._engine:workers()
   return ("mw.pool (%d worker%s; tasks: %d unfinished, %d done, %d failed)")
     :format(workers, workers == 1 and "" or "s", stats.unfinished, stats.done, stats.failed)
+end
+
+---A pool that balances its load for throughput needs none of this loaded.
+---@param self mw.Pool
+local function set_pattern(self)
+  local settings, log = self._settings, self._log
+  if settings.pattern == "load-balancing" and settings.objective == "throughput" then return end
+  self._adapter = lazy.require("mw.adapt").new(self._engine, {
+    pattern = settings.pattern,
+    objective = settings.objective,
+    clock = core.clock,
+    most_workers = function() return self._most end,
+    on_switch = log and function(switch) log:write("switch", switch) end,
+  })
 end
 
 ---@class (private) mw.Role
@@ -256,6 +292,8 @@ local function open(settings, role)
     self._stored = core.stored(self._engine)
     self._digest = lazy.require("mw.checkpoint.keys").of_pool(self, role.on_worker)
   end
+  self._log = settings.log and lazy.require("mw.log").open(settings)
+  set_pattern(self)
   view.attach(self, self, options.for_task {})
   if not inline then update_context(self) end
   opened = true

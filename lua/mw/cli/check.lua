@@ -1,4 +1,6 @@
 -- `mw check`: validates a workflow file and measures its graph. It runs nothing.
+local json = require "mw.json"
+
 local check = {}
 
 local INVALID = 2
@@ -11,22 +13,6 @@ function check.describe(command)
     .. " Nothing runs, and missing programs and inputs only draw warnings.")
   command:argument("file", "The workflow.")
   command:flag("--json", "Write one JSON object.")
-end
-
----Bytes that are not UTF-8 are read as Latin-1, since JSON cannot hold them.
----@param text string
----@return string
-local function json_string(text)
-  local special = utf8.len(text) and '[%c"\\]' or '[%c"\\\128-\255]'
-  return '"' .. text:gsub(special, function(byte) return ("\\u%04x"):format(byte:byte()) end) .. '"'
-end
-
----@param texts string[]
----@return string
-local function json_list(texts)
-  local items = {}
-  for i, text in ipairs(texts) do items[i] = json_string(text) end
-  return "[" .. table.concat(items, ", ") .. "]"
 end
 
 ---@param graph mw.Graph
@@ -48,8 +34,8 @@ local function write_json(graph, warnings)
   local figures = measure(graph)
   io.write(('{"tasks": %d, "edges": %d, "critical_path": %.12g, "work": %.12g, ')
     :format(#graph.steps, graph.edge_count, figures.critical_path, figures.work))
-  io.write('"critical_tasks": ', json_list(figures.names), ', "warnings": ', json_list(warnings))
-  io.write("}\n")
+  io.write('"critical_tasks": ', json.encode(json.list(figures.names)))
+  io.write(', "warnings": ', json.encode(json.list(warnings)), "}\n")
 end
 
 ---@param graph mw.Graph

@@ -33,6 +33,18 @@ local function home_of(run, step)
   return home
 end
 
+---Of the input files that the master has. A folder would have to be walked, and counts as nothing.
+---@param job mw.Job
+---@return integer
+local function bytes_of(job)
+  local bytes = 0
+  for _, file in ipairs(graph.reads { job = job }) do
+    local kind, size = core.files.look(file)
+    if kind and kind ~= "d" then bytes = bytes + size end
+  end
+  return bytes
+end
+
 ---@param run mw.GraphRun
 ---@param node mw.FlowNode
 ---@param job mw.Job
@@ -45,6 +57,11 @@ local function submit(run, node, job, how)
   how.timeout, merged.timeout = merged.timeout, nil
   merged.name, merged._home = step.name, how.home
   merged.priority = step.priority or merged.priority
+  local elapsed = core.clock() - session.began
+  merged.deadline = merged.deadline and merged.deadline - elapsed
+  merged._inner_deadline = step.latest_end and step.latest_end - elapsed
+  merged.cost = step.cost or merged.cost
+  if session.executor.pool._adapter then merged._bytes = bytes_of(job) end
   how.rank, how.marker, how.logs = step.remaining, session.marker, node.logs
   return assign.to(view.new(session.executor:pool_for(how.on_master), merged), job, how)
 end

@@ -19,6 +19,7 @@ graph.MOST_STEPS, graph.MOST_EDGES = 1000000, 10000000
 ---@field expects? string[] absolute paths whose absence draws a warning from a check
 ---@field priority? number
 ---@field cost? number its work, in seconds if that is known; 1 by default
+---@field deadline? number seconds from the start of the run
 ---@field category? string see `limits`
 ---@field is_done? boolean it counts as done without being run
 ---@field index integer the fields from here on are the graph's own
@@ -26,6 +27,7 @@ graph.MOST_STEPS, graph.MOST_EDGES = 1000000, 10000000
 ---@field children mw.FlowStep[]
 ---@field awaits? table<mw.FlowStep, true> the parents that were stated, and not only inferred
 ---@field remaining number the cost of the longest path that begins with it
+---@field latest_end? number by which it must end, for its own deadline and those of later steps
 
 ---What a step that performs itself can do. Its calls wait, while other steps go on.
 ---@class (private) mw.StepContext
@@ -269,9 +271,13 @@ function Graph:sort()
     if waiting[step] > 0 then refuse_cycle(step, waiting) end
   end
   for i = #order, 1, -1 do
-    local step, longest = order[i], 0
-    for _, child in ipairs(step.children) do longest = math.max(longest, child.remaining) end
-    step.remaining = (step.cost or 1) + longest
+    local step, longest, latest = order[i], 0, order[i].deadline
+    for _, child in ipairs(step.children) do
+      longest = math.max(longest, child.remaining)
+      local start = child.latest_end and child.latest_end - (child.cost or 0)
+      if start and start < (latest or math.huge) then latest = start end
+    end
+    step.remaining, step.latest_end = (step.cost or 1) + longest, latest
   end
   self.order = order
 end

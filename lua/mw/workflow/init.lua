@@ -86,6 +86,7 @@ function Workflow:task(given)
   job.track_program(made)
   plainly(built.add, built, {
     name = name, where = where, job = made, priority = named.priority, cost = named.cost,
+    deadline = named.deadline,
   })
   for _, parent in ipairs(names_in(named.after) or {}) do
     plainly(built.connect, built, parent, name, where)

@@ -43,6 +43,7 @@ local session = {}
 ---@field executor mw.Executor
 ---@field records mw.Records
 ---@field folder string
+---@field began number on the clock; deadlines count from it
 ---@field marker? string
 ---@field marks table<string, mw.Mark|false>
 ---@field runs table<mw.GraphRun, true>
@@ -121,6 +122,7 @@ local function open(graph, given, is_dry)
     executor = executor.new(workers),
     records = records.new(workers._engine, not is_dry),
     folder = folder,
+    began = core.clock(),
     marker = not is_dry and make_marker(folder) or nil,
     marks = {}, runs = {}, warned = {},
     task_options = given.tasks,

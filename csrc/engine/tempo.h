@@ -1,0 +1,18 @@
+/* How often the two halves act, which the simulator must know too. */
+#ifndef MW_ENGINE_TEMPO_H
+#define MW_ENGINE_TEMPO_H
+
+#include <stddef.h>
+
+/* While a worker's tasks keep ending. Each report costs both sides about 100 microseconds. */
+#define MW_REPORT_EVERY 0.006
+
+/* Up to this many, the master takes a turn whenever anything happens. */
+enum { MW_FEW_WORKERS = 64 };
+
+/* A turn looks at every link. With many, a rest after each keeps that to a tenth of the time. */
+static inline double mw_rest_after_turn(size_t workers) {
+  return workers > MW_FEW_WORKERS ? 3e-6 * (double)workers : 0;
+}
+
+#endif

@@ -1,0 +1,3 @@
+local costs = {}
+function costs.of() return {} end
+return costs

@@ -1,0 +1,46 @@
+-- Writes JSON for other tools. lua-cjson would round large integers and shuffle the keys.
+local json = {}
+
+local EMPTY_LIST = {}
+
+---Marks a list, so that it is written as one even if it is empty.
+---@param list any[]
+---@return any[]
+function json.list(list) return list[1] == nil and EMPTY_LIST or list end
+
+---Bytes that are not UTF-8 are read as Latin-1, since JSON cannot hold them.
+---@param text string
+---@return string
+local function quote(text)
+  local special = utf8.len(text) and '[%c"\\]' or '[%c"\\\128-\255]'
+  return '"' .. text:gsub(special, function(byte) return ("\\u%04x"):format(byte:byte()) end) .. '"'
+end
+
+---The shortest of the usual forms that reads back as the same number. Infinity is null.
+---@param number number
+---@return string
+local function numeral(number)
+  if math.type(number) == "integer" then return ("%d"):format(number) end
+  if number ~= number or math.abs(number) == math.huge then return "null" end
+  local short = ("%.15g"):format(number)
+  return ((tonumber(short) == number and short or ("%.17g"):format(number)):gsub(",", "."))
+end
+
+---On one line, with an object's keys in order.
+---@param value string|number|boolean|table
+---@return string
+function json.encode(value)
+  if type(value) == "string" then return quote(value) end
+  if type(value) == "number" then return numeral(value) end
+  if type(value) ~= "table" then return tostring(value) end
+  local items = {}
+  if value == EMPTY_LIST or value[1] ~= nil then
+    for i, item in ipairs(value) do items[i] = json.encode(item) end
+    return "[" .. table.concat(items, ", ") .. "]"
+  end
+  for key, item in pairs(value) do items[#items + 1] = quote(key) .. ": " .. json.encode(item) end
+  table.sort(items)
+  return "{" .. table.concat(items, ", ") .. "}"
+end
+
+return json
