@@ -1,7 +1,7 @@
 /* Sorting by time. Doubles that are not negative order as their bits do, so a radix sort serves. */
 #include "plan/inside.h"
 
-enum { DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS };
+enum { DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS, FEW = 64 };
 
 static size_t digit_of(double key, unsigned shift) {
   uint64_t bits;
@@ -16,7 +16,20 @@ static void distribute(const mw_keyed *from, mw_keyed *to, size_t count, unsigne
   for (size_t i = 0; i < count; i++) to[starts[digit_of(from[i].key, shift)]++] = from[i];
 }
 
+static void sort_by_insertion(mw_keyed *list, size_t count) {
+  for (size_t i = 1; i < count; i++) {
+    mw_keyed entry = list[i];
+    size_t place = i;
+    for (; place > 0 && entry.key < list[place - 1].key; place--) list[place] = list[place - 1];
+    list[place] = entry;
+  }
+}
+
 void mw_sort_keyed(mw_keyed *list, mw_keyed *spare, size_t count) {
+  if (count <= FEW) {
+    sort_by_insertion(list, count);
+    return;
+  }
   for (unsigned shift = 0; shift < 64; shift += 2 * DIGIT_BITS) {
     distribute(list, spare, count, shift);
     distribute(spare, list, count, shift + DIGIT_BITS);
