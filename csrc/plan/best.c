@@ -6,7 +6,7 @@
  * the best makespan and the cost at these prices, so they shrink as the search closes in. */
 #include "plan/inside.h"
 
-static const double PRICING_EFFORT = 2e9, PRICING_SHARE = 0.4, REPRICING_EFFORT = 2e7;
+static const double PRICING_EFFORT = 2e9, REPRICING_EFFORT = 2e7;
 /* The part of the way from the best makespan to the bound at which the target lies. */
 static const double AIM = 0.1;
 /* Heat and reach are in units of each machine's share of the gap. */
@@ -200,19 +200,18 @@ static void search_at_prices(Search *search, double makespan_then) {
 }
 
 void mw_search_best(mw_planner *planner) {
-  double seconds = planner->options->seconds, makespan_then = planner->best->makespan;
+  if (!planner->options->wants_bound && !mw_planner_goes_on(planner)) return;
+  double makespan_then = planner->best->makespan;
   Search search = {.planner = planner, .length = 4 + (double)planner->tasks / 100};
   search.layout = mw_layout_new(planner);
   search.fines = mw_planner_take(planner, planner->machines, sizeof *search.fines);
   const union mw_scratch *mark = planner->scratch;
-  search.prices = mw_find_bound(planner, PRICING_EFFORT,
-                                planner->elapsed + PRICING_SHARE * (seconds - planner->elapsed));
+  search.prices = mw_find_bound_in_budget(planner, PRICING_EFFORT);
   if (mw_planner_goes_on(planner)) mw_pack(planner, &search.prices);
   while (mw_planner_goes_on(planner)) {
     search_at_prices(&search, makespan_then);
     mw_planner_release(planner, mark);
     makespan_then = planner->best->makespan;
-    if (mw_planner_goes_on(planner))
-      search.prices = mw_find_bound(planner, REPRICING_EFFORT, seconds);
+    if (mw_planner_goes_on(planner)) search.prices = mw_find_bound_in_budget(planner, REPRICING_EFFORT);
   }
 }

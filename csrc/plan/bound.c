@@ -10,6 +10,8 @@
 
 static const double FIRST_STEP = 0.3, MIDDLE_STEP = 0.003, LAST_STEP = 1e-4, LEAST_PRICE = 1e-100;
 static const double FEWEST_ROUNDS = 10, MOST_ROUNDS = 1500;
+/* The most that prices get of a search's seconds, and about as much of its iterations. */
+static const double SHARE = 0.4, EFFORT_AN_ITERATION = 1e5;
 
 /* The tasks for each machine in a sample. */
 enum { SAMPLED = 8 };
@@ -135,15 +137,26 @@ static bool are_whole(const double *times, size_t count) {
   return true;
 }
 
+/* Takes off what rounding may have added. */
+static void raise_bound(mw_planner *planner, double bound, bool is_whole) {
+  bound *= 1 - 2 * (double)(planner->tasks + planner->machines) * DBL_EPSILON;
+  planner->best->bound = mw_greater(planner->best->bound, is_whole ? ceil(bound) : bound);
+}
+
 mw_prices mw_find_bound(mw_planner *planner, double effort, double until) {
-  if (planner->best->makespan == 0) return (mw_prices){0};
-  size_t tasks = planner->tasks, machines = planner->machines;
+  bool is_whole = are_whole(planner->times, planner->tasks * planner->machines) &&
+                  are_whole(planner->ready, planner->machines);
+  planner->best->bound = mw_greater(planner->best->bound, latest_single(planner));
+  raise_bound(planner, most_crowded(planner), is_whole);
+  if (mw_planner_is_settled(planner)) return (mw_prices){0};
   mw_prices prices = find_prices(planner, effort, until);
-  double bound = mw_greater(prices.total, most_crowded(planner));
-  bound *= 1 - 2 * (double)(tasks + machines) * DBL_EPSILON; /* what rounding may have added */
-  if (are_whole(planner->times, tasks * machines) && are_whole(planner->ready, machines))
-    bound = ceil(bound);
-  planner->best->bound =
-      mw_greater(planner->best->bound, mw_greater(bound, latest_single(planner)));
+  raise_bound(planner, prices.total, is_whole);
   return prices;
+}
+
+mw_prices mw_find_bound_in_budget(mw_planner *planner, double effort) {
+  const mw_plan_options *options = planner->options;
+  double affordable = EFFORT_AN_ITERATION * (double)(options->iterations - planner->iterations);
+  return mw_find_bound(planner, mw_lesser(effort, affordable),
+                       planner->elapsed + SHARE * (options->seconds - planner->elapsed));
 }

@@ -58,6 +58,8 @@ void *mw_planner_take(mw_planner *planner, size_t count, size_t size);
 void mw_planner_release(mw_planner *planner, const union mw_scratch *mark);
 /* Reads the clock. Returns false if the call has failed or is abandoned. */
 bool mw_planner_tick(mw_planner *planner);
+/* Whether the best mapping meets the bound. */
+bool mw_planner_is_settled(const mw_planner *planner);
 /* Whether there is time left, and room for a better mapping. */
 bool mw_planner_goes_on(mw_planner *planner);
 /* The same, and spends one iteration. */
@@ -114,8 +116,11 @@ typedef struct {
 } mw_prices;
 
 /* Raises the bound, given a first mapping. It looks at about `effort` times, and hurries so as to
- * be done when `until` seconds of the call have passed. */
+ * be done when `until` seconds of the call have passed. If that settles the call, there
+ * may be no prices. */
 mw_prices mw_find_bound(mw_planner *planner, double effort, double until);
+/* The same for a search, which must keep most of what is left of its budget. */
+mw_prices mw_find_bound_in_budget(mw_planner *planner, double effort);
 
 /* pack.c */
 /* Offers mappings that fill the machines by price, longest task first. */

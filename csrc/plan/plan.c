@@ -27,8 +27,11 @@ static void solve(mw_planner *planner) {
   if (planner->status) return;
   best->makespan = mw_planner_measure(planner, best->machine_of, planner->sums);
   best->bound = 0;
+  bool searches = options->heuristic == MW_PLAN_ANNEALING || options->heuristic == MW_PLAN_GENETIC;
   if (options->heuristic == MW_PLAN_BEST)
     mw_search_best(planner);
+  else if (options->wants_bound && searches)
+    mw_find_bound_in_budget(planner, BOUND_EFFORT);
   else if (options->wants_bound)
     mw_find_bound(planner, BOUND_EFFORT, INFINITY);
   if (options->heuristic == MW_PLAN_ANNEALING) mw_search_annealing(planner);

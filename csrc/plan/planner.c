@@ -41,10 +41,13 @@ bool mw_planner_tick(mw_planner *planner) {
   return !planner->status;
 }
 
+bool mw_planner_is_settled(const mw_planner *planner) {
+  return planner->best->makespan <= planner->best->bound * NEAR_ENOUGH;
+}
+
 bool mw_planner_goes_on(mw_planner *planner) {
   return mw_planner_tick(planner) && planner->elapsed < planner->options->seconds &&
-         planner->iterations < planner->options->iterations &&
-         planner->best->makespan > planner->best->bound * NEAR_ENOUGH;
+         planner->iterations < planner->options->iterations && !mw_planner_is_settled(planner);
 }
 
 bool mw_planner_iterate(mw_planner *planner) {

@@ -60,6 +60,17 @@ describe("a greedy heuristic", function()
         end)
     end)
   end
+
+  it("keeps to that with queues too long to sort by insertion", function()
+    for _, kind in ipairs { "inconsistent", "ties" } do
+      local rows = matrices.new(kind, 300, 3, 1)
+      for _, heuristic in ipairs { "min-min", "segmented-min-min" } do
+        local parts, urgency = DEFINITIONS[heuristic](rows)
+        assert.same(matrices.greedy(rows, parts, urgency),
+          plan(rows, { heuristic = heuristic }).assignment)
+      end
+    end
+  end)
 end)
 
 describe("against every assignment of a small problem", function()
@@ -84,6 +95,46 @@ describe("against every assignment of a small problem", function()
   end)
 end)
 
+describe("with machines that are busy at first, and few iterations", function()
+  local function filled(tasks, machines, time)
+    local rows = {}
+    for task = 1, tasks do
+      rows[task] = {}
+      for machine = 1, machines do rows[task][machine] = time end
+    end
+    return rows
+  end
+
+  for _, case in ipairs {
+    { "one task on one machine", filled(1, 1, 2), { 3 }, 5 },
+    { "more machines than tasks", filled(2, 4, 2), { 9, 8, 9, 7.5 }, 10 },
+    { "tasks that take no time", filled(5, 3, 0), { 1, 4, 2 }, 4 },
+    { "no time at all", filled(5, 3, 0), { 0, 0, 0 }, 0 },
+    { "equal times", filled(100, 3, 0.5), { 0, 10, 0.25 }, 20.25 },
+    { "a machine that outlasts the rest", filled(6, 3, 1), { 0, 1e30, 0 }, 1e30 },
+  } do
+    it("each heuristic plans " .. case[1], function()
+      local rows, ready, optimum = table.unpack(case, 2)
+      for _, heuristic in ipairs(core.HEURISTICS) do
+        for iterations = 0, 3 do
+          local assignment, makespan, bound =
+            core.plan(rows, heuristic, math.huge, iterations, 1, ready)
+          assert.equal(optimum, matrices.makespan(rows, assignment, ready), heuristic)
+          assert.equal(optimum, makespan, heuristic)
+          assert.is_true(bound <= optimum and bound >= 0.95 * optimum, heuristic)
+        end
+      end
+    end)
+  end
+
+  it("best already comes within 3% of the bound", function()
+    local rows, ready = matrices.new("consistent", 400, 10, 4), {}
+    for machine = 1, 10 do ready[machine] = 1e4 * machine end
+    local _, makespan = core.plan(rows, "best", math.huge, 10, 1, ready)
+    assert.is_true(makespan <= 1.03 * select(3, core.plan(rows, "mct", 0, 0, 1, ready)))
+  end)
+end)
+
 describe("a search", function()
   for _, heuristic in ipairs(SEARCHES) do
     it(heuristic .. " beats Min-Min", function()
@@ -102,6 +153,15 @@ describe("a search", function()
       end
       assert.same(run(5), run(5))
       assert.not_same(run(5).assignment, run(6).assignment)
+    end)
+
+    it(heuristic .. " spends no more on its bound than its budget affords", function()
+      local rows = matrices.new("consistent", 300, 16, 3)
+      local full = plan(rows, { heuristic = "mct" }).lower_bound
+      for _, limit in ipairs { "seconds", "iterations" } do
+        local found = plan(rows, { heuristic = heuristic, [limit] = 0 })
+        assert.is_true(found.lower_bound < 0.999 * full, limit)
+      end
     end)
 
     it(heuristic .. " ends when its seconds do, with a plan", function()
