@@ -1,23 +1,32 @@
 /* Simulated annealing over moves and swaps. The makespan ignores all machines but one, so the
- * energy is a high power of each load. Each cooling is twice as long as the last, which suits any
- * budget without knowing it. */
+ * energy is a power of each load. A low power sends tasks where they are short, and a high one
+ * levels the loads, so it rises as the heat falls. Each cooling is twice as long as the last, which
+ * suits any budget without knowing it. */
 #include "plan/inside.h"
 
 /* In units of a task's mean time. */
-static const double FIRST_HEAT = 0.1, LAST_HEAT = 0.001;
+static const double FIRST_HEAT = 0.2, LAST_HEAT = 0.003;
+
+/* The power goes from 4 to 256. */
+enum { FIRST_SQUARINGS = 2, STAGES = 7 };
+
+typedef struct {
+  double heat, makespan;
+  unsigned squarings;
+} Climate;
 
 /* Near the makespan it grows as fast as the load does. */
-static double energy(double load, double makespan) {
-  double power = mw_lesser(load / makespan, 1e9);
-  for (int i = 0; i < 4; i++) power *= power;
-  return power * makespan / 16;
+static double energy(const Climate *climate, double load) {
+  double power = mw_lesser(load / climate->makespan, 4); /* so that it stays finite */
+  for (unsigned i = 0; i < climate->squarings; i++) power *= power;
+  return power * climate->makespan / (1U << climate->squarings);
 }
 
-static double change_of(const mw_planner *planner, double load, double added) {
-  return energy(load + added, planner->best->makespan) - energy(load, planner->best->makespan);
+static double change_of(const Climate *climate, double load, double added) {
+  return energy(climate, load + added) - energy(climate, load);
 }
 
-static void try_change(mw_planner *planner, mw_layout *layout, double heat) {
+static void try_change(mw_planner *planner, mw_layout *layout, const Climate *climate) {
   uint32_t task = mw_draw_below(planner, planner->tasks), from = layout->machine_of[task];
   uint32_t other = mw_draw_below(planner, planner->tasks);
   bool swaps = mw_draw_below(planner, 2);
@@ -25,9 +34,9 @@ static void try_change(mw_planner *planner, mw_layout *layout, double heat) {
   if (to == from) return;
   const double *times = mw_times_of(planner, task), *others = mw_times_of(planner, other);
   double change =
-      change_of(planner, layout->loads[from], (swaps ? others[from] : 0) - times[from]) +
-      change_of(planner, layout->loads[to], times[to] - (swaps ? others[to] : 0));
-  if (!mw_draw_acceptance(planner, change, heat)) return;
+      change_of(climate, layout->loads[from], (swaps ? others[from] : 0) - times[from]) +
+      change_of(climate, layout->loads[to], times[to] - (swaps ? others[to] : 0));
+  if (!mw_draw_acceptance(planner, change, climate->heat)) return;
   mw_layout_move(planner, layout, task, to);
   if (swaps) mw_layout_move(planner, layout, other, from);
 }
@@ -37,8 +46,10 @@ static void cool(mw_planner *planner, mw_layout *layout, uint64_t length) {
   double unit = best->makespan * mw_lesser((double)planner->machines / (double)planner->tasks, 1);
   mw_layout_set(planner, layout, best->machine_of);
   for (uint64_t i = 0; i < length && mw_planner_iterate(planner); i++) {
-    double heat = unit * FIRST_HEAT * pow(LAST_HEAT / FIRST_HEAT, (double)i / (double)length);
-    for (int trial = 0; trial < MW_PLAN_TRIALS; trial++) try_change(planner, layout, heat);
+    double progress = (double)i / (double)length;
+    Climate climate = {unit * FIRST_HEAT * pow(LAST_HEAT / FIRST_HEAT, progress), best->makespan,
+                       FIRST_SQUARINGS + (unsigned)(STAGES * progress)};
+    for (int trial = 0; trial < MW_PLAN_TRIALS; trial++) try_change(planner, layout, &climate);
     if (layout->loads[mw_layout_last(planner, layout)] < best->makespan)
       mw_planner_offer(planner, layout->machine_of);
   }

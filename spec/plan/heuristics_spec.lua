@@ -173,6 +173,12 @@ describe("a search", function()
     end)
   end
 
+  it("annealing levels the loads of slow and fast machines", function()
+    local found = plan(matrices.new("related", 200, 16, 1),
+      { heuristic = "annealing", iterations = 1000 })
+    assert.is_true(found.makespan <= 1.01 * found.lower_bound)
+  end)
+
   it("genetic starts from the best of its three seeds", function()
     local winners = {}
     for seed = 1, 30 do
