@@ -29,6 +29,12 @@ describe("a file of times", function()
     ["a title and a heading"] = "Times of 2024\n\nm1,m2,m3\n1.5,2000,3\n4,5.25,0\n",
     ["a declared separator"] = "sep=;\n1.5;2000;3\n4;5.25;0\n",
     ["numbered tasks"] = "Task,a,b,c\n1,1.5,2000,3\n2,4,5.25,0\n",
+    ["a heading that ends in a word for labels"] = "task_no,runID,a,b,c\n7,7,1.5,2000,3\n"
+      .. "8,8,4,5.25,0\n",
+    ["an index that pandas kept"] = "Unnamed: 0,a,b,c\n0,1.5,2000,3\n1,4,5.25,0\n",
+    ["a dash in its corner"] = "-,a,b,c\nx,1.5,2000,3\ny,4,5.25,0\n",
+    ["an empty margin"] = ",,a,b,c\n,x,1.5,2000,3\n,y,4,5.25,0\n",
+    ["machines whose names end like a label's"] = "grid,nano,c\n1.5,2000,3\n4,5.25,0\n",
     ["numbered tasks and machines"] = ",0,1,2\n0,1.5,2000,3\n1,4,5.25,0\n",
     ["no heading above its labels"] = '"a" "b" "c"\n"x" 1.5 2000 3\n"y" 4 5.25 0\n',
     ["no heading above its numbering"] = '"a" "b" "c"\n"1" 1.5 2000 3\n"2" 4 5.25 0\n',
@@ -56,6 +62,27 @@ describe("a file of times", function()
 
   it("has no header if its first row only looks like one", function()
     assert.same({ { 3, 5 }, { 4, 1 } }, load("3 5\n4 1\n"))
+    assert.same({ { 1, 2 }, { 4, 1 } }, load("1\t2\n4\t1\n", nil, "times.tsv"))
+    assert.same({ { 4, 1 } }, load("1 2\n4 1\n"))
+  end)
+
+  it("does not guess whether a column that counts is a machine", function()
+    local rows = ""
+    for task = 1, 8 do rows = rows .. task .. ",20,30\n" end
+    assert.matches('^times:1: the column "sample" could number', load("sample,m1,m2\n" .. rows))
+    assert.same({ 20, 30 }, load("sample,m1,m2\n" .. rows, { machines = 2 })[8])
+    assert.same({ 8, 20, 30 }, load("sample,m1,m2\n" .. rows, { machines = 3 })[8])
+    assert.same({ 8, 20, 30 }, load("m0,m1,m2\n" .. rows)[8])
+  end)
+
+  it("takes neither a row nor a column of bad times for names", function()
+    for _, cell in ipairs { "N/A", "null", "?", "Infinity", "\u{2014}", "1.5s", "2 min", "1:30" } do
+      for line, form in ipairs { "%s,%s\n1,2\n3,4\n", "a,b\n%s,2\n%s,4\n" } do
+        assert.matches("^times:" .. line .. ": .* is not a number", load(form:format(cell, cell)))
+      end
+    end
+    assert.equal("times:2: a time is missing", load("a,b\n,2\n,4\n"))
+    assert.equal('times:1: "-" is not a number', load("-,-\n1,2\n3,4\n"))
   end)
 
   for text, message in pairs {
@@ -87,7 +114,7 @@ describe("a file of times", function()
   end
 
   it("must have the shape that the caller gives", function()
-    assert.equal("times: it has 1 tasks by 2 machines, not 1 by 3",
+    assert.equal("times: its tasks and machines are 1 by 2, not 1 by 3",
       load("a,b\n1,2\n", { machines = 3 }))
   end)
 end)

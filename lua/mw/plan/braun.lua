@@ -19,16 +19,17 @@ local function count_words(text) return select(2, text:gsub("%S+", "")) end
 
 ---Its line could also be the first row of a narrow table, if the next is as wide.
 ---@param content string
+---@param prefers_table boolean
 ---@return mw.BraunHeader?
 ---@return string? rest what follows, from the end of its line
-function braun.header(content)
+function braun.header(content, prefers_table)
   local blank, first, second, third, at = content:match("^(%s*)(%d+)[ \t]+(%d+)([ \t0]*)()\n")
   local tasks, machines = math.tointeger(tonumber(first)), math.tointeger(tonumber(second))
   if not tasks or not machines or tasks == 0 or machines == 0 then return nil end
   local rest, width = content:sub(at), 2 + count_words(third)
   if width > 3 then return nil end
   if count_words(rest:match("%S[^\n]*") or first .. " " .. second .. third) == width
-    and count_words(rest) ~= tasks * machines then
+    and (prefers_table or count_words(rest) ~= tasks * machines) then
     return nil
   end
   return { tasks = tasks, machines = machines, line = select(2, blank:gsub("\n", "")) + 1 }, rest

@@ -9,6 +9,18 @@ local LONGEST = core.LONGEST_TIME
 local OTHER_MARK = { ["."] = ",", [","] = "." }
 local SPACES = { "\u{A0}", "\u{202F}", "\u{2019}", " ", "'" }
 
+---@param words string
+---@return table<string, true>
+function numbers.set_of(words)
+  local set = {}
+  for word in words:gmatch("%S+") do set[word] = true end
+  return set
+end
+
+local PLACEHOLDERS = numbers.set_of("nan inf infinity na n/a null none nil ?")
+local DASHES = numbers.set_of("- -- \u{2013} \u{2014} \u{221E}")
+local UNITS = numbers.set_of("ns us ms s sec secs seconds min mins minutes h hr hrs hours")
+
 ---The times of one file, which must keep to one decimal mark.
 ---@class (private) mw.Numbers
 ---@field file string
@@ -22,7 +34,8 @@ Numbers.__index = Numbers
 ---@return boolean
 function numbers.is_meant(cell)
   local bare = cell:lower():gsub("[%s.,'+\128-\255-]", "")
-  return bare:find("^%d+e?%d*$") ~= nil or bare == "nan" or bare == "inf" or bare == "na"
+  return bare:find("^%d+e?%d*$") ~= nil or PLACEHOLDERS[bare] or DASHES[cell]
+    or UNITS[bare:match("^%d+(%a+)$")] or bare:find("^%d+:[%d:]+$") ~= nil
     or cell:find("^#%u.*[!?A]$") ~= nil
 end
 

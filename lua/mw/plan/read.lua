@@ -11,11 +11,12 @@ local read = {}
 ---@return number[][]
 local function read_rows(file, shape)
   local content = text.read(file)
-  local header, rest = braun.header(content)
+  local has_sheet_name = file:lower():find("%.[ct]sv$") ~= nil
+  local header, rest = braun.header(content, has_sheet_name)
   if header and rest then return braun.read(file, header, rest) end
-  local rows, is_named, last_line = sheet.read(file, content)
+  local rows, is_named, last_line = sheet.read(file, content, shape.machines)
   local is_shaped = shape.tasks or shape.machines
-  local is_sheet = is_named or file:lower():find("%.[ct]sv$")
+  local is_sheet = is_named or has_sheet_name
   local is_list = #rows[1] == 1 and (is_shaped or not is_sheet)
     or #rows == 1 and is_shaped and not is_sheet
   if not is_list then return rows end
@@ -32,8 +33,8 @@ function read.file(file, shape)
   local rows = read_rows(file, shape)
   local tasks, machines = shape.tasks or #rows, shape.machines or #rows[1]
   if #rows ~= tasks or #rows[1] ~= machines then
-    problem.raise(file, "it has %d tasks by %d machines, not %d by %d", #rows, #rows[1], tasks,
-      machines)
+    problem.raise(file, "its tasks and machines are %d by %d, not %d by %d", #rows, #rows[1],
+      tasks, machines)
   end
   return rows
 end

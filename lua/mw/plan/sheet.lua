@@ -1,15 +1,16 @@
 -- Reads a table with a row for each task, and tells its times from its headings and labels.
 local cells = require "mw.plan.cells"
+local check = require "mw.check"
 local numbers = require "mw.plan.numbers"
 local problem = require "mw.workflow.problem"
 
 local sheet = {}
 
 local ROWS_SAMPLED = 100
-local LABEL_HEADINGS = {}
-for word in ("task tasks job jobs id taskid jobid name label index no"):gmatch("%S+") do
-  LABEL_HEADINGS[word] = true
-end
+-- So many rows hardly count up by chance.
+local ROWS_COUNTED = 8
+local LABEL_HEADINGS = numbers.set_of("task tasks job jobs taskid jobid row unnamed:0")
+local LABEL_ENDINGS = numbers.set_of("id name label index idx no nr num number")
 
 ---@alias mw.SheetRecords fun(): (fun(): integer?, string[])
 
@@ -23,7 +24,10 @@ end
 ---@param cell string
 ---@return boolean
 local function heads_labels(cell)
-  return cell == "" or cell == "#" or LABEL_HEADINGS[cell:lower():gsub("[%s_.#-]", "")] ~= nil
+  local bare = cell:lower():gsub("[%s_.#-]", "")
+  local last_word = cell:gsub("(%l)(%u)", "%1 %2"):lower():match("%f[%w](%w+)%.?$")
+  return bare == "" or LABEL_HEADINGS[bare] or LABEL_ENDINGS[bare] or LABEL_ENDINGS[last_word]
+    or false
 end
 
 ---@param cell string
@@ -40,7 +44,7 @@ local function is_heading(record)
   local first, has_numbers = tonumber(record[2] or ""), false
   local counts = heads_labels(record[1]) and (first == 0 or first == 1)
   for i, cell in ipairs(record) do
-    has_numbers = has_numbers or numbers.is_meant(cell)
+    has_numbers = has_numbers or numbers.is_meant(cell) and not (i == 1 and heads_labels(cell))
     counts = counts and (i == 1 or cell == tostring(first + i - 2))
   end
   return counts or not has_numbers
@@ -49,28 +53,60 @@ end
 ---Most rows decide, so that a slip in one time is not taken for a label.
 ---@param rows string[][]
 ---@param column integer
+---@param is_headed boolean if so, empty cells are times that are missing
 ---@return boolean
-local function holds_labels(rows, column)
+local function holds_labels(rows, column, is_headed)
   local count = 0
   for _, row in ipairs(rows) do
-    if not numbers.is_meant(row[column] or "0") then count = count + 1 end
+    local cell = row[column] or "0"
+    if not (numbers.is_meant(cell) or is_headed and cell == "") then count = count + 1 end
   end
   return 2 * count > #rows
 end
 
 ---@param rows string[][]
+---@param column integer
+---@param first integer
 ---@return boolean
-local function are_numbered(rows)
+local function are_numbered(rows, column, first)
   for i, row in ipairs(rows) do
-    if row[1] ~= tostring(i) then return false end
+    if row[column] ~= tostring(first + i - 1) then return false end
   end
   return #rows > 1
 end
 
+---@param rows string[][]
+---@param heading string[]
+---@return integer column of the first machine
+local function skip_labels(rows, heading)
+  local width, column = #rows[1], 1
+  local is_headed = #heading == width
+  while column < width
+    and (is_headed and heads_labels(heading[column]) or holds_labels(rows, column, is_headed)) do
+    column = column + 1
+  end
+  if column == 1 and #heading > 1 and #heading == width - 1 and are_numbered(rows, 1, 1) then
+    return 2
+  end
+  return column
+end
+
+---Whether a column counts the rows, under a heading that is not like the next machine's.
+---@param rows string[][]
+---@param heading string[]
+---@param column integer
+---@return boolean
+local function may_hold_labels(rows, heading, column)
+  return #rows >= ROWS_COUNTED and #heading == #rows[1] and column < #heading
+    and heading[column]:match("^%D*") ~= heading[column + 1]:match("^%D*")
+    and (are_numbered(rows, column, 0) or are_numbered(rows, column, 1))
+end
+
 ---@param file string
 ---@param records mw.SheetRecords
+---@param machines? integer
 ---@return mw.SheetLayout
-local function find_layout(file, records)
+local function find_layout(file, records, machines)
   local rows, heading, heading_line, first_line, last_line = {}, {}, nil, nil, 1
   for line, record in records() do
     last_line = line
@@ -83,13 +119,13 @@ local function find_layout(file, records)
     end
   end
   if not first_line then problem.raise(file .. ":" .. last_line, "there are no times") end
-  local width, column = #rows[1], 1
-  while column < width and (holds_labels(rows, column) or heads_labels(heading[column] or "?")
-    and #heading == width) do
-    column = column + 1
-  end
-  if column == 1 and #heading > 1 and #heading == width - 1 and are_numbered(rows) then
-    column = 2
+  local width, column = #rows[1], skip_labels(rows, heading)
+  if may_hold_labels(rows, heading, column) then
+    if not machines then
+      problem.raise(file .. ":" .. heading_line, "the column %s could number the tasks or be a"
+        .. " machine; head it 'task', or give --machines", check.show(heading[column]))
+    end
+    if machines == width - column then column = column + 1 end
   end
   local layout = { line = first_line, column = column, width = width, model = "line " .. first_line,
     is_named = heading_line ~= nil or column > 1 }
@@ -124,13 +160,14 @@ end
 
 ---@param file string
 ---@param content string
+---@param machines? integer
 ---@return number[][] rows
 ---@return boolean is_named
 ---@return integer last_line
-function sheet.read(file, content)
+function sheet.read(file, content, machines)
   local separator = cells.separator(content)
   local function records() return cells.records(file, content, separator) end
-  local layout = find_layout(file, records)
+  local layout = find_layout(file, records, machines)
   local reader = numbers.new(file, content, find_mark(content, records, layout, separator))
   local rows, skipped, last_line = {}, layout.column - 1, 0
   for line, record in records() do
