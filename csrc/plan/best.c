@@ -212,6 +212,7 @@ void mw_search_best(mw_planner *planner) {
     search_at_prices(&search, makespan_then);
     mw_planner_release(planner, mark);
     makespan_then = planner->best->makespan;
-    if (mw_planner_goes_on(planner)) search.prices = mw_find_bound_in_budget(planner, REPRICING_EFFORT);
+    if (mw_planner_goes_on(planner))
+      search.prices = mw_find_bound_in_budget(planner, REPRICING_EFFORT);
   }
 }

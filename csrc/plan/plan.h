@@ -38,7 +38,8 @@ typedef struct {
   mw_heuristic heuristic;
   bool wants_bound; /* it can cost more than a greedy heuristic does */
   uint64_t seed;
-  /* A search ends at the first of these. With infinite seconds, time has no effect on it. */
+  /* A search ends at the first of these. With infinite seconds, time has no effect on it. With
+   * zero seconds there is no search, even without a clock. */
   uint64_t iterations;
   double seconds;
   /* Tells the time, or returns false to abandon the call. NULL is a clock that stands still. */
