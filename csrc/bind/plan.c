@@ -117,8 +117,79 @@ static int scan_rows(lua_State *L) {
   return *at == '\0';
 }
 
+typedef struct {
+  const char *text;
+  size_t length;
+} Cell;
+
+static const char *skip_padding(const char *at, char separator) {
+  while (*at == ' ' || (*at == '\t' && separator == ' ')) at++;
+  return at;
+}
+
+/* Returns where the cell ends, or NULL if it has quotes or a line break inside. */
+static const char *scan_cell(const char *at, char separator, Cell *cell) {
+  const char stops[] = {'"', '\n', separator, separator == ' ' ? '\t' : '\0', '\0'};
+  at = skip_padding(at, separator);
+  if (*at == '"') {
+    *cell = (Cell){at + 1, strcspn(at + 1, "\"\n")};
+    if (cell->text[cell->length] != '"') return NULL;
+    at += cell->length + 2;
+  } else {
+    *cell = (Cell){at, strcspn(at, stops)};
+    at += cell->length;
+  }
+  while (cell->length > 0 && cell->text[cell->length - 1] == ' ') cell->length--;
+  return *at == '\n' || *at == separator || (*at == '\t' && separator == ' ') ? at : NULL;
+}
+
+static bool read_cell(Cell cell, char mark, double *time) {
+  char digits[64], *end;
+  if (cell.length == 0 || cell.length >= sizeof digits) return false;
+  for (size_t i = 0; i < cell.length; i++) {
+    char c = cell.text[i];
+    if (c != mark && (c < '0' || c > '9') && !strchr("eE+-", c)) return false;
+    digits[i] = (char)(c == mark ? '.' : c);
+  }
+  digits[cell.length] = '\0';
+  *time = strtod(digits, &end);
+  return *end == '\0' && *time >= 0 && *time <= MW_PLAN_LONGEST;
+}
+
+/* (text, at, separator, mark, labels, width): the times on a table's line, where the next begins,
+ * and its first label; or nothing unless it is just so many plain cells. */
+static int scan_record(lua_State *L) {
+  size_t size;
+  const char *text = luaL_checklstring(L, 1, &size);
+  lua_Integer start = luaL_checkinteger(L, 2);
+  char separator = *luaL_checkstring(L, 3), mark = *luaL_checkstring(L, 4);
+  lua_Integer labels = luaL_checkinteger(L, 5), width = luaL_checkinteger(L, 6);
+  if (start < 1 || (size_t)start > size || !separator) return 0;
+  if (labels < 0 || labels >= width || width > MW_PLAN_MOST_TIMES) return 0;
+  const char *at = text + start - 1;
+  Cell cell, label = {"", 0};
+  lua_createtable(L, (int)(width - labels), 0);
+  for (lua_Integer i = 1; i <= width; i++) {
+    if (i > 1 && *at++ == '\n') return 0;
+    at = scan_cell(at, separator, &cell);
+    if (!at) return 0;
+    if (i == 1 && labels > 0) label = cell;
+    if (i <= labels) continue;
+    double time;
+    if (!read_cell(cell, mark, &time)) return 0;
+    lua_pushnumber(L, time);
+    lua_rawseti(L, -2, i - labels);
+  }
+  while (*at == separator || *at == ' ') at++;
+  if (*at != '\n') return 0;
+  lua_pushinteger(L, at - text + 2);
+  lua_pushlstring(L, label.text, label.length);
+  return 3;
+}
+
 void mw_open_plan(lua_State *L) {
-  static const luaL_Reg functions[] = {{"plan", plan}, {"scan_rows", scan_rows}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {
+      {"plan", plan}, {"scan_rows", scan_rows}, {"scan_record", scan_record}, {NULL, NULL}};
   mw_define_functions(L, functions);
   lua_newtable(L);
   for (int i = 0; mw_heuristic_names[i]; i++) {

@@ -1,5 +1,7 @@
 local cjson = require "cjson"
+local core = require "mw.core"
 local folder = require "spec.support.folder"
+local matrices = require "spec.plan.matrices"
 local plan = require "mw.plan"
 local program = require "spec.support.program"
 
@@ -112,6 +114,31 @@ describe("a file of times", function()
   } do
     it("is refused: " .. message, function() assert.equal(message, load(text):sub(1, #message)) end)
   end
+
+  it("reads the same with and without the quick way for plain rows", function()
+    local odd = { "", " 7 ", '"8"', '" 8"', '"1,5"', "1,5", "1.5", "1.234", "2e3", "+1", "-1", "1e",
+      "1e99", "0x1", "x", "# a", "Total", '"a""b"', '"a', '4"', "1 2", "5\n", ("1"):rep(70) }
+    local random, scan, scanned = matrices.random(1), core.scan_record, 0
+    finally(function() core.scan_record = scan end)
+    for _ = 1, 600 do
+      local separator, lines = ({ ",", ";", "\t", " " })[random(4)], {}
+      local label = ({ false, "t", '"t u"' })[random(3)]
+      for line = 1, 4 do
+        local record = { label or random(99), random(99), random(99) }
+        if random(3) == 1 then record[random(4)] = odd[random(#odd)] end
+        lines[line] = table.concat(record, separator) .. "\n"
+      end
+      local text = table.concat(lines)
+      core.scan_record = function() end
+      local slow = load(text)
+      core.scan_record = function(...)
+        scanned = scanned + (scan(...) and 1 or 0)
+        return scan(...)
+      end
+      assert.same(slow, load(text), text)
+    end
+    assert.is_true(scanned > 1000)
+  end)
 
   it("must have the shape that the caller gives", function()
     assert.equal("times: its tasks and machines are 1 by 2, not 1 by 3",

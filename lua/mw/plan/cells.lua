@@ -1,9 +1,20 @@
 -- Splits the text of a table into records of cells.
+local core = require "mw.core"
 local problem = require "mw.workflow.problem"
 
 local cells = {}
 
 local SAMPLE = 1 << 16
+
+---@class (private) mw.Core
+---@field scan_record fun(text: string, at: integer, ...: any): number[]?, integer, string
+
+---The rows that C may read, which is many times faster. It leaves all that is unusual to Lua.
+---@class (private) mw.PlainRows
+---@field line integer the first
+---@field labels integer
+---@field width integer
+---@field mark string the decimal mark, or "" for whole numbers only
 
 ---The one that most lines have, since a title or a name may hold any. A comma comes late, since it
 ---may be a decimal mark. A space stands for any run of white space.
@@ -82,17 +93,26 @@ local function split_plain(text, separator, stops)
 end
 
 ---Iterates over the line and the cells of each record, less the empty cells at its end. It passes
----over empty records and comments.
+---over empty records and comments. A plain row comes as its first label alone, and its times.
 ---@param file string
 ---@param content string
 ---@param separator string
----@return fun(): integer?, string[]
-function cells.records(file, content, separator)
+---@param plain? mw.PlainRows
+---@return fun(): integer?, string[], number[]?
+function cells.records(file, content, separator, plain)
   local stops = separator == " " and " \t" or separator:gsub("%p", "%%%0")
   local at, next_line = 1, 1
   return function()
     while at <= #content do
       local line, start = next_line, at
+      if plain and line >= plain.line and not content:find("^# ", at) then
+        local times, after, label =
+          core.scan_record(content, at, separator, plain.mark, plain.labels, plain.width)
+        if times then
+          at, next_line = after, line + 1
+          return line, { trimmed(label) }, times
+        end
+      end
       local record
       at, next_line = content:find("\n", at, true) + 1, line + 1
       local text = content:sub(start, at - 2)

@@ -91,7 +91,7 @@ function Numbers:time(cell, line)
   elseif not self.mark and cell:find(",", 1, true) then
     why = "the comma in %s could mark decimals or thousands; save it without thousands separators"
   else
-    return time
+    return time + 0.0
   end
   return problem.raise(self.file .. ":" .. line, why, check.show(cell))
 end

@@ -12,7 +12,7 @@ local ROWS_COUNTED = 8
 local LABEL_HEADINGS = numbers.set_of("task tasks job jobs taskid jobid row unnamed:0")
 local LABEL_ENDINGS = numbers.set_of("id name label index idx no nr num number")
 
----@alias mw.SheetRecords fun(): (fun(): integer?, string[])
+---@alias mw.SheetRecords fun(plain?: mw.PlainRows): (fun(): integer?, string[], number[]?)
 
 ---@class (private) mw.SheetLayout
 ---@field line integer of the first task
@@ -139,6 +139,13 @@ local function find_layout(file, records, machines)
   return layout
 end
 
+---@param layout mw.SheetLayout
+---@param mark string
+---@return mw.PlainRows
+local function plain_rows(layout, mark)
+  return { line = layout.line, labels = layout.column - 1, width = layout.width, mark = mark }
+end
+
 ---@param content string
 ---@param records mw.SheetRecords
 ---@param layout mw.SheetLayout
@@ -147,8 +154,8 @@ end
 local function find_mark(content, records, layout, separator)
   if not content:find(separator == "," and '"' or ",", 1, true) then return "." end
   local has_commas = false
-  for line, record in records() do
-    for i = layout.column, line >= layout.line and #record or 0 do
+  for line, record, times in records(plain_rows(layout, "")) do
+    for i = layout.column, line >= layout.line and not times and #record or 0 do
       local mark = numbers.mark_in(record[i])
       if mark then return mark end
       has_commas = has_commas or record[i]:find(",", 1, true) ~= nil
@@ -166,20 +173,22 @@ end
 ---@return integer last_line
 function sheet.read(file, content, machines)
   local separator = cells.separator(content)
-  local function records() return cells.records(file, content, separator) end
+  local function records(plain) return cells.records(file, content, separator, plain) end
   local layout = find_layout(file, records, machines)
   local reader = numbers.new(file, content, find_mark(content, records, layout, separator))
   local rows, skipped, last_line = {}, layout.column - 1, 0
-  for line, record in records() do
+  for line, record, times in records(plain_rows(layout, reader.mark or ".")) do
     if line >= layout.line then
-      if #record ~= layout.width then
+      if not times and #record ~= layout.width then
         problem.raise(file .. ":" .. line, "this row has %d %s, and %s has %d", #record,
           #record == 1 and "cell" or "cells", layout.model, layout.width)
       elseif skipped > 0 and is_total(record[1]) then
         problem.raise(file .. ":" .. line, "a row of totals is no task; remove it")
       end
-      local row = {}
-      for i = layout.column, #record do row[i - skipped] = reader:time(record[i], line) end
+      local row = times or {}
+      for i = layout.column, times and 0 or #record do
+        row[i - skipped] = reader:time(record[i], line)
+      end
       rows[#rows + 1], last_line = row, line
     end
   end
