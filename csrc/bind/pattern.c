@@ -31,6 +31,7 @@ void mw_push_census(lua_State *L, mw_census census) {
   mw_set_number(L, "seconds", census.seconds);
   mw_set_number(L, "time_spread", census.time_spread);
   mw_set_number(L, "error", census.error);
+  mw_set_number(L, "singles", census.singles);
   mw_set_number(L, "deadlines", census.deadlines);
   mw_set_number(L, "speed_spread", census.speed_spread);
   mw_set_number(L, "slowest", census.slowest);

@@ -5,6 +5,8 @@
 static const double SOONEST = 0.02;
 /* Tasks this long are worth a census before the first of them starts. */
 static const double WORTH_A_CENSUS = 0.002;
+/* Work whose tasks take this many times as long is other work. */
+static const double UNLIKE = 1000;
 enum { LEAST_REMEMBERED = 64 }; /* tasks */
 
 void mw_census_hasten(mw_sched *s) {
@@ -13,6 +15,7 @@ void mw_census_hasten(mw_sched *s) {
 
 static void halve(mw_intake *intake) {
   intake->tasks /= 2;
+  intake->jobs /= 2;
   intake->peak /= 2;
   intake->bytes /= 2;
   intake->with_deadline /= 2;
@@ -23,19 +26,29 @@ static void halve(mw_intake *intake) {
   }
 }
 
+/* Tasks that come a few at a time are one stream of work, though the pool empties between them. */
+static bool continues_trickle(const mw_sched *s, unsigned measure, double seconds) {
+  const mw_intake *intake = &s->intake;
+  return intake->peak < intake->tasks / 2 + 1 && measure == intake->last_measure &&
+         seconds < UNLIKE * intake->last_seconds && UNLIKE * seconds > intake->last_seconds;
+}
+
 void mw_census_note_job(mw_sched *s, const mw_job *job) {
   mw_intake *intake = &s->intake;
   double tasks = job->open, ready = (double)(s->counts.queued + s->counts.held);
   unsigned measure = mw_estimate_measure_of(job);
   double mean = s->measure[measure].mean, cost = fmin(job->rules->cost, 1e30);
-  if (ready == 0) {
+  double seconds = mw_estimate_seconds(job, mean);
+  if (ready == 0 && !continues_trickle(s, measure, seconds)) {
     *intake = (mw_intake){0};
     mw_census_hasten(s);
-    if ((mean > 0 || cost > 0) && mw_estimate_seconds(job, mean) >= WORTH_A_CENSUS)
-      s->last_census.due = s->now;
+    if ((mean > 0 || cost > 0) && seconds >= WORTH_A_CENSUS) s->last_census.due = s->now;
   }
+  intake->last_measure = measure;
+  intake->last_seconds += (seconds - intake->last_seconds) / (intake->tasks > 0 ? 8 : 1);
   if (intake->tasks > 2 * ready + LEAST_REMEMBERED) halve(intake);
   intake->tasks += tasks;
+  intake->jobs++;
   intake->peak = later(intake->peak, ready + tasks);
   intake->bytes += tasks * (job->bytes + job->rules->bytes);
   intake->with_deadline += job->rules->due > 0 ? tasks : 0;
@@ -66,6 +79,7 @@ static void census_work(const mw_sched *s, mw_census *census) {
     squares += expected * (m->reports > 1 ? exp(earlier(m->noise, 5)) : 1);
   }
   census->tasks = intake->peak;
+  census->singles = intake->tasks > 0 ? intake->jobs / intake->tasks : 1;
   census->deadlines = intake->tasks > 0 ? intake->with_deadline / intake->tasks : 0;
   if (sum == 0 || tasks < intake->tasks / 2) return;
   census->seconds = sum / tasks / mw_estimate_mean_speed(s);
@@ -105,7 +119,7 @@ mw_census mw_sched_census(mw_sched *s) {
                       .held = s->counts.held,
                       .slowest = 1,
                       .fastest = 1,
-                      .drift = sqrt(later(s->drift, 0)),
+                      .drift = mw_estimate_drift(s),
                       .done = s->last_census.done,
                       .overhead = later(s->last_census.overhead, 0)};
   census_work(s, &census);

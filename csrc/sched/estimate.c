@@ -20,7 +20,7 @@ static const double TOLERANCE = 1.25;
 /* As a logarithm. The sum of the speeds must keep its precision. */
 static const double MOST_SPEED = 10;
 static const double SHORTEST = 1e-9, LONGEST = 1e15;
-enum { MEMORY = 16 }; /* reports, of the moving averages */
+enum { MEMORY = 16, MOST_POOLED = 256 }; /* reports: of the moving averages; in a sample */
 
 static void set_speed(mw_sched *s, mw_worker *w, double logarithm) {
   w->pace.value = fmax(fmin(logarithm, MOST_SPEED), -MOST_SPEED);
@@ -47,6 +47,9 @@ double mw_estimate_mean_speed(const mw_sched *s) {
   size_t workers = s->worker_by_id.count;
   return workers > 0 && s->speed_sum > 0 ? s->speed_sum / (double)workers : 1;
 }
+
+/* Unrelated errors would show a fifth of their variance as covariance, now and then. */
+double mw_estimate_drift(const mw_sched *s) { return sqrt(later(s->drift - s->scatter / 5, 0)); }
 
 unsigned mw_estimate_measure_of(const mw_job *job) {
   if (job->rules->cost > 0) return job->rules->is_timed ? BY_TIME : BY_COST;
@@ -113,23 +116,38 @@ static void learn(mw_sched *s, mw_worker *w, mw_measure *m, double error, bool i
   set_speed(s, w, w->pace.value - error * of_speed / total);
   w->pace.doubt = of_speed * (1 - of_speed / total) + SPEED_CHANGE;
   error *= sqrt(m->noise / total);
-  if (w->is_measured) s->drift += (error * w->last_error - s->drift) / (4 * MEMORY);
+  s->drift += (error * w->last_error - s->drift) / (4 * MEMORY);
+  s->scatter += (error * error - s->scatter) / (4 * MEMORY);
   w->last_error = error;
   w->is_measured = true;
 }
 
-void mw_estimate_learn(mw_sched *s, mw_worker *w, const mw_job *job, unsigned count,
-                       double seconds) {
-  mw_measure *m = &s->measure[mw_estimate_measure_of(job)];
-  double each = seconds / count > SHORTEST ? earlier(seconds / count, LONGEST) : SHORTEST;
-  double found = fmin(log(each) - log(units_of(job)), 100) + w->pace.value;
+static void absorb_sample(mw_sched *s, mw_worker *w) {
+  mw_sample sample = w->sample;
+  w->sample = (mw_sample){0};
+  mw_measure *m = &s->measure[sample.measure];
+  double found = fmin(log(sample.seconds) - log(sample.units), 100) + w->pace.value;
   if (m->mean > 0) {
-    learn(s, w, m, found - m->time.value, seconds >= TELLING);
+    learn(s, w, m, found - m->time.value, sample.seconds >= TELLING);
   } else {
-    m->noise = job->rules->cost > 0 ? FIRST_NOISE_WITH_COST : FIRST_NOISE;
+    m->noise = sample.measure >= BY_COST ? FIRST_NOISE_WITH_COST : FIRST_NOISE;
     m->time = (mw_belief){found, w->pace.doubt + m->noise, 0};
     m->reports = 1;
-    w->is_measured |= seconds >= TELLING;
+    w->is_measured |= sample.seconds >= TELLING;
   }
   update_mean(s, m);
+}
+
+/* The first reports of some work count at once, since all that is known of it rests on them. */
+void mw_estimate_learn(mw_sched *s, mw_worker *w, const mw_job *job, unsigned count,
+                       double seconds) {
+  unsigned measure = mw_estimate_measure_of(job);
+  mw_sample *sample = &w->sample;
+  if (sample->reports > 0 && sample->measure != measure) absorb_sample(s, w);
+  sample->measure = measure;
+  sample->units += count * units_of(job);
+  sample->seconds += earlier(later(seconds, count * SHORTEST), LONGEST);
+  if (++sample->reports == MOST_POOLED || sample->seconds >= TELLING ||
+      s->measure[measure].reports < MEMORY)
+    absorb_sample(s, w);
 }

@@ -43,6 +43,7 @@ typedef struct {
   double seconds; /* of a task on an average worker, or 0 if that is not known */
   double time_spread;
   double error;     /* the spread of a task's time around what is expected of it */
+  double singles;   /* jobs for each task */
   double deadlines; /* the share of tasks that have one */
 
   double speed_spread;

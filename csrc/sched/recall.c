@@ -22,10 +22,13 @@ static bool would_take(mw_sched *s, mw_worker *w, const mw_span *span) {
          mw_host_has_room(w, room_of(span)) && !mw_queue_best(s, w);
 }
 
+static double waiting_on(const mw_sched *s, const mw_worker *w) {
+  return (double)(w->held - 1) * mw_batch_cost(s, first_span(w));
+}
+
 /* Whether a free worker could take any task that waits on this one. */
 static bool is_wanted_elsewhere(mw_sched *s, mw_worker *w) {
-  double waiting = (double)(w->held - 1) * mw_batch_cost(s, first_span(w));
-  if (waiting < WORTH_MOVING + reluctance(w) + 2 * round_trip(w) || s->now < w->next_search)
+  if (waiting_on(s, w) < WORTH_MOVING + reluctance(w) + 2 * round_trip(w) || s->now < w->next_search)
     return false;
   const mw_queue *searched = NULL;
   MW_EACH(span, &w->spans, mw_span, link) {
@@ -44,10 +47,10 @@ static bool holds_worse_work(mw_sched *s, mw_worker *w) {
   return best && outranks(best, last_span(w));
 }
 
-/* Dealt tasks are not taken for a free worker, since they might be dealt the same way again. */
+/* A plan may deal recalled tasks the same way again, so it is not asked twice in a short time. */
 double mw_recall_choose(mw_sched *s) {
   double next = INFINITY;
-  size_t hungry = deals(s) ? 0 : s->free_count;
+  size_t hungry = placement_of(s) == MW_BY_TURN ? 0 : s->free_count;
   bool can_move = s->staff > 1 && placement_of(s) != MW_BY_TURN;
   MW_EACH(w, &s->stirred, mw_worker, in_stirred) {
     if (w->held < 2 || !can_be_sent_work(w)) continue;
@@ -57,6 +60,7 @@ double mw_recall_choose(mw_sched *s) {
     } else if (hungry > 0 && is_wanted_elsewhere(s, w)) {
       w->recall_wanted = true;
       hungry--;
+      if (deals(s)) w->next_search = s->now + waiting_on(s, w) / 2;
     } else {
       next = earlier(next, stuck_at);
     }

@@ -66,16 +66,24 @@ typedef struct {
   mw_worker_id reporter; /* the last */
 } mw_measure;
 
+/* Reports that are too short to learn from one by one. */
+typedef struct {
+  unsigned measure, reports;
+  double units, seconds;
+} mw_sample;
+
 /* Tasks with no cost are measured by their kind, which is below these. */
 enum { BY_COST = 256, BY_TIME, MEASURES };
 
 /* Sums over tasks that have become ready. */
 typedef struct {
-  double tasks, peak, bytes, with_deadline;
+  double tasks, jobs, peak, bytes, with_deadline;
   struct {
     double tasks, units, squares;
   } of[3];      /* those with no cost, a cost and a time */
   uint8_t kind; /* of the last with no cost */
+  unsigned last_measure;
+  double last_seconds; /* a moving average */
 } mw_intake;
 
 typedef struct {
@@ -104,6 +112,7 @@ typedef struct {
   mw_belief pace; /* the logarithm of its speed */
   double speed, last_error;
   bool is_measured;
+  mw_sample sample;
 
   mw_list spans; /* in the order of their tickets */
   size_t held;   /* tasks in them */
@@ -173,7 +182,8 @@ struct mw_sched {
 
   mw_measure measure[MEASURES];
   double first_score, speed_sum;
-  double drift; /* the covariance of one worker's successive errors */
+  double drift;   /* the covariance of one worker's successive errors */
+  double scatter; /* their variance */
   enum { ORDER_HOLDS, ORDER_DRIFTED, ORDER_UNFOUNDED } order_state;
   uint64_t done_at_reorder;
 
@@ -313,6 +323,8 @@ void mw_estimate_learn(mw_sched *s, mw_worker *w, const mw_job *job, unsigned co
 double mw_estimate_seconds(const mw_job *job, double mean);
 unsigned mw_estimate_measure_of(const mw_job *job);
 double mw_estimate_mean_speed(const mw_sched *s);
+/* The spread of one worker's speed over time. */
+double mw_estimate_drift(const mw_sched *s);
 /* The seconds that one of the job's tasks is expected to take there, without its link's. */
 double mw_estimate_run(const mw_sched *s, const mw_worker *w, const mw_job *job);
 double mw_estimate_transfer(const mw_worker *w, const mw_job *job);

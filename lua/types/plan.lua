@@ -24,3 +24,15 @@ function core.plan(rows, heuristic, seconds, iterations, seed, ready) end
 ---@param machines integer
 ---@return number[][]?
 function core.scan_rows(text, tasks, machines) end
+
+---Likewise, for one row of a table.
+---@param text string
+---@param at integer
+---@param separator string
+---@param mark string
+---@param labels integer
+---@param width integer
+---@return number[]? times
+---@return integer after
+---@return string label
+function core.scan_record(text, at, separator, mark, labels, width) end

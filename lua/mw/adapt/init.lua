@@ -9,7 +9,9 @@ local adapt = {}
 
 local FIRST, MOST_SWITCHES_KEPT = "load-balancing", 1000
 -- A census takes time for each worker, and tells nothing new before tasks have ended.
-local REST_A_WORKER, REST_A_TASK_TIME, LEAST_REST = 2e-5, 0.5, 0.02
+local REST_A_WORKER, REST_A_TASK_TIME = 2e-5, 0.5
+-- Factors: on the mean time of a task; on the tasks between two switches.
+local OTHER_WORK, MORE_EVIDENCE = 4, 8
 
 ---@class mw.Switch
 ---@field time number Seconds since the start.
@@ -35,7 +37,8 @@ local REST_A_WORKER, REST_A_TASK_TIME, LEAST_REST = 2e-5, 0.5, 0.02
 ---@field switches mw.Switch[] the latest
 ---@field began number
 ---@field max_workers integer
----@field rest number until the next review; it doubles while each brings a switch
+---@field done number tasks, since the last switch
+---@field wanted number of those, before a close call may undo it
 ---@field situation? mw.Situation the last
 ---@field faulty table<string, true> patterns that have been warned of
 local Adapter = {}
@@ -55,7 +58,7 @@ end
 function adapt.new(scheduler, options)
   local self = setmetatable({
     scheduler = scheduler, options = options, switches = {}, began = options.clock(),
-    max_workers = 0, rest = 0, faulty = {},
+    max_workers = 0, done = 0, wanted = 0, faulty = {},
   }, Adapter)
   self:execute(options.pattern == "adaptive" and FIRST or options.pattern)
   return self
@@ -111,14 +114,28 @@ end
 function Adapter:observe()
   local options, census = self.options, self.scheduler:census()
   self.max_workers = math.max(self.max_workers, census.workers, options.most_workers())
-  local situation = monitor.read(census, self.pattern, self.max_workers)
-  local basis = self.situation or situation
+  local situation = monitor.read(census, self.pattern, self.max_workers, self.situation)
+  local basis = situation and (self.situation or situation)
   if options.on_overhead and basis and census.done > 0 then
     local modelled = monitor.overhead(basis, patterns.find(self.pattern).place)
     options.on_overhead(self.pattern, census.overhead, modelled * census.done)
   end
-  self.situation = situation
+  self.situation, self.done = situation or self.situation, self.done + census.done
   return situation
+end
+
+---Amid the same work, each close call needs more evidence than the one before. So n tasks see about
+---log n of those, however the estimates waver.
+---@param switch mw.Switch
+---@return boolean
+function Adapter:admits(switch)
+  local last, situation = self.switches[#self.switches], switch.situation
+  local change = last and situation.task_time / last.situation.task_time or 0
+  if change < 1 / OTHER_WORK or change > OTHER_WORK then self.wanted = 0 end
+  local is_clear = switch.scores[switch.from] > 2 * switch.scores[switch.to] + 1
+  if self.done < self.wanted and not is_clear then return false end
+  self.done, self.wanted = 0, MORE_EVIDENCE * math.max(self.wanted, situation.workers)
+  return true
 end
 
 ---For when the scheduler says that a census is due.
@@ -126,11 +143,9 @@ function Adapter:review()
   local situation = self:observe()
   if not situation then return end
   local switch = self.options.pattern == "adaptive" and self:decide(situation)
-  local usual = math.max(situation.task_time * REST_A_TASK_TIME,
-    situation.workers * REST_A_WORKER, LEAST_REST)
-  self.rest = switch and 2 * math.max(math.min(self.rest, 64 * usual), usual) or usual
-  self.scheduler:defer_census(self.rest)
-  if not switch then return end
+  self.scheduler:defer_census(
+    math.max(situation.task_time * REST_A_TASK_TIME, situation.workers * REST_A_WORKER))
+  if not (switch and self:admits(switch)) then return end
   self:execute(switch.to)
   if #self.switches == MOST_SWITCHES_KEPT then table.remove(self.switches, 1) end
   table.insert(self.switches, switch)

@@ -4,7 +4,9 @@ local version = require "mw.version"
 
 local cli = {}
 
-local COMMANDS = { "run", "check", "graph", "worker", "bundle", "plan", "inspect", "doctor" }
+local COMMANDS = {
+  "run", "check", "graph", "worker", "bundle", "plan", "simulate", "inspect", "doctor",
+}
 local FAILED, WRONG_USE = 1, 2
 
 ---@return table parser

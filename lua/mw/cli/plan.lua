@@ -1,5 +1,6 @@
 -- `mw plan`: maps tasks to machines, from a file of their expected times.
 local core = require "mw.core"
+local json = require "mw.json"
 
 local plan = {}
 
@@ -40,20 +41,6 @@ function plan.describe(command)
   command:flag("--json", "Write one JSON object.")
 end
 
----The shortest of the usual forms that reads back as the same number.
----@param number number
----@return string
-local function exact(number)
-  local short = ("%.15g"):format(number)
-  return tonumber(short) == number and short or ("%.17g"):format(number)
-end
-
----@param found mw.Plan
-local function write_json(found)
-  io.write('{"makespan": ', exact(found.makespan), ', "lower_bound": ', exact(found.lower_bound),
-    ', "assignment": [', table.concat(found.assignment, ", "), "]}\n")
-end
-
 ---@param found mw.Plan
 ---@return string
 local function verdict(found)
@@ -92,7 +79,7 @@ local function solve(arguments)
   end
   local found = planner.solve(times, { heuristic = arguments.heuristic, seconds = arguments.seconds,
     iterations = arguments.iterations, seed = arguments.seed })
-  if arguments.json then write_json(found) else write_text(found, times) end
+  if arguments.json then io.write(json.encode(found), "\n") else write_text(found, times) end
   return 0
 end
 

@@ -6,9 +6,6 @@ local cells = {}
 
 local SAMPLE = 1 << 16
 
----@class (private) mw.Core
----@field scan_record fun(text: string, at: integer, ...: any): number[]?, integer, string
-
 ---The rows that C may read, which is many times faster. It leaves all that is unusual to Lua.
 ---@class (private) mw.PlainRows
 ---@field line integer the first
