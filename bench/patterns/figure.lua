@@ -2,9 +2,11 @@
 -- the extra cost over the ideal pattern, against the variability of the tasks' times.
 local simulate = require "mw.simulate"
 
--- The paper gives the error of the estimates, and none of the other three.
+-- The paper gives the error of the estimates, and none of the other parameters.
 local WORKERS, EACH, DISTRIBUTION, MEAN_ERROR = 32, 4, "gamma", 0.08
-local SECONDS, STEPS, MOST_VARIABILITY, SEEDS = 10, 10, 0.5, 20
+local SECONDS, STEPS, MOST_VARIABILITY, SEEDS = 10, 10, 1, 20
+-- Past this, the longest task holds up even the ideal pattern, and the curves bend down.
+local MOST_FITTED = 0.7
 local PATTERNS = { "round-robin", "load-balancing", "fastest" }
 local PUBLISHED = { 1.15, 0.49, 0 }
 
@@ -41,10 +43,11 @@ return function()
     local variability = MOST_VARIABILITY * step / STEPS
     local extra = extra_costs(variability)
     print_row(("%.2f"):format(variability), extra, "%.3f")
-    squares = squares + variability ^ 2
-    for i, each in ipairs(extra) do slopes[i] = slopes[i] + variability * each end
+    local weight = variability <= MOST_FITTED and variability or 0
+    squares = squares + weight * variability
+    for i, each in ipairs(extra) do slopes[i] = slopes[i] + weight * each end
   end
   for i, sum in ipairs(slopes) do slopes[i] = sum / squares end
-  print_row("slope", slopes, "%.2f")
+  print_row("slope to " .. MOST_FITTED, slopes, "%.2f")
   print_row("published", PUBLISHED, "%.2f")
 end
