@@ -43,6 +43,9 @@ struct mw_agent {
   size_t unsent;
 };
 
+/* A task this long shares no report with those after it, which would blur its time. */
+static const double TIMED_ALONE = 0.002;
+
 static bool is_inline(const mw_agent *a) { return a->lifeline.fd < 0; }
 
 static void close_report(mw_agent *a) {
@@ -336,12 +339,14 @@ bool mw_agent_succeed(mw_agent *a, mw_slice results) {
   mw_duty_lock(&a->duty);
   mw_buf *out = &a->link.out;
   if (!a->halted) {
-    if (a->reported++ == 0) {
+    bool is_first = a->reported++ == 0;
+    if (is_first) {
       a->report_mark = mw_message_begin(out, MW_RESULTS);
       mw_put_fixed(out, a->ticket | (uint64_t)a->task << 32, 8);
       mw_put_double(out, 0);
     }
     mw_put_slice(out, results);
+    if (is_first && mw_clock() - a->since >= TIMED_ALONE) close_report(a);
   }
   return finish_task(a, results.size);
 }
