@@ -18,6 +18,8 @@
 static const double LOCK_PATIENCE = 1, LOCK_RETRY = 0.01;
 static const long SYNC_NANOSECONDS = 500000000;
 
+const char MW_FILE_IS_HELD[] = "another master is using it";
+
 static int sync_fd(int fd) { return fdatasync(fd) == 0 || errno == EINVAL ? 0 : errno; }
 
 static void pause_between_syncs(mw_file *file) {
@@ -75,7 +77,7 @@ static const char *open_and_lock(mw_file *file, const char *path) {
       return NULL;
     }
   }
-  return "another master is using it";
+  return MW_FILE_IS_HELD;
 }
 
 static void sync_folder(const char *path) {

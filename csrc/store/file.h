@@ -23,6 +23,9 @@ typedef struct {
   int sync_error;
 } mw_file;
 
+/* The reason that mw_file_open gives when it has waited in vain for the lock. */
+extern const char MW_FILE_IS_HELD[];
+
 /* Makes it if need be. NULL on success, and otherwise why not. It must be closed either way. */
 const char *mw_file_open(mw_file *file, const char *path);
 /* Returns any error from taking it to the disk. */
