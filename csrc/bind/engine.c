@@ -56,7 +56,9 @@ static int open_engine(lua_State *L) {
   settings.command = flag(L, "command") ? mw_check_slice(L, -1) : mw_text("");
   settings.init = blob_setting(L, "init");
   settings.benchmark = blob_setting(L, "benchmark");
+  settings.history = flag(L, "history") ? mw_check_history(L, -1) : NULL;
   mw_engine initial = {.limit = settings.largest_value, .is_inline = settings.is_inline};
+  initial.history = settings.history;
   initial.nested = flag(L, "nested");
   initial.seeded = flag(L, "seed");
   initial.seed = mw_mix((uint64_t)lua_tointeger(L, -1));

@@ -169,6 +169,7 @@ int luaopen_mw_core(lua_State *L) {
   mw_open_runner(L);
   mw_open_bound(L);
   mw_open_checkpoint(L);
+  mw_open_history(L);
   lua_pushvalue(L, MODULE);
   lua_setfield(L, LUA_REGISTRYINDEX, REGISTRY_KEY);
   return 1;

@@ -70,6 +70,10 @@ typedef struct {
   mw_key digest;
 } mw_known_callee;
 
+typedef struct {
+  uint64_t blob, code, captures;
+} mw_known_family;
+
 enum { MW_KNOWN_CALLEES = 16 };
 
 /* A pool's half in C. */
@@ -81,6 +85,8 @@ typedef struct {
   const void *paths[2];   /* likewise */
   mw_contents *stored;    /* what its checkpoint held, until Lua has read that */
   mw_known_callee callees[MW_KNOWN_CALLEES];
+  mw_history *history; /* or NULL; its pool keeps it */
+  mw_known_family families[MW_KNOWN_CALLEES];
   bool seeded, is_inline, closed;
   bool is_enrolling; /* `on_worker` is running */
   bool keyed;        /* it has a checkpoint */
@@ -151,6 +157,8 @@ typedef struct {
   mw_options *options;
   mw_key digest; /* of all that goes into a key but the function and its arguments */
   mw_key last_function, last_call;
+  uint64_t name; /* in the history, or 0 */
+  bool has_cost;
   size_t after_count;
   mw_dependency after[];
 } mw_terms_box;
@@ -181,6 +189,22 @@ mw_key mw_key_of_callee(lua_State *L, mw_terms_box *terms, int engine, int funct
 /* The arguments have nil for each future, and `encoded` is their message. */
 mw_key mw_key_of_task(lua_State *L, int engine, mw_key call, uint64_t random, int first, int count,
                       mw_slice encoded);
+
+/* history.c */
+typedef struct {
+  mw_family family;
+  uint64_t arguments;
+} mw_identity;
+
+mw_history *mw_check_history(lua_State *L, int index);
+mw_identity mw_check_identity(lua_State *L, int index);
+/* For the function at that index, which travels as `callee`. */
+mw_family mw_family_of(lua_State *L, const mw_terms_box *terms, int function,
+                       const mw_blob *callee);
+/* With no seconds if the terms have a cost. */
+mw_forecast mw_forecast_under(const mw_terms_box *terms, const mw_family *family,
+                              uint64_t arguments);
+void mw_open_history(lua_State *L);
 
 /* future.c */
 mw_future *mw_future_new(lua_State *L, const mw_state *state, int engine);

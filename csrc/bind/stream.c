@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "bind/state.h"
+#include "codec/likeness.h"
 
 #define STREAM "mw.stream"
 enum { CHUNK_BYTES = 1 << 20, POPPED_AT_ONCE = 32, LONGEST_IN_ADVANCE = 1 << 22 };
@@ -18,6 +19,12 @@ typedef struct {
   uint64_t random;
   mw_key call;
   mw_buf keys; /* of the gathered items, if there is a checkpoint */
+
+  /* With a history. The items of a chunk have one forecast. */
+  mw_family family;
+  mw_buf arguments;        /* a hash for each gathered item */
+  uint64_t next_arguments; /* of the item that is being added */
+  mw_forecast forecast;
 
   mw_buf reports;
   mw_reader unread;
@@ -40,10 +47,13 @@ static int open_stream(lua_State *L) {
   mw_plan plan = mw_push_plan(L, terms, 3, verb);
   mw_key call =
       terms->engine->keyed ? mw_key_of_callee(L, terms, 5, 3, plan.callee) : (mw_key){{0}};
+  mw_family family = {0};
+  if (terms->engine->history) family = mw_family_of(L, terms, 3, plan.callee);
   lua_replace(L, 3);
   stream *s = lua_newuserdatauv(L, sizeof *s, STREAM_PARCEL);
   *s = (stream){
       .terms = terms, .parcel = parcel, .site = plan.site, .random = plan.random, .call = call};
+  s->family = family;
   luaL_setmetatable(L, STREAM);
   lua_insert(L, 4);
   for (int value = STREAM_PARCEL; value >= STREAM_TERMS; value--) lua_setiuservalue(L, 4, value);
@@ -58,6 +68,7 @@ static int close_stream(lua_State *L) {
   s->stream = NULL;
   mw_buf_free(&s->reports);
   mw_buf_free(&s->keys);
+  mw_buf_free(&s->arguments);
   return 0;
 }
 
@@ -65,13 +76,18 @@ static int close_stream(lua_State *L) {
 static void send_chunk(lua_State *L, stream *s) {
   mw_input input = mw_input_of(s->parcel);
   input.keys = (const mw_key *)(void *)s->keys.data;
+  if (s->terms->engine->history) {
+    input.family = &s->family;
+    input.arguments = (const uint64_t *)(void *)s->arguments.data;
+    input.forecast = &s->forecast;
+  }
   uint64_t first = (uint64_t)s->added - s->gathered + 1;
   if (!s->stream || !mw_stream_add(s->stream, first, s->gathered, &input)) {
     if (s->terms->engine->closed) mw_blame(L, "the pool is closed");
     mw_out_of_memory(L);
   }
   s->gathered = 0;
-  s->whole = s->keys.size = 0;
+  s->whole = s->keys.size = s->arguments.size = 0;
   mw_parcel_empty(s->parcel);
 }
 
@@ -96,6 +112,10 @@ static void add_key(lua_State *L, stream *s, int first, int count, size_t size) 
 /* Counts the item that has just been encoded, as the last `size` bytes. */
 static inline size_t count_item(lua_State *L, stream *s, int first, int count, size_t size) {
   if (s->terms->engine->keyed) add_key(L, s, first, count, size);
+  if (s->terms->engine->history) {
+    mw_put(&s->arguments, &s->next_arguments, sizeof s->next_arguments);
+    if (s->arguments.failed) mw_out_of_memory(L);
+  }
   s->added++;
   s->gathered++;
   s->whole = s->parcel->bytes.size;
@@ -143,8 +163,17 @@ static inline size_t put_small_item(lua_State *L, stream *s, int first, int coun
   return count_item(L, s, first, count, out->data[start]);
 }
 
+/* Comes before the item is encoded, since it may begin a new chunk. */
+static void foresee_item(lua_State *L, stream *s, int first, int count) {
+  s->next_arguments = mw_likeness(L, &mw_state_of(L)->codec, first, count);
+  mw_forecast forecast = mw_forecast_under(s->terms, &s->family, s->next_arguments);
+  if (!mw_forecast_equals(&forecast, &s->forecast)) flush_items(L, s);
+  s->forecast = forecast;
+}
+
 /* An item that waits for a future is a chunk of its own. Returns its size. */
 static inline size_t add_item(lua_State *L, stream *s, int first, int count) {
+  if (s->terms->engine->history) foresee_item(L, s, first, count);
   size_t size = put_small_item(L, s, first, count);
   if (size > 0 || !has_future(L, first, count)) {
     if (size == 0) size = put_item(L, s, first, count);

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "bind/state.h"
+#include "codec/likeness.h"
 
 enum { TERMS_ENGINE = 1, TERMS_AFTER };
 
@@ -40,7 +41,9 @@ static int new_terms(lua_State *L) {
     box->after[i] = (mw_dependency){mw_to_call(L, -1), 0};
     check_same_pool(L, engine, box->after[i].call);
   }
-  lua_getfield(L, 2, "name");
+  box->has_cost = mw_number_field(L, 2, "cost", -1) >= 0;
+  if (lua_getfield(L, 2, "name") == LUA_TSTRING && engine->history)
+    box->name = mw_likeness(L, &mw_state_of(L)->codec, lua_gettop(L), 1);
   mw_terms terms = {.groups = (const mw_group_id *)(const void *)groups.data,
                     .group_count = groups.size / sizeof(mw_group_id),
                     .priority = number_field(L, "priority"),
@@ -179,7 +182,24 @@ typedef struct {
   int engine; /* on the stack */
   mw_plan plan;
   mw_key key;
+  mw_identity identity; /* with a history */
 } intent;
+
+static inline mw_call *submit_input(const mw_terms_box *terms, const mw_plan *plan,
+                                    const mw_identity *identity, const mw_input *input) {
+  if (!terms->engine->history) return mw_call_submit(plan, input);
+  mw_forecast forecast = mw_forecast_under(terms, &identity->family, identity->arguments);
+  mw_input known = *input;
+  known.family = &identity->family;
+  known.arguments = &identity->arguments;
+  known.forecast = &forecast;
+  return mw_call_submit(plan, &known);
+}
+
+static void identify(lua_State *L, intent *to, int function, int first, int count) {
+  to->identity.family = mw_family_of(L, to->terms, function, to->plan.callee);
+  to->identity.arguments = mw_likeness(L, &mw_state_of(L)->codec, first, count);
+}
 
 static mw_call *submit_any(lua_State *L, const intent *to, int first, int count) {
   mw_codec *codec = &mw_state_of(L)->codec;
@@ -193,7 +213,7 @@ static mw_call *submit_any(lua_State *L, const intent *to, int first, int count)
   mw_input input = mw_input_of(parcel);
   mw_key key = mw_key_of_task(L, to->engine, to->key, to->plan.random, first, count, input.bytes);
   if (to->terms->engine->keyed) input.keys = &key;
-  mw_call *call = mw_call_submit(&to->plan, &input);
+  mw_call *call = submit_input(to->terms, &to->plan, &to->identity, &input);
   lua_settop(L, parcel_index);
   mw_parcel_return(L, codec, parcel_index);
   return call;
@@ -217,7 +237,7 @@ static inline mw_call *push_submitted(lua_State *L, const intent *to, int first,
                       .keys = engine->keyed ? &key : NULL};
     if (engine->keyed)
       key = mw_key_of_task(L, to->engine, to->key, to->plan.random, first, count, input.bytes);
-    future->call = mw_call_submit(&to->plan, &input);
+    future->call = submit_input(to->terms, &to->plan, &to->identity, &input);
   } else {
     future->call = submit_any(L, to, first, count);
   }
@@ -237,16 +257,17 @@ static int submit(lua_State *L) {
   to.plan = mw_push_plan(L, terms, FUNCTION, "submit");
   if (terms->engine->keyed)
     to.key = mw_key_of_callee(L, terms, to.engine, FUNCTION, to.plan.callee);
+  if (terms->engine->history) identify(L, &to, FUNCTION, ARGUMENTS, count);
   mw_call *call = push_submitted(L, &to, ARGUMENTS, count);
   if (terms->engine->nested) mw_await(L, to.engine, (mw_goal){.call = call}, INFINITY);
   return 1;
 }
 
-/* (view, sealed function, its digest, identity, rank or nil, task): a driver's task. Returns its
- * future, and the subject of the news of its settling. */
+/* (view, sealed function, its digest, identity, rank or nil, task, the user's function): a driver's
+ * task. Returns its future, and the subject of the news of its settling. */
 static int add(lua_State *L) {
-  enum { CALLEE = 2, DIGEST, IDENTITY, RANK, TASK };
-  lua_settop(L, TASK);
+  enum { CALLEE = 2, DIGEST, IDENTITY, RANK, TASK, FUNCTION };
+  lua_settop(L, FUNCTION);
   const mw_terms_box *terms = mw_push_terms(L, 1, "add");
   const mw_engine *engine = terms->engine;
   intent to = {
@@ -260,15 +281,17 @@ static int add(lua_State *L) {
                       .watched = true,
                       .is_ranked = !lua_isnil(L, RANK),
                       .rank = lua_tonumber(L, RANK)};
+  if (engine->history) identify(L, &to, FUNCTION, TASK, 1);
   lua_pushinteger(L, (lua_Integer)(uintptr_t)push_submitted(L, &to, TASK, 1));
   return 2;
 }
 
-/* (view, sealed function, the job as its argument, permit, key, stored results, rank, pauses), of
- * which the last five may be nil. Returns its future. */
+/* (view, sealed function, the job as its argument, permit, key, stored results, rank, pauses,
+ * identity), of which all from the permit on may be nil. Returns its future. */
 static int submit_job(lua_State *L) {
-  enum { CALLEE = 2, JOB, PERMIT, KEY, STORED, RANK, PAUSES };
-  lua_settop(L, PAUSES);
+  enum { CALLEE = 2, JOB, PERMIT, KEY, STORED, RANK, PAUSES, IDENTITY };
+  lua_settop(L, IDENTITY);
+  mw_identity identity = lua_isnil(L, IDENTITY) ? (mw_identity){0} : mw_check_identity(L, IDENTITY);
   mw_state *state = mw_state_of(L);
   const mw_terms_box *terms = mw_push_terms(L, 1, "exec");
   int engine = lua_gettop(L);
@@ -292,7 +315,7 @@ static int submit_job(lua_State *L) {
   mw_key key = mw_to_key(L, KEY);
   if (terms->engine->keyed && plan.permit) input.keys = &key;
   if (!lua_isnil(L, STORED)) input.stored = mw_check_slice(L, STORED);
-  future->call = mw_call_submit(&plan, &input);
+  future->call = submit_input(terms, &plan, &identity, &input);
   lua_settop(L, parcel_index);
   mw_parcel_return(L, &state->codec, parcel_index);
   if (!future->call) mw_out_of_memory(L);

@@ -32,7 +32,6 @@ mw_options *mw_options_new(mw_master *m, const mw_terms *terms) {
                           .timeout = terms->timeout,
                           .deadline = terms->deadline,
                           .inner_deadline = fmin(terms->deadline, terms->inner_deadline)};
-  frexp(terms->cost, &options->magnitude);
   memcpy(options->name, terms->name, name_size);
   return options;
 }
@@ -42,20 +41,38 @@ static double time_in(double seconds) {
   return isinf(seconds) ? 0 : fmax(mw_clock() + seconds, DBL_MIN);
 }
 
-/* Adds a user to the plan's options, or makes a copy with what is the call's own. Needs the lock.
- */
-static mw_options *take_options(const mw_plan *plan) {
+/* The files that a task will read may be known better than by a forecast. */
+static void heed_forecast(mw_options *own, const mw_forecast *forecast) {
+  own->forecast = *forecast;
+  own->rules.bytes = fmax(own->rules.bytes, forecast->input) + forecast->output;
+  own->rules.is_timed = forecast->seconds > 0;
+  if (own->rules.is_timed) own->rules.cost = forecast->seconds;
+}
+
+/* Adds a user to the plan's options, or makes a copy with what is the call's own. The forecast may
+ * be NULL. Needs the lock. */
+static mw_options *take_options(const mw_plan *plan, const mw_forecast *forecast) {
   mw_options *options = plan->options;
   bool starts_clock = !isinf(options->inner_deadline) && options->rules.due == 0;
-  if (!plan->is_ranked && !plan->permit && !plan->pauses && !starts_clock) {
-    options->users++;
-    return options;
+  bool can_share = !plan->is_ranked && !plan->permit && !plan->pauses && !starts_clock;
+  bool is_forecast = forecast && !mw_forecast_equals(forecast, &options->forecast);
+  mw_options *shared = is_forecast ? options->latest : options;
+  if (can_share && shared && (!is_forecast || mw_forecast_equals(forecast, &shared->forecast))) {
+    shared->users++;
+    return shared;
   }
   size_t size = sizeof *options + strlen(options->name) + 1;
   mw_options *own = malloc(size);
   if (!own) return NULL;
   memcpy(own, options, size);
   own->users = 1;
+  own->origin = can_share ? options : NULL;
+  own->latest = NULL;
+  if (can_share) {
+    options->latest = own;
+    options->users++;
+  }
+  if (is_forecast) heed_forecast(own, forecast);
   own->rules.rank = plan->rank;
   own->is_ranked = plan->is_ranked;
   own->permit = mw_blob_retain(plan->permit);
@@ -72,9 +89,11 @@ static mw_options *take_options(const mw_plan *plan) {
 const char *mw_options_name(const mw_options *options) { return options->name; }
 
 static void drop_options(mw_options *options) {
-  if (--options->users > 0) return;
-  options->next_unused = options->master->unused_options;
-  options->master->unused_options = options;
+  for (; options && --options->users == 0; options = options->origin) {
+    if (options->origin && options->origin->latest == options) options->origin->latest = NULL;
+    options->next_unused = options->master->unused_options;
+    options->master->unused_options = options;
+  }
 }
 
 void mw_options_release(mw_options *options) {
@@ -121,9 +140,12 @@ void mw_call_strip(mw_call *call) {
 }
 
 /* Closures of one function share their code, which is a callee's first need. */
-static uint8_t kind_of(const mw_plan *plan) {
+static uint8_t kind_of(const mw_plan *plan, const mw_forecast *forecast) {
   const mw_blob *code = plan->callee->need_count > 0 ? plan->callee->needs[0] : plan->callee;
-  return mw_kind(code->id, plan->options->magnitude);
+  double cost = forecast && forecast->seconds > 0 ? forecast->seconds : plan->options->rules.cost;
+  int magnitude = 0;
+  if (cost > 0) frexp(cost, &magnitude);
+  return mw_kind(code->id, magnitude);
 }
 
 /* Needs no lock. */
@@ -134,7 +156,7 @@ static bool prepare(mw_call *call, const mw_plan *plan, unsigned count, const mw
   job->rules = &plan->options->rules;
   job->count = (uint16_t)count;
   job->bytes = bytes < UINT32_MAX ? (uint32_t)bytes : UINT32_MAX;
-  job->kind = kind_of(plan);
+  job->kind = kind_of(plan, input->forecast);
   job->edges = edges > 0 ? calloc(edges, sizeof(mw_edge) + sizeof(uint32_t)) : NULL;
   job->edge_count = (uint32_t)edges;
   if ((edges > 0 && !job->edges) || !mw_data_set(&call->data, input->bytes, input->needs)) {
@@ -151,6 +173,10 @@ static bool prepare(mw_call *call, const mw_plan *plan, unsigned count, const mw
   call->watched = plan->watched;
   call->is_keyed = input->keys != NULL;
   if (input->keys) memcpy(keys_of(call), input->keys, count * sizeof(mw_key));
+  if (input->family) {
+    kin_of(call)->family = *input->family;
+    memcpy(kin_of(call)->arguments, input->arguments, count * sizeof(uint64_t));
+  }
   return true;
 }
 
@@ -160,8 +186,8 @@ static bool is_among_first(const mw_master *m) {
   return m->unturned <= (workers <= MW_FEW_WORKERS ? workers : 1);
 }
 
-static bool enter(mw_master *m, mw_call *call, const mw_plan *plan) {
-  mw_options *options = take_options(plan);
+static bool enter(mw_master *m, mw_call *call, const mw_plan *plan, const mw_input *input) {
+  mw_options *options = take_options(plan, input->forecast);
   if (options)
     call->job.rules = &options->rules;
   else
@@ -193,7 +219,7 @@ mw_call *mw_call_submit(const mw_plan *plan, const mw_input *input) {
   bool prepared = call && prepare(call, plan, 1, input);
   if (call && !prepared) mw_slab_give(&m->calls, call);
   m->vetted = input->stored.size > 0 && input->keys ? input : NULL;
-  bool entered = prepared && enter(m, call, plan);
+  bool entered = prepared && enter(m, call, plan, input);
   m->vetted = NULL;
   mw_duty_hand_over(&m->duty);
   return entered ? call : NULL;
@@ -225,7 +251,7 @@ bool mw_call_amend(mw_call *call, const mw_plan *plan) {
   mw_master *m = plan->options->master;
   mw_duty_lock(&m->duty);
   bool open = call->job.open > 0;
-  mw_options *old = options_of(call), *options = open ? take_options(plan) : NULL;
+  mw_options *old = options_of(call), *options = open ? take_options(plan, &old->forecast) : NULL;
   if (options) {
     if (options->due > 0 && old->due > 0) options->rules.due = options->due = old->due;
     mw_sched_amend(m->sched, &call->job, &options->rules);
@@ -268,7 +294,7 @@ mw_stream *mw_stream_open(const mw_plan *plan) {
   mw_list_init(&stream->chunks);
   mw_duty *duty = &plan->options->master->duty;
   mw_duty_lock(duty);
-  stream->plan.options = take_options(plan); /* all its tasks have one deadline */
+  stream->plan.options = take_options(plan, NULL); /* all its tasks have one deadline */
   mw_duty_unlock(duty);
   if (!stream->plan.options) {
     free(stream);
@@ -279,7 +305,7 @@ mw_stream *mw_stream_open(const mw_plan *plan) {
 }
 
 bool mw_stream_add(mw_stream *stream, uint64_t index, unsigned count, const mw_input *input) {
-  mw_chunk *chunk = calloc(1, sizeof *chunk + (input->keys ? count * sizeof(mw_key) : 0));
+  mw_chunk *chunk = calloc(1, sizeof *chunk + trailer_size(count, input->keys, input->family));
   if (chunk) chunk->call.is_chunk = true;
   if (!chunk || !prepare(&chunk->call, &stream->plan, count, input)) {
     free(chunk);
@@ -291,7 +317,7 @@ bool mw_stream_add(mw_stream *stream, uint64_t index, unsigned count, const mw_i
   mw_master *m = stream->plan.options->master;
   mw_duty_lock(&m->duty);
   mw_list_add(&stream->chunks, &chunk->link);
-  bool entered = enter(m, &chunk->call, &stream->plan);
+  bool entered = enter(m, &chunk->call, &stream->plan, input);
   mw_duty_hand_over(&m->duty);
   return entered;
 }

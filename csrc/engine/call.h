@@ -60,6 +60,11 @@ typedef struct {
   size_t dependency_count;
   const mw_key *keys; /* each task's in the checkpoint, all zeros if it has none; or NULL */
   mw_slice stored; /* with a permit and a key: results that need not be computed again; or empty */
+  /* With a history: who the tasks are, with a hash of each one's arguments, and what is expected of
+   * each. The forecast's seconds replace the options' cost, unless they are 0. */
+  const mw_family *family;
+  const uint64_t *arguments;
+  const mw_forecast *forecast;
 } mw_input;
 
 /* A task that ended after its deadline. */

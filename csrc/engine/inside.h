@@ -35,18 +35,21 @@ struct mw_options {
   mw_rules rules;
   mw_master *master;
   mw_options *next_unused;
+  /* Calls in a row that differ from their options only by one forecast share a copy. That is a user
+   * of its `origin`, whose `latest` it is until it has no users itself. */
+  mw_options *origin, *latest;
+  mw_forecast forecast; /* that the rules include */
   size_t users;
   double timeout;
   double deadline, inner_deadline; /* as in mw_terms */
   double due;                      /* a call's deadline on the clock, or 0 */
-  int magnitude;                   /* of the cost */
   mw_blob *permit;                 /* may be NULL */
   bool is_ranked, pauses;
   char name[];
 };
 
 /* A million of these may be queued, so every byte counts. The positions of its dependencies follow
- * the job's edges, and its keys follow it. */
+ * the job's edges, and its keys and then its kin follow it. */
 struct mw_call {
   mw_job job;
   mw_blob *callee;
@@ -75,6 +78,20 @@ static inline mw_call *call_of(const mw_job *job) { return MW_OWNER(job, mw_call
 static inline mw_chunk *chunk_of(mw_call *call) { return MW_OWNER(call, mw_chunk, call); }
 static inline mw_key *keys_of(mw_call *call) {
   return call->is_chunk ? (mw_key *)(chunk_of(call) + 1) : (mw_key *)(call + 1);
+}
+
+/* Who a call's tasks are in the history. */
+typedef struct {
+  mw_family family;
+  uint64_t arguments[];
+} mw_kin;
+
+static inline mw_kin *kin_of(mw_call *call) {
+  return (mw_kin *)(void *)(keys_of(call) + (call->is_keyed ? call->job.count : 0));
+}
+static inline size_t trailer_size(unsigned count, bool has_keys, bool has_kin) {
+  return (has_keys ? count * sizeof(mw_key) : 0) +
+         (has_kin ? sizeof(mw_kin) + count * sizeof(uint64_t) : 0);
 }
 static inline mw_options *options_of(const mw_call *call) {
   return MW_OWNER(call->job.rules, mw_options, rules);
@@ -206,6 +223,7 @@ struct mw_master {
   /* What lies behind the event that the scheduler is being told of. */
   mw_reader results;
   unsigned results_passed, results_count;
+  double results_seconds;
   mw_slice thrown, reused;
   const mw_input *vetted; /* the one being submitted, if the owner judges what is stored for it */
   const char *reason;
@@ -329,6 +347,10 @@ double mw_pattern_announce_census(mw_master *m);
 void mw_pattern_await_burst(mw_master *m, const mw_job *job);
 void mw_pattern_note_end(mw_master *m, mw_tasks tasks);
 void mw_pattern_tell_misses(mw_master *m);
+
+/* history.c */
+/* For tasks of the report being read, whose results take that many bytes together. */
+void mw_history_note_results(mw_master *m, mw_tasks tasks, mw_verdict verdict, size_t bytes);
 
 /* tally.c */
 /* Accounts for the time since the last call, in which no worker's state has changed. */

@@ -130,10 +130,11 @@ mw_master *mw_master_open(const mw_settings *settings) {
   mw_blob_retain(settings->init);
   mw_blob_retain(settings->benchmark);
   if (settings->is_inline) m->settings.policy.lost_after = INFINITY;
+  if (mw_history_retain(settings->history)) mw_history_begin(settings->history);
   m->users = 1;
   m->pid = getpid();
   m->news_bell = MW_NO_BELL;
-  mw_slab_init(&m->calls, sizeof(mw_call) + (settings->journal ? sizeof(mw_key) : 0));
+  mw_slab_init(&m->calls, sizeof(mw_call) + trailer_size(1, settings->journal, settings->history));
   mw_list_init(&m->peers);
   mw_list_init(&m->open_link);
   m->sched =
@@ -166,6 +167,9 @@ static uint64_t shut_down(mw_master *m) {
   mw_outlet_finish(&m->output);
   mw_outlet_finish(&m->errors);
   mw_checkpoint_close(m);
+  if (m->settings.history) mw_history_end(m->settings.history);
+  mw_history_release(m->settings.history);
+  m->settings.history = NULL;
   mw_groups_free(m);
   mw_blob_release(m->settings.init);
   mw_blob_release(m->settings.benchmark);

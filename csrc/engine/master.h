@@ -6,6 +6,7 @@
 #include "base/blob.h"
 #include "engine/agent.h"
 #include "sched/pattern.h"
+#include "store/forecast.h"
 #include "store/journal.h"
 
 typedef struct mw_master mw_master;
@@ -23,6 +24,7 @@ typedef struct {
   mw_slice command;        /* a local worker's words, each ending in a zero byte */
   mw_blob *init, *benchmark;
   mw_journal *journal; /* may be NULL; the master takes it over, even if it fails to open */
+  mw_history *history; /* may be NULL; it is saved when the master closes */
   bool (*begins_plainly)(mw_slice results); /* with a value that has no parts */
   const void *keeper;                       /* see mw_master_close_all */
 } mw_settings;

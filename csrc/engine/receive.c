@@ -48,6 +48,7 @@ static bool on_results(mw_master *m, mw_peer *p, mw_reader *in) {
   m->results = mw_read(mw_get_slices(in, count));
   m->results_passed = 0;
   m->results_count = count;
+  m->results_seconds = seconds;
   return !in->failed && mw_sched_done(m->sched, p->id, ticket, first, count, seconds);
 }
 

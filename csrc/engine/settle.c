@@ -11,6 +11,7 @@ static mw_slice fresh_results(mw_master *m, mw_tasks tasks, mw_verdict verdict) 
   mw_slice slices =
       is_rest ? mw_get(&m->results, mw_left(&m->results)) : mw_get_slices(&m->results, tasks.count);
   if (call_of(tasks.job)->is_keyed) mw_checkpoint_results(m, tasks, slices);
+  if (m->settings.history) mw_history_note_results(m, tasks, verdict, slices.size);
   return slices;
 }
 

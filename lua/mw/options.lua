@@ -45,6 +45,7 @@ local options = {}
 ---@field pattern? "load-balancing"|"round-robin"|"fastest"|"planned"|"adaptive"|string
 ---@field objective? mw.Objective What the pattern aims at. Default `"throughput"`.
 ---@field log? string A path for the run's events, as JSON Lines.
+---@field history? string A path. Times that are kept there stand in for a missing `cost`.
 ---@field max_transfers? integer Files that travel to or from remote workers at once. Default 16.
 ---@field max_value_size? integer Bytes in one encoded value. Default 1 GiB.
 
@@ -192,6 +193,7 @@ local POOL = {
   end, PATTERN.default),
   objective = one_of { "throughput", "latency", "deadline" },
   log = rule("path", is_path),
+  history = rule("path", is_path),
   max_transfers = rule("count of at least 1", function(value)
     return check.whole(value, 1, 1 << 20)
   end, 16),
@@ -284,6 +286,10 @@ function options.check_pool(settings, verb, takes_defaults)
     need("listen", "it needs 'listen' with a tcp:// address", " with a tcp:// address")
   elseif is_remote and settings.name and not POOL.name.accepts(settings.name) then
     refuse("name", POOL.name.expected .. " expected")
+  elseif settings.history and settings.history == settings.checkpoint then
+    refuse("history", "the checkpoint has that path")
+  elseif settings.history and settings.history == settings.log then
+    refuse("history", "the log has that path")
   end
   if settings.launch and lazy.require("mw.launch").is_dry(settings.launch) then
     settings.checkpoint = nil -- it must be left as it is

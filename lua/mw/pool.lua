@@ -51,6 +51,7 @@ local pool = {}
 ---@field _agenda mw.Agenda
 ---@field _adapter? mw.Adapter
 ---@field _log? mw.Log
+---@field _history? mw.History
 ---@field _nested boolean?
 ---@field _most integer
 ---@field _bounds mw.Bound[]
@@ -204,6 +205,7 @@ end
 function Pool:close()
   check_self(self, "close")
   if self._engine:is_closed() then return 0 end
+  if self._history then self._adapter:observe() end
   local cancelled = self._engine:close()
   if self._log then self:_close_log() end
   attend.to(self)
@@ -224,17 +226,21 @@ function Pool:__tostring()
     :format(workers, workers == 1 and "" or "s", stats.unfinished, stats.done, stats.failed)
 end
 
----A pool that balances its load for throughput needs none of this loaded.
+---A pool that balances its load for throughput, and keeps no history, needs none of this loaded.
 ---@param self mw.Pool
 local function set_pattern(self)
-  local settings, log = self._settings, self._log
-  if settings.pattern == "load-balancing" and settings.objective == "throughput" then return end
+  local settings, log, history = self._settings, self._log, self._history
+  local is_plain = settings.pattern == "load-balancing" and settings.objective == "throughput"
+  if is_plain and not history then return end
+  local overheads = history and lazy.require "mw.history.overheads"
   self._adapter = lazy.require("mw.adapt").new(self._engine, {
     pattern = settings.pattern,
     objective = settings.objective,
     clock = core.clock,
     most_workers = function() return self._most end,
     on_switch = log and function(switch) log:write("switch", switch) end,
+    corrections = overheads and overheads.corrections(history),
+    on_overhead = overheads and overheads.recorder(history),
   })
 end
 
@@ -257,6 +263,7 @@ local function open(settings, role)
   local self = setmetatable({
     _settings = settings,
     _nested = nested,
+    _history = settings.history and lazy.require("mw.history").open(settings.history),
     _agenda = attend.new_agenda(),
     _handles = setmetatable({}, { __mode = "v" }),
     _most = 0,
@@ -279,6 +286,7 @@ local function open(settings, role)
     discreet = role.discreet,
     seed = settings.seed,
     checkpoint = settings.checkpoint,
+    history = self._history,
     fresh = settings.resume == "fresh",
     driven = role.driven,
     init = settings.init and self:_seal("the 'init' function", settings.init),

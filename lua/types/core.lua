@@ -144,6 +144,7 @@ function core.count_registration() end
 ---@field transfers? integer
 ---@field one_at_a_time? boolean
 ---@field discreet? boolean
+---@field history? mw.History
 ---@field init? mw.Share
 ---@field benchmark? mw.Share
 
@@ -270,9 +271,10 @@ function core.terms(engine, options, group_ids, after, digest) end
 ---@param identity integer
 ---@param rank? number
 ---@param task any
+---@param own_work function
 ---@return mw.Future future
 ---@return integer subject
-function core.add(view, work, digest, identity, rank, task) end
+function core.add(view, work, digest, identity, rank, task, own_work) end
 
 ---Puts an open task under the view's options and this rank.
 ---@param view mw.View
@@ -352,8 +354,9 @@ function core.new_list(length) end
 ---@param stored? string results that need not be computed again
 ---@param rank? number
 ---@param pauses? boolean
+---@param identity? string in the history
 ---@return mw.Future
-function core.submit_job(view, task, order, permit, key, stored, rank, pauses) end
+function core.submit_job(view, task, order, permit, key, stored, rank, pauses, identity) end
 
 ---The oldest stored results under the key that have not been given yet.
 ---@param key string

@@ -2,6 +2,7 @@
 local check = require "mw.check"
 local core = require "mw.core"
 local defaults = require "mw.defaults"
+local history = require "mw.history"
 local listen = require "mw.listen"
 local load = require "mw.workflow.load"
 local options = require "mw.options"
@@ -76,7 +77,7 @@ end
 -- The functions that set up a pool, and the status if they refuse.
 local SET_UP = {
   [options.check_pool] = WRONG_USE, [listen.find_key] = WRONG_USE,
-  [listen.start] = FAILED, [core.open] = FAILED,
+  [listen.start] = FAILED, [core.open] = FAILED, [history.open] = FAILED,
 }
 
 ---For a message handler: nil unless the error is a refusal to set up a pool.

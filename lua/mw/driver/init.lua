@@ -169,7 +169,7 @@ function Run:prepare(task_options)
     saved, digest = self.saver:find(), self.saver.work
   end
   local work = d.pool:_seal("the 'work' function", wrap(given.work, d.bound), true)
-  self.queue = queue.new(d.pool:with(task_options), work, digest, given.order)
+  self.queue = queue.new(d.pool:with(task_options), work, digest, given.order, given.work)
   return saved
 end
 

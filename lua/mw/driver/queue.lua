@@ -27,6 +27,7 @@ codec.forbid(Task, "it is the handle of a driver's task")
 
 ---@class (private) mw.Queue
 ---@field view mw.View
+---@field own_work function the user's, by which the history knows its tasks
 ---@field work mw.Share
 ---@field digest? string
 ---@field order mw.Order
@@ -43,10 +44,11 @@ Queue.__index = Queue
 ---@param work mw.Share
 ---@param digest? string
 ---@param order mw.Order
+---@param own_work function
 ---@return mw.Queue
-function queue.new(view, work, digest, order)
+function queue.new(view, work, digest, order, own_work)
   return setmetatable({
-    view = view, work = work, digest = digest, order = order,
+    view = view, work = work, digest = digest, order = order, own_work = own_work,
     tasks = {}, count = 0, added = 0, oldest = 1, finished = {}, heaps = {},
   }, Queue)
 end
@@ -89,8 +91,8 @@ function Queue:add(value, identity, key, task_options, sent)
   }, Task)
   if sent == nil then sent = value end
   if pool._stored and CAN_CHANGE[type(sent)] then task._sealed = pool:_seal("the task", sent) end
-  local future, subject =
-    core.add(self:view_for(task), self.work, self.digest, identity, self:rank(task), sent)
+  local future, subject = core.add(self:view_for(task), self.work, self.digest, identity,
+    self:rank(task), sent, self.own_work)
   task._future, pool._agenda.watches[subject] = future, task
   if #self.tasks > 2 * self.count + 64 then self.tasks, self.oldest = self:list(), 1 end
   self.tasks[#self.tasks + 1], self.added, self.count = task, number, self.count + 1

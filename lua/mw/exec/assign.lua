@@ -51,6 +51,7 @@ local assign = {}
 ---@field key? string in the checkpoint
 ---@field stored? string its result, which is known
 ---@field rank? number
+---@field identity? string in the history
 ---@field pauses? boolean the pool, if it succeeds
 
 local NULL = require("mw.exec.job").NULL
@@ -119,7 +120,8 @@ local task
 function assign.to(view, job, how)
   task = task or core.seal("a job", math.maxinteger, false, worker.perform_job)
   local order, permit = describe(job, how)
-  return core.submit_job(view, task, order, permit, how.key, how.stored, how.rank, how.pauses)
+  return core.submit_job(view, task, order, permit, how.key, how.stored, how.rank, how.pauses,
+    how.identity)
 end
 
 return assign

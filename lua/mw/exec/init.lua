@@ -3,6 +3,7 @@ local assign = require "mw.exec.assign"
 local command = require "mw.exec.command"
 local core = require "mw.core"
 local job = require "mw.exec.job"
+local lazy = require "mw.lazy"
 local manifest = require "mw.exec.manifest"
 local options = require "mw.options"
 local view = require "mw.view"
@@ -64,7 +65,13 @@ function exec.submit(self, given)
       program and program.digest)
     how.traces, how.stored = true, take_stored(target, how.key --[[@as string]])
   end
-  return assign.to(target, made, how)
+  local history = not how.stored and self._pool._history
+  if not history then return assign.to(target, made, how) end
+  local jobs = lazy.require "mw.history.jobs"
+  how.identity = jobs.identify(made, target._options.name)
+  local future = assign.to(target, made, how)
+  jobs.watch_files(history, how.identity, made, future)
+  return future
 end
 
 return exec

@@ -20,7 +20,7 @@ local function as_list(value) return type(value) == "table" and value or { value
 ---@param verb string
 ---@return mw.Prediction[]
 local function predict_all(given, sweep, verb)
-  local phases, found = work.read(given, sweep.seed, verb), {}
+  local phases, found = work.read(given, sweep.seed, verb, sweep.history), {}
   local counts, patterns = as_list(sweep.workers), as_list(sweep.pattern)
   for _, workers in ipairs(counts) do
     for _, pattern in ipairs(patterns) do

@@ -23,6 +23,7 @@ local simulate_options = {}
 ---@field overhead? number A worker's seconds on each task, besides the task's own.
 ---@field benchmark? boolean Whether the speeds are known from the start.
 ---@field seed? integer Default 1.
+---@field history? string A pool's, for the times and bytes that a workflow does not state.
 
 ---@class mw.Distribution
 ---@field tasks integer
@@ -93,6 +94,7 @@ local PLATFORM = {
   error = variability(),
   overhead = seconds(),
   benchmark = BOOLEAN,
+  history = options.POOL.history,
   seed = rule("integer", options.POOL.seed.accepts, 1),
 }
 

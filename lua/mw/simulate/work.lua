@@ -82,16 +82,38 @@ local function of_times(times, verb)
 end
 
 ---@param files? mw.RecordedFile[]
----@return number
+---@return number?
 local function bytes_of(files)
-  local bytes = 0
-  for _, file in ipairs(files or {}) do bytes = bytes + (file.bytes or 0) end
+  local bytes
+  for _, file in ipairs(files or {}) do bytes = file.bytes and (bytes or 0) + file.bytes or bytes end
   return bytes
 end
 
+local UNKNOWN = { input = 0, output = 0 }
+
 ---@param graph mw.Graph sealed
+---@param history? mw.History
+---@return table<mw.FlowStep, mw.StepForecast>
+---@return number seconds of a step with neither a cost nor a record
+local function recall(graph, history)
+  if not history then return {}, 1 end
+  local forecasts, mean = lazy.require("mw.workflow.times").apply(graph, history)
+  local unknown, guess = 0, mean or 1
+  for _, step in ipairs(graph.steps) do
+    if not (step.cost or step.is_done or forecasts[step]) then unknown = unknown + 1 end
+  end
+  if unknown > 0 then
+    core.say(("the history has no time for %d of %d tasks; each is taken to last %.3g s")
+      :format(unknown, #graph.steps, guess))
+  end
+  return forecasts, guess
+end
+
+---@param graph mw.Graph sealed
+---@param history? mw.History
 ---@return mw.Phase
-local function of_graph(graph)
+local function of_graph(graph, history)
+  local forecasts, guess = recall(graph, history)
   local phase, place = {
     count = #graph.order, are_programs = true, seconds = {}, has_costs = {}, input = {},
     output = {}, priority = {}, deadline = {}, inner_deadline = {}, cores = {}, parent_count = {},
@@ -99,12 +121,15 @@ local function of_graph(graph)
   }, {}
   for i, step in ipairs(graph.order) do
     ---@cast step mw.RecordedStep
-    if (step.cost or 1) > options.LONGEST then
+    local forecast = forecasts[step] or UNKNOWN
+    local cost = step.cost or forecast.seconds
+    if (cost or guess) > options.LONGEST then
       problem.raise(step.where, "task '%s' takes more than 1e9 seconds", step.name)
     end
-    place[step], phase.seconds[i] = i, step.is_done and 0 or step.cost or 1
-    phase.has_costs[i] = step.cost ~= nil
-    phase.input[i], phase.output[i] = bytes_of(step.input_files), bytes_of(step.output_files)
+    place[step], phase.seconds[i] = i, step.is_done and 0 or cost or guess
+    phase.has_costs[i] = cost ~= nil
+    phase.input[i] = bytes_of(step.input_files) or forecast.input
+    phase.output[i] = bytes_of(step.output_files) or forecast.output
     phase.priority[i], phase.cores[i] = step.priority or 0, step.job and step.job.options.cores or 0
     phase.deadline[i], phase.inner_deadline[i] = step.deadline, step.latest_end
     phase.parent_count[i] = #step.parents
@@ -117,14 +142,15 @@ end
 ---@param seed integer
 ---@param number integer
 ---@param verb string
+---@param history? mw.History
 ---@return mw.Phase
-local function read_phase(given, seed, number, verb)
+local function read_phase(given, seed, number, verb, history)
   if type(given) == "string" then
-    return of_graph(lazy.require("mw.workflow.load").file(given))
+    return of_graph(lazy.require("mw.workflow.load").file(given), history)
   end
   check.argument(type(given) == "table", 1, verb,
     "workflow, its file, distribution or list of times", given)
-  if rawget(given, "_graph") then return of_graph(given._graph:seal()) end
+  if rawget(given, "_graph") then return of_graph(given._graph:seal(), history) end
   if given[1] ~= nil then return of_times(given, verb) end
   return of_distribution(options.distribution(given, verb), seed, number)
 end
@@ -133,8 +159,13 @@ end
 ---@param given any
 ---@param seed integer
 ---@param verb string
+---@param history_file? string
 ---@return mw.Phase[] phases with no costs yet
-function work.read(given, seed, verb)
+function work.read(given, seed, verb, history_file)
+  if history_file and not core.files.look(history_file) then
+    problem.raise(nil, "cannot open history '%s': there is no such file", history_file)
+  end
+  local history = history_file and lazy.require("mw.history").open(history_file) or nil
   local list = type(given) == "table" and rawget(given, "phases")
   if list then
     local is_list = type(list) == "table" and #list > 0 and next(given, (next(given))) == nil
@@ -142,7 +173,7 @@ function work.read(given, seed, verb)
   end
   local phases = {}
   for i = 1, list and #list or 1 do
-    phases[i] = read_phase((list or { given })[i], seed, i, verb)
+    phases[i] = read_phase((list or { given })[i], seed, i, verb, history)
     phases[i].kind = i
   end
   return phases

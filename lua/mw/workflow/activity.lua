@@ -4,6 +4,7 @@ local core = require "mw.core"
 local failure = require "mw.failure"
 local freshness = require "mw.workflow.freshness"
 local graph = require "mw.workflow.graph"
+local lazy = require "mw.lazy"
 local logs = require "mw.workflow.logs"
 local manifest = require "mw.exec.manifest"
 local options = require "mw.options"
@@ -63,7 +64,20 @@ local function submit(run, node, job, how)
   merged.cost = step.cost or merged.cost
   if session.executor.pool._adapter then merged._bytes = bytes_of(job) end
   how.rank, how.marker, how.logs = step.remaining, session.marker, node.logs
-  return assign.to(view.new(session.executor:pool_for(how.on_master), merged), job, how)
+  local pool = session.executor:pool_for(how.on_master)
+  how.identity = pool._history and lazy.require("mw.workflow.times").identify(run.graph, step, job)
+  return assign.to(view.new(pool, merged), job, how)
+end
+
+---@param run mw.GraphRun
+---@param node mw.FlowNode
+---@param job mw.Job that has run on a worker
+---@param outcome mw.JobOutcome
+local function note_files(run, node, job, outcome)
+  local history = outcome.result and run.session.executor.pool._history
+  if not history then return end
+  local identity = lazy.require("mw.workflow.times").identify(run.graph, node.step, job)
+  lazy.require("mw.history.jobs").note_files(history, identity, job, outcome.result._traces)
 end
 
 ---@param node mw.FlowNode
@@ -151,6 +165,7 @@ function run_job(run, node, is_revival)
     run.transients:lose_host(lost.host)
   end
   logs.add(node.logs, outcome)
+  if not is_revival then note_files(run, node, node.step.job --[[@as mw.Job]], outcome) end
   local traces = outcome.result and outcome.result._traces
   if traces then
     outcome.result._traces, node.host = nil, traces.host
@@ -184,6 +199,7 @@ function Context:run(jobs, on_master)
   for i, future in ipairs(futures) do
     outcomes[i] = outcome_of(node, future)
     logs.add(node.logs, outcomes[i])
+    if not on_master then note_files(run, node, jobs[i], outcomes[i]) end
     if not (on_master and self.last) then self.last = outcomes[i] end
   end
   return outcomes

@@ -270,16 +270,23 @@ function Graph:sort()
   for _, step in ipairs(#order < #self.steps and self.steps or {}) do
     if waiting[step] > 0 then refuse_cycle(step, waiting) end
   end
+  self.order = order
+end
+
+---Sets each step's `remaining` and `latest_end`.
+---@param estimate? fun(step: mw.FlowStep): number for the steps that have no cost
+function Graph:rank(estimate)
+  local order = self.order
+  local function cost_of(step) return step.cost or estimate and estimate(step) end
   for i = #order, 1, -1 do
     local step, longest, latest = order[i], 0, order[i].deadline
     for _, child in ipairs(step.children) do
       longest = math.max(longest, child.remaining)
-      local start = child.latest_end and child.latest_end - (child.cost or 0)
+      local start = child.latest_end and child.latest_end - (cost_of(child) or 0)
       if start and start < (latest or math.huge) then latest = start end
     end
-    step.remaining, step.latest_end = (step.cost or 1) + longest, latest
+    step.remaining, step.latest_end = (cost_of(step) or 1) + longest, latest
   end
-  self.order = order
 end
 
 ---Finds the edges and an order, and refuses a graph that cannot run. May be repeated.
@@ -295,6 +302,7 @@ function Graph:seal()
   end
   self:find_edges()
   self:sort()
+  self:rank()
   for _, monitor in ipairs(self.monitors) do
     for _, name in ipairs(monitor.names) do self:find(name, monitor.where) end
   end

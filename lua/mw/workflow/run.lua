@@ -5,6 +5,7 @@ local executor = require "mw.workflow.executor"
 local failure = require "mw.failure"
 local freshness = require "mw.workflow.freshness"
 local heap = require "mw.heap"
+local lazy = require "mw.lazy"
 local transients = require "mw.workflow.transients"
 
 local run = {}
@@ -70,6 +71,8 @@ function run.new(session, graph, scope)
     session = session, graph = graph, scope = scope, nodes = {}, unblocked = {}, queues = {},
     under_way = {}, running = 0, to_monitor = {},
   }, Run)
+  local history = not session.task_options.cost and session.executor.pool._history
+  if history then lazy.require("mw.workflow.times").apply(graph, history) end
   for _, step in ipairs(graph.steps) do
     self.nodes[step] = { step = step, state = "waiting", missing = #step.parents }
     if #step.parents == 0 then table.insert(self.unblocked, self.nodes[step]) end
