@@ -18,7 +18,9 @@ end
 ---@return table
 local function command_of(job)
   local inputs = {}
-  for i, file in ipairs(job.inputs) do inputs[i] = path.within(job.folder, file.path) or file.path end
+  for i, file in ipairs(job.inputs) do
+    inputs[i] = path.within(job.folder, file.path) or file.path
+  end
   return {
     words = table.concat(job.words, "\0"), inputs = table.concat(inputs, "\0"),
     stdin = job.stdin and (path.within(job.folder, job.stdin) or job.stdin),

@@ -85,7 +85,9 @@ end
 ---@return number?
 local function bytes_of(files)
   local bytes
-  for _, file in ipairs(files or {}) do bytes = file.bytes and (bytes or 0) + file.bytes or bytes end
+  for _, file in ipairs(files or {}) do
+    if file.bytes then bytes = (bytes or 0) + file.bytes end
+  end
   return bytes
 end
 
