@@ -25,7 +25,7 @@ local function watch(situation)
   seen[#seen + 1] = situation
   return math.huge
 end
-mw.register_pattern("watcher", { costs = { throughput = watch, latency = watch, deadline = watch } })
+mw.register_pattern("spy", { costs = { throughput = watch, latency = watch, deadline = watch } })
 
 ---@return { situation: mw.Situation, behind: table<string, number>, switches: integer }
 local function run_case(objective)
@@ -58,8 +58,8 @@ local function sorted_keys(of)
   return keys
 end
 
----Least squares with no weight below its `least`, by coordinate descent. An error counts relative to the
----pattern's loss in that case, so that the hopeless cases do not drown the close ones.
+---Least squares with no weight below its `least`, by coordinate descent. An error counts relative
+---to the pattern's loss in that case, so that the hopeless cases do not drown the close ones.
 local function fit(all, name, objective, least)
   local forms, rows, weights = costs.forms(name, objective), {}, {}
   local characteristics = sorted_keys(forms)
@@ -91,7 +91,10 @@ end
 ---balancing without its remedies. Noise in the fit must not say otherwise.
 local function least_for(name, balancing)
   return name == "round-robin" and balancing
-    or { overhead = balancing.overhead, master_load = balancing.master_load }
+    or {
+      overhead = balancing.overhead, master_load = balancing.master_load,
+      selection = balancing.selection,
+    }
 end
 
 local function write_weights(count)
@@ -124,7 +127,7 @@ local function summarize(values)
 end
 
 local function try(count)
-  print "Percent behind the ideal pattern (for deadlines, more of the tasks missed), and its score x 5."
+  print "Percent behind the ideal pattern (for deadlines, more tasks missed), and the score x 5."
   print(("%-11s %-15s %7s %7s %7s %10s"):format("objective", "pattern", "mean", "median", "90%",
     "predicted"))
   for _, objective in ipairs(OBJECTIVES) do

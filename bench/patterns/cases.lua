@@ -30,7 +30,8 @@ function cases.draw(objective)
   local seconds = is_tiny and log_between(3e-6, 3e-3) or log_between(0.01, 30)
   local each = is_tiny and log_between(300, 3000) or log_between(0.3, 30)
   local shape = {
-    tasks = math.ceil(each * workers), seconds = seconds, costs = math.random() < (is_tiny and 0.2 or 0.65),
+    tasks = math.ceil(each * workers), seconds = seconds,
+    costs = math.random() < (is_tiny and 0.2 or 0.65),
     variability = sometimes(0.75, between(0.1, 1.2)) or 0,
   }
   local platform = {

@@ -2,6 +2,7 @@
 local mw = require "mw"
 local simulate = require "mw.simulate"
 
+local PATTERNS = { "load-balancing", "round-robin", "fastest", "planned", "adaptive" }
 local WORK = {
   { "equal, of 1 s", { tasks = 1000000 } },
   { "uneven, of 100 s", { tasks = 1000000, seconds = 100, variability = 1 } },
@@ -9,7 +10,7 @@ local WORK = {
 
 return function()
   for _, work in ipairs(WORK) do
-    for _, pattern in ipairs { "load-balancing", "round-robin", "fastest", "planned", "adaptive" } do
+    for _, pattern in ipairs(PATTERNS) do
       collectgarbage()
       local began = mw.clock()
       local found = simulate(work[2], { workers = 10000, speeds = { 1, 2 }, pattern = pattern })

@@ -346,7 +346,7 @@ bool mw_agent_succeed(mw_agent *a, mw_slice results) {
       mw_put_double(out, 0);
     }
     mw_put_slice(out, results);
-    if (is_first && mw_clock() - a->since >= TIMED_ALONE) close_report(a);
+    if (is_first && a->task + 1 < a->end && mw_clock() - a->since >= TIMED_ALONE) close_report(a);
   }
   return finish_task(a, results.size);
 }

@@ -12,7 +12,7 @@ static const double SPEED_CHANGE = 3e-4, TIME_CHANGE = 3e-4;
 /* An error past this many variances is a surprise. */
 static const double SURPRISE = 9;
 /* No worker changes its speed by more than e to this. */
-static const double MOST_SPEED_CHANGE = 3.4;
+static const double MOST_SPEED_CHANGE = 4.6;
 /* A shorter report tells more of the system's time slices than of the worker. */
 static const double TELLING = 0.001;
 /* The order of jobs is renewed once a mean is this many times off. */
@@ -80,10 +80,10 @@ double mw_estimate_transfer(const mw_worker *w, const mw_job *job) {
 
 static void update_mean(mw_sched *s, mw_measure *m) {
   bool is_first = m->mean == 0;
-  m->mean = exp(m->time.value + (is_first ? 0 : m->noise / 2));
+  m->mean = exp(m->time.value + (m->pairs > 0 ? m->noise / 2 : 0));
   if (is_first) {
     s->order_state = ORDER_UNFOUNDED;
-    mw_census_hasten(s);
+    s->last_census.due = s->now;
   } else if (m->mean > m->frozen * TOLERANCE || m->mean * TOLERANCE < m->frozen) {
     if (s->order_state == ORDER_HOLDS) s->order_state = ORDER_DRIFTED;
   }
@@ -109,9 +109,7 @@ static void learn(mw_sched *s, mw_worker *w, mw_measure *m, double error, bool i
   error = copysign(earlier(fabs(error), sqrt(SURPRISE * total)), error);
   m->time.value += error * m->time.doubt / total;
   m->time.doubt = m->time.doubt * (1 - m->time.doubt / total) + TIME_CHANGE;
-  double noise = error * error * m->noise / total;
   m->reports += m->reports < MEMORY;
-  m->noise = later(m->noise + (noise - m->noise) / (m->reports + 1), LEAST_NOISE);
   if (!is_telling) return;
   set_speed(s, w, w->pace.value - error * of_speed / total);
   w->pace.doubt = of_speed * (1 - of_speed / total) + SPEED_CHANGE;
@@ -122,12 +120,26 @@ static void learn(mw_sched *s, mw_worker *w, mw_measure *m, double error, bool i
   w->is_measured = true;
 }
 
+static double log_time(mw_sample sample) {
+  return fmin(log(sample.seconds) - log(sample.units), 100);
+}
+
+/* From one worker's successive samples, whose difference owes nothing to a wrong speed. */
+static void learn_noise(mw_measure *m, double difference) {
+  double noise = earlier(difference * difference / 2, SURPRISE * m->noise);
+  m->pairs += m->pairs < MEMORY;
+  m->noise = later(m->noise + (noise - m->noise) / (m->pairs + 0.5), LEAST_NOISE);
+}
+
 static void absorb_sample(mw_sched *s, mw_worker *w) {
-  mw_sample sample = w->sample;
+  mw_sample sample = w->sample, last = w->last_sample;
+  w->last_sample = sample;
   w->sample = (mw_sample){0};
   mw_measure *m = &s->measure[sample.measure];
-  double found = fmin(log(sample.seconds) - log(sample.units), 100) + w->pace.value;
+  double found = log_time(sample) + w->pace.value;
   if (m->mean > 0) {
+    if (last.reports > 0 && last.measure == sample.measure)
+      learn_noise(m, log_time(sample) - log_time(last));
     learn(s, w, m, found - m->time.value, sample.seconds >= TELLING);
   } else {
     m->noise = sample.measure >= BY_COST ? FIRST_NOISE_WITH_COST : FIRST_NOISE;

@@ -97,6 +97,17 @@ static bool are_equals(const draft *d) {
   return a.priority == b.priority && a.urgency == b.urgency && a.rank == b.rank;
 }
 
+static bool is_a_guess(const mw_sched *s, const mw_job *job) {
+  return job->rules->cost == 0 && s->measure[job->kind].mean == 0;
+}
+
+static bool is_worth_a_search(const mw_sched *s, const draft *d, double makespan) {
+  return s->pattern.heuristic != MW_PLAN_MCT && d->piece_count > 2 && d->worker_count > 1 &&
+         d->piece_count * d->worker_count <= MOST_SEARCHED &&
+         SECONDS_A_SEARCH <= BUDGET * makespan && are_equals(d) &&
+         !is_a_guess(s, d->pieces[0]->job);
+}
+
 /* Returns the makespan, or -1 without memory. Adds what it has cost to `spent`. */
 static double map(const mw_sched *s, draft *d, bool is_last, double *spent) {
   size_t size = d->piece_count * d->worker_count;
@@ -108,9 +119,7 @@ static double map(const mw_sched *s, draft *d, bool is_last, double *spent) {
   if (mw_plan_map(&matrix, &options, &greedy) != MW_PLAN_DONE) return -1;
   *spent += (double)size * SECONDS_A_TIME + (double)d->piece_count * SECONDS_A_PIECE;
   options.heuristic = s->pattern.heuristic;
-  if (options.heuristic == MW_PLAN_MCT || !is_last || size > MOST_SEARCHED || d->piece_count < 3 ||
-      d->worker_count < 2 || SECONDS_A_SEARCH > BUDGET * greedy.makespan || !are_equals(d))
-    return greedy.makespan;
+  if (!is_last || !is_worth_a_search(s, d, greedy.makespan)) return greedy.makespan;
   *spent += SECONDS_A_SEARCH;
   if (mw_plan_map(&matrix, &options, &searched) != MW_PLAN_DONE ||
       searched.makespan > WORTH_A_CHANGE * greedy.makespan)

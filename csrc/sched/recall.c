@@ -28,7 +28,8 @@ static double waiting_on(const mw_sched *s, const mw_worker *w) {
 
 /* Whether a free worker could take any task that waits on this one. */
 static bool is_wanted_elsewhere(mw_sched *s, mw_worker *w) {
-  if (waiting_on(s, w) < WORTH_MOVING + reluctance(w) + 2 * round_trip(w) || s->now < w->next_search)
+  if (waiting_on(s, w) < WORTH_MOVING + reluctance(w) + 2 * round_trip(w) ||
+      s->now < w->next_search)
     return false;
   const mw_queue *searched = NULL;
   MW_EACH(span, &w->spans, mw_span, link) {

@@ -59,11 +59,11 @@ typedef struct {
 /* The seconds that a unit of some work takes at a speed of 1. */
 typedef struct {
   mw_belief time;
-  double noise;  /* the variance of single tasks around it */
-  double mean;   /* 0 until it is measured */
-  double frozen; /* the mean that the jobs' `seconds` rest on */
-  unsigned reports;
-  mw_worker_id reporter; /* the last */
+  double noise;            /* the variance of single tasks around it */
+  double mean;             /* 0 until it is measured */
+  double frozen;           /* the mean that the jobs' `seconds` rest on */
+  unsigned reports, pairs; /* behind the time, and the noise; both stop at a few */
+  mw_worker_id reporter;   /* the last */
 } mw_measure;
 
 /* Reports that are too short to learn from one by one. */
@@ -112,7 +112,7 @@ typedef struct {
   mw_belief pace; /* the logarithm of its speed */
   double speed, last_error;
   bool is_measured;
-  mw_sample sample;
+  mw_sample sample, last_sample;
 
   mw_list spans; /* in the order of their tickets */
   size_t held;   /* tasks in them */

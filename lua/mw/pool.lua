@@ -187,7 +187,7 @@ function Pool:stats()
   check_self(self, "stats")
   local stats, adapter = self._engine:stats(), self._adapter
   local switches = adapter and adapter.switches or {}
-  stats.pattern = adapter and adapter.pattern or self._settings.pattern
+  stats.pattern = adapter and adapter.pattern or self._settings.pattern --[[@as string]]
   stats.switches, stats.late = table.move(switches, 1, #switches, 1, {}), self._engine:misses()
   return stats
 end

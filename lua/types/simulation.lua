@@ -3,7 +3,7 @@
 -- checker.
 
 ---The fields are those of mw_census in csrc/sched/pattern.h.
----@class (private) mw.Census
+---@class (private) mw.SchedulerCensus
 ---@field workers integer
 ---@field queued integer
 ---@field held integer
@@ -16,7 +16,7 @@ local Scheduler = {}
 ---@param is_reviewed boolean whether it is to say when a census is due
 function Scheduler:choose(rules, is_reviewed) end
 
----@return mw.Census
+---@return mw.SchedulerCensus
 function Scheduler:census() end
 
 ---@param seconds number

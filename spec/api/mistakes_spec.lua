@@ -102,13 +102,6 @@ describe("a caller's mistake", function()
   end)
 
   describe("of asking for an option that does not work yet", function()
-    for call, names in pairs {
-      ["pool:with"] = "deadline progress",
-      ["mw.pool"] = "pattern objective log history",
-    } do
-      for name in names:gmatch("%S+") do
-        refuses { { ("%s { %s = 1 }"):format(call, name), ("unknown option '%s'"):format(name) } }
-      end
-    end
+    refuses { { "pool:with { progress = true }", "unknown option 'progress'" } }
   end)
 end)

@@ -21,7 +21,7 @@ describe("the corrections of the patterns' overheads", function()
   it("come from a run's own tasks", function()
     local bench <close> = kit.bench()
     local pool = mw.pool { workers = 1, history = bench.path }
-    pool:map(function() return 1 end, { n = 50000 })
+    for _ = 1, 200 do pool:submit(math.abs, 1):get() end
     pool:close()
     local factor = history.open(bench.path):find("pattern", "load-balancing")
     assert.is_true(factor >= 0.25 and factor <= 4)

@@ -115,7 +115,7 @@ describe("a registered pattern", function()
       pool:resize(1)
       last:wait()
     ]]
-    assert.equal("abc", output)
+    assert.equal("abc", (output:gsub("\n", "")))
   end)
 end)
 

@@ -11,14 +11,16 @@ local PHASES = {
 
 describe("on unequal workers, from microsecond tasks to long and uneven ones, adaptive", function()
   for seed, speeds in ipairs { { 1, 2, 4 }, { 1, 1, 1, 3 }, { 5, 1 }, { 1, 1.5 } } do
-    it(("is within 5%% of the best fixed pattern in each phase (%d) #plain"):format(seed), function()
-      local found = simulate.sweep({ phases = PHASES },
-        { workers = 8, speeds = speeds, seed = seed, pattern = { "adaptive", table.unpack(FIXED) } })
+    it(("is within 5%% of the best pattern in each phase (%d) #plain"):format(seed), function()
+      local found = simulate.sweep({ phases = PHASES }, {
+        workers = 8, speeds = speeds, seed = seed, pattern = { "adaptive", table.unpack(FIXED) },
+      })
       local adaptive, is_contested = table.remove(found, 1), false
       for i, phase in ipairs(adaptive.phases) do
         local best = math.huge
         for _, fixed in ipairs(found) do best = math.min(best, fixed.phases[i].makespan) end
-        assert.is_true(phase.makespan <= 1.05 * best, ("phase %d: %g"):format(i, phase.makespan / best))
+        assert.is_true(phase.makespan <= 1.05 * best,
+          ("phase %d: %g"):format(i, phase.makespan / best))
         is_contested = is_contested or found[2].phases[i].makespan > 1.05 * best
       end
       assert.is_true(is_contested, "load balancing alone would have passed")
@@ -37,7 +39,8 @@ describe("on unequal workers, from microsecond tasks to long and uneven ones, ad
   end)
 
   it("sees the situation that the platform and the work make", function()
-    local warm, uneven = { tasks = 400, seconds = 0.5 }, { tasks = 200, seconds = 20, variability = 1 }
+    local warm = { tasks = 400, seconds = 0.5 }
+    local uneven = { tasks = 200, seconds = 20, variability = 1 }
     local switches = simulate({ phases = { warm, uneven } },
       { workers = 8, speeds = { 1, 3 }, latency = 0.001, pattern = "adaptive" }).switches
     local seen = switches[#switches].situation

@@ -37,9 +37,10 @@ describe("mw simulate", function()
     local run = command("--tasks", "2000,24", "--seconds", "0.001,1m", "--variability", "0,1",
       "--workers", "4", "--speeds", "1,4", "--pattern", "all")
     assert.same({ 0, "" }, { run.status, run.stderr })
-    assert.matches("^workers  pattern +makespan  utilization +latency +phase 1 +phase 2\n", run.stdout)
+    assert.matches("^workers +pattern +makespan +utilization +latency +phase 1 +phase 2\n",
+      run.stdout)
     assert.equal(6, select(2, run.stdout:gsub("\n +4  %l", "")))
-    assert.matches("at [%d.]+ m?s, from load%-balancing to planned, for %l.-\n +scores: planned",
+    assert.matches("at [%d.]+ m?s, from [%l-]+ to planned, for %l.-\n +scores: planned",
       run.stdout)
   end)
 

@@ -4,12 +4,14 @@ local weights = require "mw.adapt.weights"
 
 local costs = {}
 
--- No pattern is expected to be within 1% of the ideal, and so no smaller gain brings a switch.
+-- 1%, for all that the forms leave out. Near 0, any noise would be 5% of a score.
 costs.BASE = 0.2
 -- Past this many times a task's own time, more overhead changes no choice.
 local MOST_OVERHEAD = 4
 -- The master's seconds for a task of its own, and for an item of a `map`.
 local FOR_A_SINGLE, FOR_AN_ITEM = 1e-6, 6e-8
+-- Less waiting work than this is not recalled for an idle worker.
+local LAST_BATCH = 0.002
 
 ---What the forms share. Times are in mean task times.
 ---@class (private) mw.Terms
@@ -45,6 +47,13 @@ local function straggling(t, variability)
   return variability * t.extreme * math.sqrt(t.bound) * t.crowded / t.length
 end
 
+---@param t mw.Terms
+---@param seconds number for each task
+---@return number
+local function on_master(t, seconds)
+  return math.min(math.min(t.s.workers, t.s.tasks) * seconds / t.s.task_time, MOST_OVERHEAD)
+end
+
 ---@type table<string, fun(t: mw.Terms): number>
 local FORMS = {
   time_variability = function(t) return straggling(t, t.s.time_variability) end,
@@ -64,9 +73,11 @@ local FORMS = {
     return share * t.s.link_variability * t.bound / t.length
   end,
   overhead = function(t) return math.min(t.s.overhead / t.s.task_time, MOST_OVERHEAD) end,
-  master_load = function(t)
-    local seconds = FOR_AN_ITEM + FOR_A_SINGLE * t.s.singles
-    return math.min(math.min(t.s.workers, t.s.tasks) * seconds / t.s.task_time, MOST_OVERHEAD)
+  master_load = function(t) return on_master(t, FOR_AN_ITEM) end,
+  selection = function(t) return on_master(t, FOR_A_SINGLE * t.s.singles) end,
+  -- A batch that suits the average worker lasts longer on a slow one.
+  batching = function(t)
+    return math.min((1 / t.s.slowest - 1) * LAST_BATCH / (t.length * t.s.task_time), 1)
   end,
 }
 

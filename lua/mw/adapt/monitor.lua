@@ -47,7 +47,7 @@ local function steady(situation, last)
   return situation
 end
 
----@param census mw.Census
+---@param census mw.SchedulerCensus
 ---@param pattern string
 ---@param max_workers integer
 ---@param last? mw.Situation
@@ -83,7 +83,8 @@ end
 function monitor.overhead(situation, place)
   local is_alone = situation.task_time >= LONG_TASK
   local batch = is_alone and 1 or math.max(situation.tasks / situation.workers, 1)
-  return (HAND_OVER + situation.transfer_time) / batch + SELECTION[place or "any"] * situation.singles
+  return (HAND_OVER + situation.transfer_time) / batch
+    + SELECTION[place or "any"] * situation.singles
 end
 
 return monitor

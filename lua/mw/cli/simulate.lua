@@ -30,6 +30,7 @@ local PLATFORM = {
   { "outage", "TIME", "The time until it is replaced (0).", seconds },
   { "error", "X", "The variability of costs around the true times (0).", tonumber },
   { "overhead", "TIME", "A worker's time on each task, besides the task's own.", seconds },
+  { "history", "FILE", "Recorded times and bytes, for a workflow's tasks with no cost.", as_it_is },
   { "seed", "N", "The seed of all that is random (1).", tonumber },
 }
 local WORK = {
@@ -183,8 +184,9 @@ local function write_switches(found)
   for _, each in ipairs(found) do
     local count = #each.switches
     if each.pattern == "adaptive" then
-      io.write(("\nWith %d worker%s, adaptive %s\n"):format(each.workers,
-        each.workers == 1 and "" or "s", count == 0 and "stays with load-balancing." or "switches:"))
+      local plural = each.workers > 1 and "s" or ""
+      io.write(("\nWith %d worker%s, adaptive "):format(each.workers, plural),
+        count == 0 and "stays with load-balancing.\n" or "switches:\n")
     end
     for i = 1, math.min(count, MOST_SWITCHES_SHOWN) do write_switch(each.switches[i]) end
     if count > MOST_SWITCHES_SHOWN then

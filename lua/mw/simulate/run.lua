@@ -93,8 +93,8 @@ end
 ---@param pattern string
 ---@return mw.Prediction prediction with no totals yet
 local function run_phases(phases, platform, pattern)
-  local hosts, is_ideal, workers = hosts_of(platform), platform.pattern == "ideal", platform.workers
-  local overhead = FOR_A_FUNCTION
+  local hosts, is_ideal = hosts_of(platform), platform.pattern == "ideal"
+  local overhead, workers = FOR_A_FUNCTION, platform.workers --[[@as integer]]
   for _, phase in ipairs(phases) do
     refuse_endless(phase, hosts, platform.lifetime)
     if phase.are_programs then overhead = FOR_A_PROGRAM end
@@ -121,7 +121,9 @@ end
 ---@param objective mw.Objective
 ---@return number
 function run.behind(found, other, objective)
-  if objective == "deadline" then return (found.missed - other.missed) / math.max(found.tasks, 1) end
+  if objective == "deadline" then
+    return (found.missed - other.missed) / math.max(found.tasks, 1)
+  end
   local measure = objective == "latency" and "latency" or "makespan"
   return found[measure] == other[measure] and 0 or found[measure] / other[measure] - 1
 end
@@ -146,8 +148,9 @@ end
 ---@param prediction mw.Prediction
 local function add_up(prediction)
   for _, name in ipairs(SUMMED) do
-    prediction[name] = 0
-    for _, phase in ipairs(prediction.phases) do prediction[name] = prediction[name] + phase[name] end
+    local sum = 0
+    for _, phase in ipairs(prediction.phases) do sum = sum + phase[name] end
+    prediction[name] = sum
   end
   local waited, used = 0, 0
   for _, phase in ipairs(prediction.phases) do
