@@ -131,6 +131,11 @@ static int resize(lua_State *L) {
   return 0;
 }
 
+static int most_workers(lua_State *L) {
+  lua_pushinteger(L, mw_master_most_workers(check_master(L)));
+  return 1;
+}
+
 static int hold(lua_State *L) {
   mw_master_hold(check_master(L));
   return 0;
@@ -285,6 +290,7 @@ void mw_open_engine(lua_State *L) {
                                      {"set_context", set_context},
                                      {"has_context", has_context},
                                      {"resize", resize},
+                                     {"most_workers", most_workers},
                                      {"hold", hold},
                                      {"reload", reload},
                                      {"turn", turn},

@@ -140,6 +140,7 @@ static int serve_as_station(lua_State *L) {
   settings.addresses = bytes_setting(L, "addresses");
   settings.name = text_setting(L, "name");
   settings.job = text_setting(L, "job");
+  settings.site = text_setting(L, "site");
   settings.groups = bytes_setting(L, "groups");
   settings.command = bytes_setting(L, "command");
   settings.path = text_setting(L, "path");
@@ -192,6 +193,9 @@ static int machine(lua_State *L) {
   lua_setfield(L, -2, "remote");
   lua_pushstring(L, facts.job[0] ? facts.job : NULL);
   lua_setfield(L, -2, "job");
+  lua_pushstring(L, facts.site);
+  lua_setfield(L, -2, "site");
+  set_whole(L, "_site", facts.site_number);
   lua_newtable(L);
   for (mw_reader in = mw_read(mw_buf_slice(&groups->bytes)); mw_left(&in) > 0;) {
     mw_push_slice(L, mw_get_slice(&in));

@@ -4,6 +4,8 @@
 #include <errno.h>
 #include <stdio.h>
 
+#include "os/system.h"
+
 static mw_runner *push_runner(lua_State *L) {
   mw_runner *runner = lua_newuserdatauv(L, sizeof *runner, 1);
   *runner = (mw_runner){.limit = SIZE_MAX};
@@ -94,6 +96,14 @@ static void welcome(lua_State *L, mw_runner *runner, mw_reader *in) {
   lua_setfield(L, MW_AT_WORKER, "remote");
   lua_pushinteger(L, (lua_Integer)mw_get_varint(in));
   lua_setfield(L, MW_AT_WORKER, "host");
+  mw_get(in, 2 * sizeof(double));
+  mw_push_slice(L, mw_get_slice(in));
+  lua_setfield(L, MW_AT_WORKER, "site");
+}
+
+static void take_roster(lua_State *L, mw_reader *in) {
+  mw_push_slice(L, mw_get_rest(in));
+  lua_setfield(L, MW_AT_WORKER, "roster");
 }
 
 /* The worker's `obey` returns nothing, or whether it succeeded and the bytes of its reply. */
@@ -127,6 +137,7 @@ static int obey_orders(lua_State *L) {
     case MW_BLOB: stock_blob(L, &order.body); break;
     case MW_DROP: drop_blob(L, &order.body); break;
     case MW_CONTROL: control(L, runner, &order.body); break;
+    case MW_ROSTER: take_roster(L, &order.body); break;
     case MW_WELCOME: welcome(L, runner, &order.body); break;
     default: break;
     }
@@ -155,15 +166,42 @@ static int run(lua_State *L) {
   return status == LUA_OK ? 1 : lua_error(L);
 }
 
+static mw_agent *check_process(lua_State *L) {
+  const mw_runner *runner = luaL_checkudata(L, 1, MW_RUNNER);
+  luaL_argcheck(L, runner->agent && !runner->is_inline, 1, "a worker's process expected");
+  return runner->agent;
+}
+
+/* (runner, address, letter, more of it) */
+static int post(lua_State *L) {
+  mw_slice more = lua_isstring(L, 4) ? mw_check_slice(L, 4) : mw_text("");
+  mw_agent_post(check_process(L), mw_check_slice(L, 2), mw_check_slice(L, 3), more);
+  return 0;
+}
+
+/* (runner, timeout): a letter, or nothing. */
+static int collect(lua_State *L) {
+  mw_agent *agent = check_process(L);
+  double until = mw_clock() + mw_check_timeout(L, 2, 1, "collect");
+  mw_parcel *letter = mw_parcel_take(L, &mw_state_of(L)->codec);
+  bool has_come = mw_agent_collect(agent, until, &letter->bytes);
+  if (letter->bytes.failed) mw_out_of_memory(L);
+  if (has_come)
+    mw_push_slice(L, mw_buf_slice(&letter->bytes));
+  else
+    lua_pushnil(L);
+  mw_parcel_return(L, &mw_state_of(L)->codec, -2);
+  return 1;
+}
+
 /* (runner, request, more of it): the kind of the answer and its bytes, or nothing if the worker has
  * been dismissed. */
 static int ask(lua_State *L) {
-  const mw_runner *runner = luaL_checkudata(L, 1, MW_RUNNER);
-  luaL_argcheck(L, runner->agent && !runner->is_inline, 1, "a worker's process expected");
+  mw_agent *agent = check_process(L);
   mw_slice request = mw_check_slice(L, 2),
            more = lua_isstring(L, 3) ? mw_check_slice(L, 3) : mw_text("");
   mw_parcel *answer = mw_parcel_take(L, &mw_state_of(L)->codec);
-  mw_agent_ask(runner->agent, request, more, &answer->bytes);
+  mw_agent_ask(agent, request, more, &answer->bytes);
   if (answer->bytes.failed) mw_out_of_memory(L);
   mw_reader in = mw_read(mw_buf_slice(&answer->bytes));
   lua_pushinteger(L, mw_get_byte(&in));
@@ -185,8 +223,9 @@ static int attempt(lua_State *L) {
 }
 
 void mw_open_runner(lua_State *L) {
-  static const luaL_Reg methods[] = {{"run", run},      {"ask", ask},         {"folder", folder},
-                                     {"__gc", release}, {"__close", release}, {NULL, NULL}};
+  static const luaL_Reg methods[] = {{"run", run},         {"ask", ask},       {"post", post},
+                                     {"collect", collect}, {"folder", folder}, {"__gc", release},
+                                     {"__close", release}, {NULL, NULL}};
   static const luaL_Reg functions[] = {{"is_expected", is_expected},
                                        {"connect", connect_to_pool},
                                        {"dial", dial},

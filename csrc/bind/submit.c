@@ -55,7 +55,8 @@ static int new_terms(lua_State *L) {
                     .retries = count_field(L, "retries"),
                     .max_crashes = count_field(L, "max_crashes"),
                     .name = luaL_optstring(L, -1, "")};
-  terms.home = (uint32_t)number_field(L, "_home");
+  terms.siting = (mw_siting){(uint32_t)number_field(L, "_home"), (uint32_t)number_field(L, "_site"),
+                             (uint32_t)number_field(L, "_width")};
   if (!engine->nested) terms.room = room_field(L);
   box->options = mw_options_new(engine->master, &terms);
   if (!box->options) mw_out_of_memory(L);

@@ -15,6 +15,8 @@
 
 /* Results are sent without waiting for the stand-in once they come to this many bytes. */
 enum { WORTH_A_FRAME = 64 << 10 };
+/* A post waits while this many bytes are under way. */
+enum { MOST_UNDER_WAY = 4 << 20 };
 
 struct mw_agent {
   mw_duty duty;
@@ -25,7 +27,9 @@ struct mw_agent {
   mw_inbox inbox;
   mw_map bounds;  /* by id */
   mw_buf *answer; /* where the one that is awaited goes */
-  double heartbeat;
+  uint64_t requests;
+  mw_list letters;
+  double heartbeat, timed_alone;
   bool dismissed;
   bool halted; /* it has asked to be killed, and must report nothing more */
 
@@ -43,8 +47,11 @@ struct mw_agent {
   size_t unsent;
 };
 
-/* A task this long shares no report with those after it, which would blur its time. */
-static const double TIMED_ALONE = 0.002;
+typedef struct {
+  mw_list link;
+  size_t size;
+  uint8_t bytes[];
+} letter;
 
 static bool is_inline(const mw_agent *a) { return a->lifeline.fd < 0; }
 
@@ -118,6 +125,25 @@ static void take_answer(mw_agent *a, mw_reader *in) {
   a->answer = NULL;
 }
 
+static void take_letter(mw_agent *a, mw_reader *in) {
+  letter *copy = malloc(sizeof *copy + mw_left(in));
+  a->link.in.failed |= !copy;
+  if (!copy) return;
+  copy->size = mw_left(in);
+  memcpy(copy->bytes, in->at, copy->size);
+  mw_list_add(&a->letters, &copy->link);
+}
+
+static void take_welcome(mw_agent *a, mw_reader *in) {
+  mw_get_varint(in);
+  a->heartbeat = mw_get_double(in);
+  mw_get_varint(in);
+  mw_get_byte(in);
+  mw_get_varint(in);
+  a->duty.nap = mw_get_double(in);
+  a->timed_alone = mw_get_double(in);
+}
+
 mw_bound *mw_agent_bound(mw_agent *a, uint64_t id) {
   mw_duty_lock(&a->duty);
   mw_bound *bound = id ? mw_map_get(&a->bounds, id) : NULL;
@@ -137,17 +163,19 @@ static void take_packet(mw_agent *a, mw_slice packet, double now) {
     const uint8_t *message = in.at;
     mw_message type = mw_message_read(&in, &body);
     if (type == MW_WELCOME) {
-      mw_get_varint(&body);
-      a->heartbeat = mw_get_double(&body);
+      take_welcome(a, &body);
     } else if (type == MW_STOP) {
       a->stop_ticket = (uint32_t)mw_get_varint(&body);
       a->stop_at = now + mw_get_double(&body);
-    } else if (type == MW_RECALL || type == MW_BOUND || type == MW_RESPONSE) {
+    } else if (type == MW_RECALL || type == MW_BOUND || type == MW_RESPONSE || type == MW_LETTER ||
+               type == MW_PIECE) {
       queue(a, start, message);
       start = in.at;
       if (type == MW_RECALL) give_back(a);
       if (type == MW_BOUND) take_bound(a, &body);
       if (type == MW_RESPONSE) take_answer(a, &body);
+      if (type == MW_LETTER) take_letter(a, &body);
+      if (type == MW_PIECE && mw_get_varint(&body) == a->requests) take_answer(a, &body);
     }
   }
   queue(a, start, in.at);
@@ -214,6 +242,7 @@ static mw_agent *new_agent(void) {
   mw_duty_init(&a->duty);
   mw_expect_large_blocks();
   mw_inbox_init(&a->inbox);
+  mw_list_init(&a->letters);
   a->lifeline.fd = a->lifeline.parent = -1;
   a->page = &a->own_page;
   a->heartbeat = INFINITY;
@@ -266,6 +295,7 @@ void mw_agent_free(mw_agent *a) {
   if (a->transport) a->transport->close(a->transport);
   mw_link_close(&a->link);
   mw_inbox_free(&a->inbox);
+  MW_EACH(each, &a->letters, letter, link) free(each);
   mw_bound_free_all(&a->bounds);
   mw_lifeline_release(&a->lifeline);
   free(a);
@@ -346,7 +376,8 @@ bool mw_agent_succeed(mw_agent *a, mw_slice results) {
       mw_put_double(out, 0);
     }
     mw_put_slice(out, results);
-    if (is_first && a->task + 1 < a->end && mw_clock() - a->since >= TIMED_ALONE) close_report(a);
+    if (is_first && a->task + 1 < a->end && mw_clock() - a->since >= a->timed_alone)
+      close_report(a);
   }
   return finish_task(a, results.size);
 }
@@ -372,6 +403,7 @@ const char *mw_agent_folder(const mw_agent *a) { return a->lifeline.folder; }
 void mw_agent_ask(mw_agent *a, mw_slice request, mw_slice bytes, mw_buf *answer) {
   mw_duty_lock(&a->duty);
   size_t mark = begin(a, MW_REQUEST);
+  a->requests++;
   mw_put_varint(&a->link.out, a->ticket);
   mw_put(&a->link.out, request.data, request.size);
   mw_put(&a->link.out, bytes.data, bytes.size);
@@ -382,6 +414,44 @@ void mw_agent_ask(mw_agent *a, mw_slice request, mw_slice bytes, mw_buf *answer)
   }
   a->answer = NULL;
   mw_duty_hand_over(&a->duty);
+}
+
+void mw_agent_post(mw_agent *a, mw_slice address, mw_slice head, mw_slice rest) {
+  mw_duty_lock(&a->duty);
+  mw_buf *out = &a->link.out;
+  size_t mark = begin(a, MW_POST);
+  mw_put_slice(out, address);
+  size_t inner = mw_message_begin(out, MW_LETTER);
+  mw_put(out, head.data, head.size);
+  mw_put(out, rest.data, rest.size);
+  mw_message_end(out, inner);
+  mw_message_end(out, mark);
+  for (double due = send(a);
+       mw_link_position(&a->link) - a->link.confirmed > MOST_UNDER_WAY && !a->dismissed;
+       due = turn(&a->duty))
+    mw_duty_sleep(&a->duty, due);
+  mw_duty_hand_over(&a->duty);
+}
+
+bool mw_agent_collect(mw_agent *a, double until, mw_buf *bytes) {
+  mw_duty_lock(&a->duty);
+  if (mw_list_empty(&a->letters)) receive(a);
+  while (mw_list_empty(&a->letters) && !a->dismissed) {
+    double due = send(a);
+    if (mw_clock() >= until) break;
+    mw_duty_sleep(&a->duty, fmin(due, until));
+    receive(a);
+    if (mw_list_empty(&a->letters)) heed_lifeline(a);
+  }
+  letter *oldest = MW_FIRST(&a->letters, letter, link);
+  bool has_come = oldest != NULL;
+  if (has_come) {
+    mw_put(bytes, oldest->bytes, oldest->size);
+    mw_list_remove(&oldest->link);
+    free(oldest);
+  }
+  mw_duty_hand_over(&a->duty);
+  return has_come;
 }
 
 bool mw_agent_overdue(const mw_agent *a) {

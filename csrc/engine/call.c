@@ -14,7 +14,7 @@ mw_options *mw_options_new(mw_master *m, const mw_terms *terms) {
   if (!options) return NULL;
   mw_duty_lock(&m->duty);
   mw_queue *queue =
-      mw_sched_queue(m->sched, terms->groups, terms->group_count, terms->room, terms->home);
+      mw_sched_queue(m->sched, terms->groups, terms->group_count, terms->room, terms->siting);
   m->users += queue != NULL;
   mw_duty_unlock(&m->duty);
   if (!queue) {

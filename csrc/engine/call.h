@@ -17,7 +17,7 @@ typedef struct {
   const mw_group_id *groups; /* in rising order */
   size_t group_count;
   mw_room room;
-  uint32_t home; /* the host that its tasks prefer, or 0 */
+  mw_siting siting;
   double priority;
   double timeout; /* 0 for none */
   double cost;    /* 0 if not known */

@@ -9,6 +9,10 @@ void mw_send_welcome(const mw_master *m, mw_peer *p) {
   mw_put_varint(out, m->settings.largest_value);
   mw_put_byte(out, is_remote(p));
   mw_put_varint(out, p->crew->host.id);
+  double lag = p->crew->host.lag;
+  mw_put_double(out, lag > 0 ? lag : MW_REPORT_EVERY);
+  mw_put_double(out, lag > 0 && !m->settings.history ? lag : MW_TIMED_ALONE);
+  mw_put_slice(out, mw_text(mw_site_name(m, p->crew->host.site)));
   mw_message_end(out, mark);
 }
 
@@ -73,7 +77,8 @@ void mw_on_send(void *owner, mw_worker_id worker, uint32_t ticket, mw_tasks task
   mw_put_varint(out, tasks.count);
   mw_put_double(out, options_of(call)->timeout);
   mw_put_varint(out, tasks.attempt);
-  mw_put_varint(out, call->random);
+  mw_put_varint(out, call->random ? call->random + p->rank : 0);
+  p->rank = 0;
   mw_put_varint(out, call->callee->id);
   mw_put_varint(out, needs.count);
   for (size_t i = 0; i < needs.count; i++) mw_put_varint(out, needs.blobs[i]->id);

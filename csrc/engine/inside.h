@@ -141,6 +141,7 @@ typedef struct {
   double score;
   double heard_at, frozen_for;
   bool enrolled;
+  uint32_t rank;   /* from 0, in the team whose task it is about to be sent */
   bool has_served; /* since it was last lost */
   mw_fate fate;
   enum { NOTHING, SCORE, ENROLMENT, INIT } awaited;
@@ -152,6 +153,7 @@ typedef struct {
   bool quiet;       /* its station hears nothing from it */
   mw_stock stock;
   mw_errand *errand;      /* NULL unless its task has made a request */
+  uint64_t requests;      /* that it has made */
   uint64_t bound_changes; /* that it has been told of */
   long pid;
   char host[256];
@@ -199,6 +201,7 @@ struct mw_master {
   mw_list peers;
   mw_map peer_by_id, peer_by_session;
   mw_buf group_names; /* by id - 1 */
+  mw_buf sites;       /* the names after the master's own, each ending in a zero byte */
   unsigned group_warnings;
   uint64_t bytes_sent, bytes_received; /* over links that are closed */
 
@@ -273,6 +276,17 @@ void mw_on_stop(void *owner, mw_worker_id worker, uint32_t ticket, double grace)
 void mw_send_welcome(const mw_master *m, mw_peer *p);
 /* Does nothing until the worker has greeted. The arguments may be NULL. */
 void mw_send_control(mw_peer *p, const char *verb, mw_blob *first, mw_blob *second);
+
+/* site.c */
+enum { MW_OWN_SITE = 1 };
+/* The number of the site with this name, which may be new. */
+uint32_t mw_site_number(mw_master *m, const char *name);
+const char *mw_site_name(const mw_master *m, uint32_t number);
+/* Appends the worker's address for posts, with no size. */
+void mw_site_put_address(mw_buf *out, const mw_peer *p);
+/* Passes a post on, or drops it if its worker has gone. */
+void mw_site_deliver(mw_master *m, mw_reader *post);
+void mw_on_team(void *owner, const mw_worker_id *members, size_t count);
 
 /* stock.c */
 /* Sends the blob, after its needs, unless the worker has it. */

@@ -39,7 +39,8 @@ typedef struct {
   bool is_remote;
   mw_room size;
   mw_vitals vitals; /* of a remote one */
-  char job[256];
+  char job[256], site[256];
+  uint32_t site_number;
 } mw_machine_facts;
 
 /* Of the worker's machine. Appends the groups that its station was given, as slices. False if the

@@ -8,8 +8,8 @@
 
 #define COMMON_ACTIONS                                                                             \
   mw_on_send, mw_on_recall, mw_on_stop, mw_on_settle, mw_on_release, mw_on_notice, mw_on_running
-static const mw_actions ACTIONS = {COMMON_ACTIONS, NULL};
-static const mw_actions CHECKPOINTED_ACTIONS = {COMMON_ACTIONS, mw_on_known};
+static const mw_actions ACTIONS = {COMMON_ACTIONS, NULL, mw_on_team};
+static const mw_actions CHECKPOINTED_ACTIONS = {COMMON_ACTIONS, mw_on_known, mw_on_team};
 
 /* While the owner keeps submitting. */
 static const double SEND_EVERY = 0.002;
@@ -171,6 +171,7 @@ static uint64_t shut_down(mw_master *m) {
   mw_history_release(m->settings.history);
   m->settings.history = NULL;
   mw_groups_free(m);
+  mw_buf_free(&m->sites);
   mw_blob_release(m->settings.init);
   mw_blob_release(m->settings.benchmark);
   mw_blob_release(m->context);

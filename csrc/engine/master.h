@@ -92,6 +92,8 @@ typedef struct {
 } mw_stats;
 
 mw_stats mw_master_stats(mw_master *m);
+/* The most workers that it can come to have. */
+unsigned mw_master_most_workers(mw_master *m);
 
 /* News is what the owner must act on. */
 typedef struct {

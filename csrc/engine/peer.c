@@ -35,7 +35,7 @@ bool mw_peer_connect(mw_master *m, mw_peer *p) {
   }
   p->ending = p->quiet = false;
   p->running = 0;
-  p->bound_changes = 0;
+  p->requests = p->bound_changes = 0;
   return mw_map_set(&m->peer_by_session, session, p);
 }
 

@@ -69,3 +69,10 @@ double mw_prospects_review(mw_master *m) {
   double due = explain_wait(m, has_tasks || m->supervisor.awaited > 0);
   return m->now < hopeless_at(m) ? fmin(due, hopeless_at(m)) : due;
 }
+
+unsigned mw_master_most_workers(mw_master *m) {
+  mw_duty_lock(&m->duty);
+  unsigned most = mw_prospects_most(m);
+  mw_duty_unlock(&m->duty);
+  return most;
+}

@@ -14,19 +14,27 @@ enum { MW_PROTOCOL_VERSION = 1 };
 
 typedef enum {
   /* From the master. A worker's Lua thread obeys these in order. */
-  MW_WELCOME = 1, /* worker, heartbeat:f64, largest value, is_remote:u8, its host's number */
-  MW_BLOB,        /* id, count, the ids of its needs, bytes */
-  MW_DROP,        /* id */
-  MW_CONTROL,     /* verb:slice, then the ids of blobs that hold its arguments; 0 is nil */
+  MW_WELCOME =
+      1,      /* worker, heartbeat:f64, largest value, is_remote:u8, its host's number,
+               * seconds between reports:f64, from which a task is timed alone:f64, site:slice */
+  MW_BLOB,    /* id, count, the ids of its needs, bytes */
+  MW_DROP,    /* id */
+  MW_CONTROL, /* verb:slice, then the ids of blobs that hold its arguments; 0 is nil */
   /* ticket, first, count, timeout:f64, attempt, stream, callee, count, needs, count,
    * dependencies, a slice of arguments for each task;
    * dependency = argument's position, then a blob's id, or 0 and a slice */
   MW_SPAN,
+  /* For the span that follows: an id:u64, this worker's rank:u32, and for each member its host:u32,
+   * then its site and its address, each after a size:u32 */
+  MW_ROSTER,
   /* From the master, obeyed on arrival. */
   MW_RECALL,   /* nothing */
   MW_STOP,     /* ticket, grace:f64 */
   MW_BOUND,    /* id, generation, maximizes:u8, name:slice, a state as in bound.h */
   MW_RESPONSE, /* as in request.h */
+  /* In a post, obeyed on arrival. */
+  MW_LETTER, /* bytes for the task */
+  MW_PIECE,  /* how many requests the worker has made, and the answer to the last */
   /* From the master, and taken out by the worker's station. */
   MW_SUPPLY, /* the id of a blob that the station has, and is to put here */
   MW_KEYS,   /* ticket, first, then the checkpoint's key for each task of that span */
@@ -40,6 +48,7 @@ typedef enum {
   MW_RETURN,  /* ticket, task, last ticket: what it gives back after a recall */
   MW_OFFER,   /* a bound's id, a state */
   MW_REQUEST, /* the running task's ticket or 0, a request as in request.h */
+  MW_POST,    /* another worker's address:slice, and a message for it; see uplink.h */
   MW_RESTART  /* nothing: it has a task that only killing will end */
 } mw_message;
 

@@ -80,7 +80,8 @@ static bool on_message(mw_master *m, mw_peer *p, mw_message type, mw_reader *bod
   case MW_FAILED: return on_failed(m, p, body);
   case MW_RETURN: return on_return(m, p, body);
   case MW_OFFER: return mw_bounds_take_offer(m, body);
-  case MW_REQUEST: return mw_errand_take(m, p, body);
+  case MW_REQUEST: p->requests++; return mw_errand_take(m, p, body);
+  case MW_POST: mw_site_deliver(m, body); return true;
   case MW_RESTART: mw_supervisor_kill(m, p, RELOAD); return true;
   default: return false;
   }

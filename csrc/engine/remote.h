@@ -13,6 +13,7 @@ struct mw_remote {
   mw_link wire;
   mw_crew crew; /* among the supervisor's once it has joined */
   mw_stock depot;
+  mw_remote *via; /* the manager that carries its messages, or NULL */
   bool joined;
   bool parted;    /* it has been told to leave */
   bool has_left;  /* it has said that it does */

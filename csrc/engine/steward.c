@@ -39,7 +39,7 @@ unsigned mw_steward_most(const mw_master *m) {
 static uint64_t backlog(mw_master *m) {
   const mw_counts *tasks = mw_sched_counts(m->sched);
   const mw_crew *local = &m->supervisor.local;
-  uint64_t work = tasks->queued + tasks->held, at_home = local->gave_up ? 0 : local->most;
+  uint64_t work = mw_sched_demand(m->sched), at_home = local->gave_up ? 0 : local->most;
   if (work < m->supervisor.awaited) work = m->supervisor.awaited;
   work = work > at_home ? work - at_home : 0;
   return work < tasks->queued && mw_sched_stalled(m->sched) ? tasks->queued : work;

@@ -17,6 +17,7 @@ static const double UNWATCHED_CHECK = 0.05;
 void mw_supervisor_add_crew(mw_master *m, mw_crew *crew, mw_room size) {
   mw_list_init(&crew->peers);
   crew->host.id = ++m->supervisor.last_host;
+  crew->host.site = MW_OWN_SITE;
   crew->host.size = size;
   crew->expires_at = INFINITY;
   mw_list_add(&m->supervisor.crews, &crew->link);
@@ -34,8 +35,7 @@ unsigned mw_supervisor_staff(const mw_master *m, const mw_crew *crew) {
 }
 
 static unsigned wanted(const mw_master *m, const mw_crew *crew) {
-  const mw_counts *tasks = mw_sched_counts(m->sched);
-  uint64_t work = tasks->queued + tasks->held;
+  uint64_t work = mw_sched_demand(m->sched);
   if (work < m->supervisor.awaited) work = m->supervisor.awaited;
   return work < crew->least ? crew->least : work > crew->most ? crew->most : (unsigned)work;
 }

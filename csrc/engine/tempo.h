@@ -6,6 +6,8 @@
 
 /* While a worker's tasks keep ending. Each report costs both sides about 100 microseconds. */
 #define MW_REPORT_EVERY 0.006
+/* A task this long shares no report with those after it, which would blur its time. */
+#define MW_TIMED_ALONE 0.002
 
 /* Up to this many, the master takes a turn whenever anything happens. */
 enum { MW_FEW_WORKERS = 64 };

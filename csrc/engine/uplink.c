@@ -43,6 +43,8 @@ static bool on_join(mw_master *m, mw_remote *r, mw_reader *in) {
   mw_copy_text(name, sizeof name, mw_get_slice(in));
   mw_copy_text(r->host, sizeof r->host, mw_get_slice(in));
   mw_copy_text(r->job, sizeof r->job, mw_get_slice(in));
+  char site[256];
+  mw_copy_text(site, sizeof site, mw_get_slice(in));
   if (alike && *name && strcmp(name, settings->name) != 0)
     snprintf(why, sizeof why, "the worker is for the pool '%s', and the master's is '%s'", name,
              settings->name);
@@ -59,6 +61,7 @@ static bool on_join(mw_master *m, mw_remote *r, mw_reader *in) {
   mw_put(&r->groups, groups.data, groups.size);
   if (in->failed || slots > MW_MOST_SLOTS || !(r->linger >= 0) || isnan(seconds_left)) return false;
   mw_supervisor_add_crew(m, &r->crew, size);
+  if (*site) r->crew.host.site = mw_site_number(m, site);
   r->crew.least = r->crew.most = (unsigned)slots;
   r->crew.expires_at = m->now + seconds_left;
   admit(m, r);
@@ -126,7 +129,8 @@ static void on_bye(mw_master *m, mw_remote *r, mw_reader *in) {
 
 static bool on_message(mw_master *m, mw_remote *r, mw_uplink_message type, mw_reader *body) {
   if (!r->joined && type != MW_JOIN && type != MW_BYE) return r->parted;
-  switch (type) {
+  switch ((unsigned)type) {
+  case MW_POST: mw_site_deliver(m, body); break;
   case MW_JOIN: return on_join(m, r, body);
   case MW_SALVAGE: mw_salvage_take(m, body); break;
   case MW_RELAY: on_relay(m, r, body); break;

@@ -1,6 +1,10 @@
 /* What a master and a station say, framed as in protocol.h. A station is one `mw worker`: it runs
  * some workers, its slots, and carries their messages over one link. The master decides when a slot
- * starts and ends, and names it by a session, just as it does for a local worker. */
+ * starts and ends, and names it by a session, just as it does for a local worker.
+ *
+ * An MW_POST passes either way. Its address is the sessions of the links from the master down to a
+ * slot, and then the slot's, as u64s. Whoever has a link that leads there sends it on, so a post
+ * goes up only as far as it must. */
 #ifndef MW_ENGINE_UPLINK_H
 #define MW_ENGINE_UPLINK_H
 
@@ -21,8 +25,8 @@ typedef enum {
   MW_FAREWELL, /* mw_parting:u8, a text */
 
   /* From a station. */
-  /* release:slice bytecode:slice, which must never change; then name:slice host:slice job:slice,
-   * slots, cores, memory, linger:f64, seconds left:f64, a slice for each group */
+  /* release:slice bytecode:slice, which must never change; then name:slice host:slice job:slice
+   * site:slice, slots, cores, memory, linger:f64, seconds left:f64, a slice for each group */
   MW_JOIN,
   /* What an earlier master may not have stored: run:u64 life:u64, count, a name:slice and a
    * state:slice for each bound, then a key:16 and a slice for each result */
@@ -42,7 +46,7 @@ typedef enum { MW_PART_DISMISSED, MW_PART_REFUSED, MW_PART_MISNAMED } mw_parting
 typedef enum { MW_STAYING, MW_DISMISSED, MW_EVICTED, MW_EXPIRED, MW_BROKEN, MW_VANISHED } mw_cause;
 
 /* One end is quiet to the other after this many beats without a frame. */
-enum { MW_QUIET_BEATS = 3, MW_MOST_SLOTS = 4096 };
+enum { MW_QUIET_BEATS = 3, MW_MOST_SLOTS = 4096, MW_MOST_LEVELS = 16 };
 
 /* What two ends must have in common to run each other's code. */
 typedef struct {
@@ -58,6 +62,11 @@ static inline void mw_uplink_put(mw_buf *out, mw_uplink_message type, mw_slice b
   size_t mark = mw_uplink_begin(out, type);
   mw_put(out, body.data, body.size);
   mw_message_end(out, mark);
+}
+
+/* The slot's session, or 0 if the address is cut short. */
+static inline uint64_t mw_addressee(mw_slice address) {
+  return address.size >= 8 ? mw_load_fixed(address.data + address.size - 8, 8) : 0;
 }
 
 /* In pieces, since together the messages may be larger than one can be. */

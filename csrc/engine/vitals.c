@@ -61,7 +61,12 @@ bool mw_master_machine(mw_master *m, mw_worker_id id, mw_machine_facts *facts, m
   mw_duty_lock(&m->duty);
   const mw_peer *p = id ? find_peer(m, id) : NULL;
   const mw_remote *r = p ? p->crew->remote : NULL;
-  if (p) *facts = (mw_machine_facts){.is_remote = r != NULL, .size = p->crew->host.size};
+  if (p) {
+    const mw_host *host = &p->crew->host;
+    *facts =
+        (mw_machine_facts){.is_remote = r != NULL, .size = host->size, .site_number = host->site};
+    mw_copy_text(facts->site, sizeof facts->site, mw_text(mw_site_name(m, host->site)));
+  }
   if (r) {
     facts->vitals = r->vitals;
     memcpy(facts->job, r->job, sizeof facts->job);

@@ -100,7 +100,10 @@ static void give_up(mw_master *m, const mw_goal *goal) {
     snprintf(needs, sizeof needs, "%u core%s", room.cores, room.cores == 1 ? "" : "s");
   else if (room.memory > 0)
     snprintf(needs, sizeof needs, "%" PRIu64 " bytes of memory", room.memory);
-  if (has_host_for(m, room))
+  uint32_t width = mw_queue_siting(job->rules->queue).width;
+  if (width > 0)
+    snprintf(reason, sizeof reason, "fewer than %u workers can join its team", width);
+  else if (has_host_for(m, room))
     snprintf(reason, sizeof reason, "no worker%s%s is in group %s (known groups: %s)",
              *needs ? " on a host with " : "", needs, wanted, known);
   else if (!mw_list_empty(&m->peers))

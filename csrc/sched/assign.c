@@ -19,6 +19,23 @@ static unsigned portion(const mw_span *span, size_t room) {
   return mw_job_open_run(span->job, span->first, count);
 }
 
+void mw_assign(mw_sched *s, mw_worker *w, mw_span *span, span_place place) {
+  mw_roster_stir(s, w);
+  if (w->held == 0) w->progressed = s->now;
+  if (!w->has_claim) mw_host_claim(w, room_of(span));
+  if (++w->last_ticket == 0) w->last_ticket = 1;
+  s->has_sent = true;
+  s->sent_priority = span->job->rules->priority;
+  s->sent_rank = span->job->rules->rank;
+  span->place = (uint8_t)place;
+  span->worker = w->id;
+  span->ticket = w->last_ticket;
+  mw_list_add(&w->spans, &span->link);
+  w->held += span->count;
+  s->counts.held += span->count;
+  s->actions->send(s->owner, w->id, span->ticket, tasks_of(span));
+}
+
 static bool send(mw_sched *s, mw_worker *w, mw_span *span, size_t room) {
   unsigned count = portion(span, room);
   if (count == 0) { /* a late result has settled its first task */
@@ -27,26 +44,14 @@ static bool send(mw_sched *s, mw_worker *w, mw_span *span, size_t room) {
     return true;
   }
   mw_span *sent = mw_deal_split(s, span, count);
-  if (!sent) return false;
-  if (w->held == 0) w->progressed = s->now;
-  if (!w->has_claim) mw_host_claim(w, room_of(sent));
-  if (++w->last_ticket == 0) w->last_ticket = 1;
-  s->has_sent = true;
-  s->sent_priority = sent->job->rules->priority;
-  s->sent_rank = sent->job->rules->rank;
-  sent->place = SPAN_HELD;
-  sent->worker = w->id;
-  sent->ticket = w->last_ticket;
-  mw_list_add(&w->spans, &sent->link);
-  w->held += count;
-  s->counts.held += count;
-  s->actions->send(s->owner, w->id, sent->ticket, tasks_of(sent));
-  return true;
+  if (sent) mw_assign(s, w, sent, SPAN_HELD);
+  return sent != NULL;
 }
 
 static mw_span *next_for(mw_sched *s, mw_worker *w) {
   if (s->pattern.placement >= MW_BY_TURN) mw_deal_for(s, w);
-  return mw_queue_best(s, w);
+  mw_span *span = mw_queue_best(s, w);
+  return span && s->forming && mw_team_holds_back(s, w, span) ? NULL : span;
 }
 
 /* An estimate can fall only if tasks run. So when hosts keep coming that have no time for anything,
@@ -180,6 +185,7 @@ static void hand_out(mw_sched *s) {
   mw_pattern_review_order(s);
   mw_planned_review(s);
   if (s->reshuffled) shelve_all(s);
+  mw_team_start_all(s);
   for (bool again = s->has_homes && placement_of(s) == MW_TO_ANY; again;)
     again = serve_at_home(s, share);
   do {

@@ -9,7 +9,8 @@ enum { MOST_HELD = 65536 };
 
 /* A worker is refilled when half of this is left, and a frame may wait for the one before it. */
 static double horizon(const mw_sched *s, const mw_worker *w) {
-  return (s->pattern.ahead > 0 ? s->pattern.ahead : HORIZON) + 6 * round_trip(w);
+  return (s->pattern.ahead > 0 ? s->pattern.ahead : HORIZON) + 6 * round_trip(w) +
+         (w->host ? 4 * w->host->lag : 0);
 }
 
 static bool is_long(const mw_sched *s, const mw_worker *w, const mw_span *span, double seconds) {
@@ -50,6 +51,6 @@ size_t mw_batch_capacity(const mw_sched *s, const mw_worker *w, const mw_span *s
 
 bool mw_batch_is_closed(const mw_sched *s, const mw_worker *w) {
   const mw_span *span = first_span(w);
-  return s->policy.one_at_a_time || is_long(s, w, span, mw_batch_cost(s, span)) ||
-         s->now >= mw_batch_overdue_at(s, w);
+  return s->policy.one_at_a_time || is_of_team(span) ||
+         is_long(s, w, span, mw_batch_cost(s, span)) || s->now >= mw_batch_overdue_at(s, w);
 }

@@ -44,8 +44,7 @@ static const char *check_job(const mw_job *job, totals *sum) {
     REQUIRE(span->place != SPAN_LOOSE, "no span is left loose");
     REQUIRE(span->count > 0 && span->first + span->count <= job->count, "a span lies in its job");
     REQUIRE(job->open > 0 || is_on_worker(span), "nothing of a settled job waits");
-    for (unsigned i = 0; span->place != SPAN_GHOST && i < span->count; i++)
-      cover[span->first + i]++;
+    for (unsigned i = 0; span->place <= SPAN_HELD && i < span->count; i++) cover[span->first + i]++;
   }
   unsigned open = 0;
   for (unsigned i = 0; i < job->count; i++) {
@@ -95,7 +94,7 @@ static const char *check_queue(const mw_sched *s, const mw_queue *queue, totals 
     seats++;
   }
   MW_EACH(w, &s->workers, mw_worker, link) admitted += mw_group_admits(queue, w);
-  REQUIRE(seats == admitted, "every member has one seat");
+  REQUIRE(seats == (queue->siting.width ? 0 : admitted), "every member has one seat");
   return check_heap(&queue->spans, SPAN_QUEUED, 0, sum);
 }
 
@@ -126,8 +125,8 @@ static const char *check_worker(const mw_sched *s, const mw_worker *w, totals *s
   size_t held = 0;
   MW_EACH(span, &w->spans, mw_span, link) {
     REQUIRE(is_on_worker(span) && span->worker == w->id, "a held span knows its worker");
-    REQUIRE(w->phase == WORKER_READY || span->place == SPAN_GHOST, "only a ready worker has work");
-    REQUIRE(span->place == SPAN_GHOST || w->has_claim, "work has a claim on its host");
+    REQUIRE(w->phase == WORKER_READY || is_superseded(span), "only a ready worker has work");
+    REQUIRE(is_superseded(span) || w->has_claim, "work has a claim on its host");
     PASS(check_span(span, sum));
     held += span->count;
   }

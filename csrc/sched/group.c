@@ -1,5 +1,6 @@
 /* The group index: which workers have a seat at which queues. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "sched/state.h"
 
@@ -22,8 +23,13 @@ static bool is_member(const mw_queue *queue, const mw_worker *w) {
   return queue->group_count == 0;
 }
 
+static bool suits(const mw_queue *queue, const mw_worker *w) {
+  uint32_t site = queue->siting.site;
+  return mw_host_could_take(w, queue->room) && (!site || (w->host && w->host->site == site));
+}
+
 bool mw_group_admits(const mw_queue *queue, const mw_worker *w) {
-  return mw_host_could_take(w, queue->room) && is_member(queue, w);
+  return suits(queue, w) && is_member(queue, w);
 }
 
 mw_seat *mw_group_seat(const mw_queue *queue, mw_worker_id id) {
@@ -34,7 +40,7 @@ mw_seat *mw_group_seat(const mw_queue *queue, mw_worker_id id) {
 }
 
 static bool add_seat(mw_queue *queue, mw_worker *w) {
-  if (!mw_host_could_take(w, queue->room)) return true;
+  if (queue->siting.width || !suits(queue, w)) return true;
   if (queue->group_count > 1 && mw_group_seat(queue, w->id)) return true;
   mw_seat *seat = calloc(1, sizeof *seat);
   if (!seat) return false;
@@ -59,21 +65,22 @@ static void remove_seat(mw_sched *s, mw_seat *seat) {
     mw_list_add(&s->unattended, &queue->unattended);
 }
 
-static uint64_t hash_of(const mw_group_id *groups, size_t count, mw_room room, uint32_t home) {
-  uint64_t hash = mw_mix(mw_mix(room.memory) + room.cores + ((uint64_t)home << 32));
+static uint64_t hash_of(const mw_group_id *groups, size_t count, mw_room room, mw_siting siting) {
+  uint64_t hash = mw_mix(mw_mix(room.memory) + room.cores + ((uint64_t)siting.home << 32));
+  hash = mw_mix(hash + siting.site + ((uint64_t)siting.width << 32));
   for (size_t i = 0; i < count; i++) hash = mw_mix(hash + groups[i]);
   return hash | 1;
 }
 
 static mw_queue *find_queue(const mw_sched *s, const mw_group_id *groups, size_t count,
-                            mw_room room, uint32_t home) {
-  mw_queue *queue = mw_map_get(&s->queue_by_hash, hash_of(groups, count, room, home));
+                            mw_room room, mw_siting siting) {
+  mw_queue *queue = mw_map_get(&s->queue_by_hash, hash_of(groups, count, room, siting));
   for (; queue; queue = queue->same_hash) {
     size_t same = 0;
     while (same < count && same < queue->group_count && queue->groups[same].id == groups[same])
       same++;
     if (same == count && same == queue->group_count && is_same_room(room, queue->room) &&
-        home == queue->home)
+        memcmp(&siting, &queue->siting, sizeof siting) == 0)
       return queue;
   }
   return NULL;
@@ -98,22 +105,25 @@ static bool seat_members(mw_sched *s, mw_queue *queue, const mw_group_id *groups
 }
 
 mw_queue *mw_sched_queue(mw_sched *s, const mw_group_id *groups, size_t count, mw_room room,
-                         uint32_t home) {
-  mw_queue *queue = find_queue(s, groups, count, room, home);
+                         mw_siting siting) {
+  mw_queue *queue = find_queue(s, groups, count, room, siting);
   if (queue) {
     queue->users++;
     return queue;
   }
   queue = calloc(1, sizeof *queue + count * sizeof queue->groups[0]);
-  mw_slot *slot = queue ? mw_map_add(&s->queue_by_hash, hash_of(groups, count, room, home)) : NULL;
+  mw_slot *slot =
+      queue ? mw_map_add(&s->queue_by_hash, hash_of(groups, count, room, siting)) : NULL;
   if (!slot) {
     free(queue);
     return NULL;
   }
   queue->users = 1;
   queue->room = room;
-  queue->home = home;
-  s->has_homes |= home != 0;
+  queue->siting = siting;
+  s->has_homes |= siting.home != 0;
+  mw_list_init(&queue->in_teams);
+  if (siting.width) mw_list_add(&s->teams, &queue->in_teams);
   queue->hash = slot->key;
   queue->same_hash = slot->pointer;
   slot->pointer = queue;
@@ -135,6 +145,8 @@ mw_group_id mw_queue_group(const mw_queue *queue, size_t index) {
 
 mw_room mw_queue_room(const mw_queue *queue) { return queue->room; }
 
+mw_siting mw_queue_siting(const mw_queue *queue) { return queue->siting; }
+
 static void unindex(mw_sched *s, mw_queue *queue) {
   mw_slot *slot = mw_map_find(&s->queue_by_hash, queue->hash);
   mw_queue *first = slot->pointer, **place = &first;
@@ -149,6 +161,7 @@ void mw_sched_release_queue(mw_sched *s, mw_queue *queue) {
   MW_EACH(seat, &queue->seats, mw_seat, in_queue) remove_seat(s, seat);
   for (size_t i = 0; i < queue->group_count; i++) mw_list_remove(&queue->groups[i].link);
   mw_list_remove(&queue->unattended);
+  mw_list_remove(&queue->in_teams);
   mw_list_remove(&queue->link);
   unindex(s, queue);
   free(queue);
@@ -236,7 +249,12 @@ void mw_group_report_unattended(mw_sched *s) {
   }
   MW_EACH(queue, &s->unattended, mw_queue, unattended) {
     mw_list_remove(&queue->unattended);
-    if (!queue->spans.top || !mw_list_empty(&queue->seats)) continue;
+    if (!queue->spans.top || !mw_list_empty(&queue->seats) || queue->siting.site) continue;
+    if (queue->siting.width) {
+      if (!mw_team_has_enough(s, queue))
+        s->actions->notice(s->owner, MW_NOTICE_TOO_FEW, queue->siting.width);
+      continue;
+    }
     if (lacks_room(s, queue)) {
       if (!s->lack_reported) s->actions->notice(s->owner, MW_NOTICE_NO_ROOM, 0);
       s->lack_reported = true;

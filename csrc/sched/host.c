@@ -7,11 +7,21 @@ bool mw_host_could_take(const mw_worker *w, mw_room room) {
   return !w->host || (room.cores <= w->host->size.cores && room.memory <= w->host->size.memory);
 }
 
+static bool fits(const mw_host *host, mw_room used, mw_room room) {
+  return used.cores + cores_of(room) <= host->size.cores &&
+         used.memory + room.memory <= host->size.memory;
+}
+
 bool mw_host_has_room(const mw_worker *w, mw_room room) {
-  const mw_host *host = w->host;
+  return !w->host || fits(w->host, w->host->used, room);
+}
+
+bool mw_host_try(const mw_worker *w, mw_room room) {
+  mw_host *host = w->host;
   if (!host) return true;
-  return host->used.cores + cores_of(room) <= host->size.cores &&
-         host->used.memory + room.memory <= host->size.memory;
+  if (!fits(host, host->trial, room)) return false;
+  host->trial = (mw_room){host->trial.cores + cores_of(room), host->trial.memory + room.memory};
+  return true;
 }
 
 void mw_host_claim(mw_worker *w, mw_room room) {

@@ -79,8 +79,10 @@ void mw_recall_send(mw_sched *s, mw_worker *w) {
 /* A duplicate of a task that has succeeded does no harm, so it gets a long time to end. */
 void mw_recall_stop_unwanted(mw_sched *s, mw_worker *w) {
   const mw_span *span = first_span(w);
-  if (!span || span->job->open > 0 || span->ticket == w->stopped_ticket) return;
+  if (!span || (span->job->open > 0 && span->place != SPAN_VOID) ||
+      span->ticket == w->stopped_ticket)
+    return;
   w->stopped_ticket = span->ticket;
-  bool duplicate = span->job->outcome == MW_DONE;
+  bool duplicate = span->job->outcome == MW_DONE && span->place != SPAN_VOID;
   s->actions->stop(s->owner, w->id, span->ticket, duplicate ? s->policy.lost_after : CANCEL_GRACE);
 }

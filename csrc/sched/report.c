@@ -72,8 +72,9 @@ bool mw_sched_done(mw_sched *s, mw_worker_id id, uint32_t ticket, unsigned first
   mw_span *span = reported_span(w, ticket, first);
   if (!span || count == 0 || count > span->count) return false;
   mw_verdict verdict = {.outcome = MW_DONE, .worker = id};
+  bool counts = span->place != SPAN_ESCORT && span->place != SPAN_VOID;
   record_pace(s, span->job, seconds / count);
-  if (s->measures && span->place == SPAN_HELD)
+  if (s->measures && span->place == SPAN_HELD && !is_of_team(span))
     verdict.seconds = measure(s, w, span->job, count, seconds);
   w->progressed = s->now;
   w->ever_succeeded = true;
@@ -87,7 +88,7 @@ bool mw_sched_done(mw_sched *s, mw_worker_id id, uint32_t ticket, unsigned first
   mw_tasks tasks = tasks_of(span);
   tasks.count = count;
   shorten(s, w, span, count);
-  mw_job_settle(s, tasks, verdict);
+  if (counts) mw_job_settle(s, tasks, verdict);
   if (span->place == SPAN_LOOSE) mw_span_drop(s, span);
   mw_job_follow_edges(s);
   return true;
@@ -106,7 +107,8 @@ bool mw_sched_failed(mw_sched *s, mw_worker_id id, uint32_t ticket, unsigned tas
   mw_worker *w = find_worker(s, id);
   mw_span *span = reported_span(w, ticket, task);
   if (!span) return false;
-  bool superseded = span->place == SPAN_GHOST;
+  mw_team_break_up(s, span);
+  bool superseded = is_superseded(span);
   w->progressed = s->now;
   span = mw_worker_take(s, w, span, 1);
   if (superseded) {
@@ -127,7 +129,8 @@ bool mw_sched_failed(mw_sched *s, mw_worker_id id, uint32_t ticket, unsigned tas
 
 /* Takes back a span from `task` on. */
 static void take_back(mw_sched *s, mw_worker *w, mw_span *span, unsigned task) {
-  bool superseded = span->place == SPAN_GHOST;
+  mw_team_break_up(s, span);
+  bool superseded = is_superseded(span);
   unsigned kept = task - span->first, count = span->count - kept;
   mw_span *tail = kept > 0 ? mw_span_copy(s, span, count) : NULL;
   if (tail) {

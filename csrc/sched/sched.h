@@ -54,14 +54,24 @@ typedef struct {
   uint64_t memory;
 } mw_room;
 
-/* A machine that workers share. The owner keeps it, zeroed at first, and sets all but the last. */
+/* A machine that workers share. The owner keeps it, zeroed at first, and sets all but the last two.
+ */
 typedef struct {
   uint32_t id; /* not 0 */
+  uint32_t site;
   mw_room size;
   double round_trip; /* of the link to it */
   double bandwidth;  /* 0 if it is no limit */
-  mw_room used;
+  double lag;        /* how long a busy worker there keeps its results, if that is unusual */
+  mw_room used, trial;
 } mw_host;
+
+/* Where tasks run. Each field may be 0. */
+typedef struct {
+  uint32_t home;  /* a host that takes them first, among tasks of equal priority and rank */
+  uint32_t site;  /* the only one whose hosts take them */
+  uint32_t width; /* each is a team's: it starts on so many workers at once */
+} mw_siting;
 
 /* Public only so that a job can hold its first one; the fields are the scheduler's. */
 typedef struct mw_span {
@@ -138,6 +148,7 @@ typedef enum {
   MW_NOTICE_SET_ASIDE, /* a worker fails tasks that others can do */
   MW_NOTICE_EXPIRING,  /* a worker has no time for the next task, and is draining */
   MW_NOTICE_NO_MEMBER, /* tasks wait for a group that no worker is in */
+  MW_NOTICE_TOO_FEW,   /* a team waits for more workers than there are */
   MW_NOTICE_NO_ROOM    /* tasks wait for a larger host */
 } mw_notice;
 
@@ -153,7 +164,7 @@ typedef struct {
   void (*settle)(void *owner, mw_tasks tasks, mw_verdict verdict);
   /* The scheduler no longer refers to the job. */
   void (*release)(void *owner, mw_job *job);
-  /* `subject` is a worker, or for MW_NOTICE_NO_MEMBER a group, or else 0. */
+  /* `subject` is a worker, a group that has no member, the width of a team, or else 0. */
   void (*notice)(void *owner, mw_notice notice, uint32_t subject);
   /* Optional: which task a silent or dead worker had begun. False if that is not known;
    * with a ticket of 0, no task is to blame. */
@@ -161,6 +172,9 @@ typedef struct {
   /* Optional: asked once for each task, when it no longer waits for others. If its results are
    * already known, it is settled at once and never runs. */
   mw_known *known;
+  /* Comes just before a team's task is sent to each of these. The first one's success is the
+   * task's. Any one's failure or loss ends the attempt, and counts against `retries`. */
+  void (*team)(void *owner, const mw_worker_id *members, size_t count);
 } mw_actions;
 
 typedef struct {
@@ -190,22 +204,24 @@ double mw_sched_plan(mw_sched *s);
 /* While it is paused, no task is sent. */
 void mw_sched_pause(mw_sched *s, bool paused);
 const mw_counts *mw_sched_counts(const mw_sched *s);
+/* How many workers the tasks that are queued or held could use. */
+uint64_t mw_sched_demand(const mw_sched *s);
 /* Whether memory ran out in an event, which may then have cost a task an extra attempt. */
 bool mw_sched_exhausted(const mw_sched *s);
 /* NULL if the state is consistent, or else the rule that it breaks. Takes linear time. */
 const char *mw_sched_check(const mw_sched *s);
 
 /* The queue for tasks that run on a member of any of these groups, which are in rising order.
- * With no groups, on any worker whose host is large enough. Among tasks of equal priority and rank,
- * a worker takes first those whose `home` is its host; 0 is none. NULL when memory runs out. */
+ * With no groups, on any worker whose host is large enough. NULL when memory runs out. */
 mw_queue *mw_sched_queue(mw_sched *s, const mw_group_id *groups, size_t count, mw_room room,
-                         uint32_t home);
+                         mw_siting siting);
 /* One more release is then due. */
 void mw_sched_keep_queue(mw_queue *queue);
 void mw_sched_release_queue(mw_sched *s, mw_queue *queue);
 /* One of its groups, counted from 0; past the last, 0. */
 mw_group_id mw_queue_group(const mw_queue *queue, size_t index);
 mw_room mw_queue_room(const mw_queue *queue);
+mw_siting mw_queue_siting(const mw_queue *queue);
 
 /* False, with nothing changed, when memory runs out. */
 bool mw_sched_submit(mw_sched *s, mw_job *job);

@@ -14,6 +14,8 @@ typedef enum {
   SPAN_DEALT,    /* in the lane of the worker that is to run it */
   SPAN_AVOIDING, /* in the retries of its seat on the worker where it failed */
   SPAN_HELD,     /* on a worker */
+  SPAN_ESCORT,   /* on a team's member other than the first; only a failure counts */
+  SPAN_VOID,     /* on a member of a team that has broken up; nothing counts */
   SPAN_GHOST     /* on a lost worker, and queued again as another span; only a success counts */
 } span_place;
 
@@ -35,7 +37,8 @@ struct mw_queue {
   mw_queue *same_hash;
   uint64_t hash;
   mw_room room;
-  uint32_t home;
+  mw_siting siting;
+  mw_list in_teams; /* if it has a width, and so no seats */
   size_t users, group_count;
   struct queue_group {
     mw_list link; /* in the group's queues */
@@ -193,8 +196,9 @@ struct mw_sched {
     uint64_t events; /* tasks that had come or gone by then */
   } last_census;
 
-  mw_list queues, unattended;
-  bool lack_reported; /* of a host that is large enough */
+  mw_list queues, unattended, teams;
+  const mw_span *forming; /* within a plan: the best team that waits for busy workers */
+  bool lack_reported;     /* of a host that is large enough */
   mw_map queue_by_hash, groups;
   mw_list blocked; /* spans of jobs that wait for others */
   mw_edge *woken;  /* edges whose source has settled, still to be followed */
@@ -262,11 +266,13 @@ static inline bool outranks(const mw_span *span, const mw_span *other) {
 }
 
 static inline bool is_home_of(const mw_worker *w, const mw_queue *queue) {
-  return queue->home && w->host && w->host->id == queue->home;
+  return queue->siting.home && w->host && w->host->id == queue->siting.home;
 }
 
-static inline bool is_on_worker(const mw_span *span) {
-  return span->place == SPAN_HELD || span->place == SPAN_GHOST;
+static inline bool is_on_worker(const mw_span *span) { return span->place >= SPAN_HELD; }
+static inline bool is_superseded(const mw_span *span) { return span->place >= SPAN_VOID; }
+static inline bool is_of_team(const mw_span *span) {
+  return span->job->rules->queue->siting.width > 0;
 }
 static inline mw_tasks tasks_of(const mw_span *span) {
   return (mw_tasks){span->job, span->first, span->count, span->setbacks + 1U};
@@ -354,6 +360,20 @@ void mw_planned_review(mw_sched *s);
 /* When that must next be called. */
 double mw_planned_due(const mw_sched *s);
 
+/* assign.c */
+/* Puts a loose span on the worker, and sends it. */
+void mw_assign(mw_sched *s, mw_worker *w, mw_span *span, span_place place);
+
+/* team.c */
+/* Starts the teams that have their workers, and finds the one that is forming. */
+void mw_team_start_all(mw_sched *s);
+/* Whether the worker must stay free for a team, and not take this span. */
+bool mw_team_holds_back(const mw_sched *s, const mw_worker *w, const mw_span *span);
+/* For a span on a worker that will not succeed. If it is a team's, it alone then stands for the
+ * task, and the other members are stopped. */
+void mw_team_break_up(mw_sched *s, mw_span *span);
+bool mw_team_has_enough(const mw_sched *s, const mw_queue *queue);
+
 /* batch.c */
 /* The seconds by which one of the span's tasks is batched. */
 double mw_batch_cost(const mw_sched *s, const mw_span *span);
@@ -376,6 +396,8 @@ static inline bool is_same_room(mw_room a, mw_room b) {
 }
 bool mw_host_could_take(const mw_worker *w, mw_room room);
 bool mw_host_has_room(const mw_worker *w, mw_room room);
+/* Adds the room to its host's `trial`, if it fits there. */
+bool mw_host_try(const mw_worker *w, mw_room room);
 void mw_host_claim(mw_worker *w, mw_room room);
 void mw_host_release(mw_worker *w);
 

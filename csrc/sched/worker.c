@@ -66,6 +66,16 @@ static void recover(mw_sched *s, const mw_worker *w, mw_span *span, bool started
   s->counts.requeued += mw_span_requeue(s, span);
 }
 
+/* A team's members act on each other, so it runs again only if the user allows that. */
+static void recover_team(mw_sched *s, const mw_worker *w, mw_span *span, loss why) {
+  if (why != ON_PURPOSE && span->errors >= span->job->rules->retries) {
+    mw_span_settle(s, span, (mw_verdict){.outcome = MW_CRASH, .worker = w->id});
+    return;
+  }
+  if (why != ON_PURPOSE) count_up(&span->errors);
+  recover(s, w, span, true, false);
+}
+
 /* Splits the first `count` tasks off a loose span. NULL if that is none or all of them. */
 static mw_span *split(mw_sched *s, mw_span *span, unsigned count) {
   mw_span *front = count > 0 && count < span->count ? mw_span_copy(s, span, count) : NULL;
@@ -88,11 +98,12 @@ static void recover_around(mw_sched *s, const mw_worker *w, mw_span *span, unsig
 
 /* A silent worker keeps its spans as ghosts, since it may yet report on them. */
 static mw_span *give_up(mw_sched *s, mw_worker *w, mw_span *span, loss why) {
-  bool superseded = span->place == SPAN_GHOST;
+  mw_team_break_up(s, span);
+  bool superseded = is_superseded(span);
   if (why == FELL_SILENT) {
     if (superseded) return NULL;
     mw_span *copy = mw_span_copy(s, span, span->count);
-    if (copy) span->place = SPAN_GHOST;
+    if (copy) span->place = is_of_team(span) ? SPAN_VOID : SPAN_GHOST;
     return copy;
   }
   span = mw_worker_take(s, w, span, span->count);
@@ -111,7 +122,9 @@ static void reassign(mw_sched *s, mw_worker *w, loss why) {
   MW_EACH(held, &w->spans, mw_span, link) {
     mw_span *span = give_up(s, w, held, why);
     if (!span) continue;
-    if (known && span->ticket == ticket && task - span->first < span->count) {
+    if (is_of_team(span)) {
+      recover_team(s, w, span, why);
+    } else if (known && span->ticket == ticket && task - span->first < span->count) {
       recover_around(s, w, span, task, why);
     } else {
       /* The first loss is free even alone: the worker may have been dead before it was sent. */
@@ -211,9 +224,8 @@ bool mw_worker_has_distant_rival(const mw_sched *s, const mw_worker *w, const mw
 
 mw_job *mw_sched_wanted(const mw_sched *s, mw_worker_id id, uint32_t ticket) {
   const mw_span *span = first_span(find_worker(s, id));
-  return span && span->ticket == ticket && span->place == SPAN_HELD && span->job->open > 0
-             ? span->job
-             : NULL;
+  return span && span->ticket == ticket && !is_superseded(span) && span->job->open > 0 ? span->job
+                                                                                       : NULL;
 }
 
 mw_worker_state mw_sched_worker_state(const mw_sched *s, mw_worker_id id) {

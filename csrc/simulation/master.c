@@ -120,7 +120,7 @@ static double next_arrival(const mw_simulation *sim) {
 static mw_queue *queue_for(mw_simulation *sim, uint32_t cores) {
   mw_slot *slot = mw_map_add(&sim->queue_by_cores, cores + UINT64_C(1));
   if (slot && !slot->pointer)
-    slot->pointer = mw_sched_queue(sim->sched, NULL, 0, (mw_room){cores, 0}, 0);
+    slot->pointer = mw_sched_queue(sim->sched, NULL, 0, (mw_room){cores, 0}, (mw_siting){0});
   return slot ? slot->pointer : NULL;
 }
 

@@ -112,7 +112,16 @@ static void on_frame(mw_station *s, mw_berth *b, const mw_frame *frame) {
   if (b->quiet) report_quiet(s, b, false);
   if (!delivery.valid || b->upward.failed) return;
   size_t before = b->upward.size;
-  mw_put(&b->upward, delivery.bytes.data, delivery.bytes.size);
+  const uint8_t *start = delivery.bytes.data;
+  mw_reader in = mw_read(delivery.bytes), body;
+  while (mw_left(&in) > 0) {
+    const uint8_t *message = in.at;
+    if (mw_message_read(&in, &body) != MW_POST) continue;
+    mw_put(&b->upward, start, (size_t)(message - start));
+    start = in.at;
+    mw_post_route(s, mw_get_rest(&body));
+  }
+  if (delivery.bytes.size > 0) mw_put(&b->upward, start, (size_t)(in.end - start));
   if (b->upward.failed) b->upward.size = before;
   b->wire.in.failed |= b->upward.failed;
 }

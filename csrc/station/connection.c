@@ -68,6 +68,7 @@ static void join(mw_station *s) {
   mw_put_slice(out, mw_text(settings->name));
   mw_put_slice(out, mw_text(mw_host_name()));
   mw_put_slice(out, mw_text(settings->job));
+  mw_put_slice(out, mw_text(settings->site));
   mw_put_varint(out, settings->slots);
   mw_put_varint(out, settings->cores);
   mw_put_varint(out, settings->memory);

@@ -81,6 +81,10 @@ void mw_orders_obey(mw_station *s, mw_slice messages);
 /* Drops the blobs and the files that it has kept for its master. */
 void mw_orders_forget(mw_station *s);
 
+/* post.c */
+/* Sends the body of an MW_POST on its way. */
+void mw_post_route(mw_station *s, mw_slice post);
+
 /* berth.c: a slot's process. */
 void mw_berth_start(mw_station *s, uint64_t session);
 /* NULL if it has ended. */

@@ -13,6 +13,7 @@ typedef struct {
   mw_slice addresses; /* an address and then its label, each ending in a zero byte; or none */
   const char *name;   /* of the pool, or empty; with no addresses it is looked for */
   const char *job;
+  const char *site; /* or empty, for that of whoever it joins */
   mw_slice groups;  /* as slices */
   mw_slice command; /* a worker's words, each ending in a zero byte */
   const char *path, *cpath;

@@ -12,6 +12,7 @@ local handle = {}
 ---@field host string
 ---@field pid integer
 ---@field site string
+---@field _site? integer its number in this pool
 ---@field state "starting"|"idle"|"busy"|"set aside"|"suspended"|"lost"|"leaving"|"gone"
 ---@field groups table<mw.Group, any> Each to its value or to true; once lost, those that it had.
 ---@field benchmark any What the pool's `benchmark` returned on it, or else a remote one's `flops`.
@@ -107,7 +108,10 @@ end
 
 function metatable.__pairs(worker)
   update_machine(worker, true)
-  return next, facts_of(worker, true)
+  local shown = {}
+  for name, value in pairs(facts_of(worker, true)) do shown[name] = value end
+  shown._site = nil
+  return next, shown
 end
 
 function metatable.__tostring(worker)

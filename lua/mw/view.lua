@@ -55,6 +55,13 @@ end
 ---@return mw.Future
 function View:exec(command) return lazy.require("mw.exec").submit(self, command) end
 
+---Runs `fn(comm, ...)` on `size` workers at once. The future gives the list of their results.
+---@param size integer
+---@param fn fun(comm: any, ...: any): any
+---@param ... any
+---@return mw.Future
+function View:team(size, fn, ...) return lazy.require("mw.team").submit(self, size, fn, ...) end
+
 ---Calls `fn` on each item, and returns the first results in order.
 ---The first failure is raised and cancels the rest, unless `keep_going` is set.
 ---@generic T, R

@@ -23,6 +23,8 @@ local worker = {}
 ---@field limit integer set by the runner
 ---@field remote boolean set by the runner
 ---@field host integer set by the runner
+---@field site string set by the runner
+---@field roster? string set by the runner, before a team's task
 ---@field engine? mw.Engine its master's, if it is inline
 ---@field desk? mw.Desk
 ---@field own? { path: string, cpath: string } a remote worker's search paths
@@ -214,6 +216,32 @@ end
 core.known[worker.perform_job] = core.pack("", math.maxinteger, "perform_job")
 function codec.builders.perform_job() return worker.perform_job end
 
+---@class (private) mw.Member
+---@field id integer of this attempt
+---@field rank integer
+---@field size integer
+---@field addresses string[]
+---@field sites string[]
+---@field hosts integer[]
+---@field runner mw.Runner
+
+---For a team's task: its place in the team.
+---@return mw.Member
+function worker.member()
+  local self = running[#running]
+  local roster = assert(self.roster)
+  local id, rank, at = string.unpack("<i8I4", roster)
+  local size, hosts, sites, addresses = 0, {}, {}, {}
+  while at <= #roster do
+    size = size + 1
+    hosts[size], sites[size], addresses[size], at = string.unpack("<I4s4s4", roster, at)
+  end
+  return {
+    id = id, rank = rank, size = size, hosts = hosts, sites = sites, addresses = addresses,
+    runner = self.runner,
+  }
+end
+
 ---In a task, `init` or `benchmark`: the worker that runs it. Otherwise nil.
 ---@return mw.Current?
 function worker.current()
@@ -224,7 +252,7 @@ function worker.current()
     worker = self.id,
     host = host,
     pid = pid,
-    site = "local",
+    site = self.site,
     attempt = core.attempt(),
     data = self.data,
     groups = self.groups,

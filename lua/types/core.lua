@@ -152,6 +152,10 @@ function core.count_registration() end
 ---@class (private) mw.Engine
 local Engine = {}
 
+---The most that it can come to have.
+---@return integer
+function Engine:most_workers() end
+
 ---@param pool mw.Pool
 ---@param settings mw.EngineSettings
 ---@return mw.Engine
@@ -558,6 +562,16 @@ function core.tell_master(type, bytes) end
 ---A worker's connection to its master.
 ---@class (private) mw.Runner
 local Runner = {}
+
+---Sends a letter to another worker. Letters may be reordered or repeated, but are not lost.
+---@param address string from a roster
+---@param letter string
+---@param more? string
+function Runner:post(address, letter, more) end
+
+---@param timeout? number
+---@return string? letter
+function Runner:collect(timeout) end
 
 ---Whether a pool has started this process as its worker.
 ---@return boolean

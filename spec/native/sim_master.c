@@ -31,7 +31,7 @@ static mw_queue *queue_for(const sim *s, group_set set, mw_room room, uint32_t h
   size_t count = 0;
   for (mw_group_id id = 1; id <= GROUPS; id++)
     if (set >> (id - 1) & 1) groups[count++] = id;
-  mw_queue *queue = mw_sched_queue(s->sched, groups, count, room, home);
+  mw_queue *queue = mw_sched_queue(s->sched, groups, count, room, (mw_siting){.home = home});
   CHECK(queue);
   return queue;
 }

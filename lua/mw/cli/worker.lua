@@ -47,6 +47,8 @@ function worker.describe(parser)
     :convert(count("--slots", options.MOST_WORKERS))
   parser:option("--group", "A group that the workers are in. May be repeated."):argname("NAME")
     :count("*"):convert(label("--group"))
+  parser:option("--site", "The name of this machine's site. Default: that of whom it joins.")
+    :argname("NAME"):convert(label("--site"))
   parser:option("--name", "Serve only the pool of this name."):argname("NAME")
     :convert(label("--name"))
   parser:option("--key-file", "The master's key. Default: MW_KEY_FILE, or ~/.config/mw/key.")
@@ -132,6 +134,7 @@ function worker.run(arguments)
     key_file = key_file,
     name = arguments.name,
     job = arguments.job,
+    site = arguments.site,
     groups = pack_groups(arguments.group),
     command = command.words(#arguments.words > 0 and arguments.words or nil),
     path = package.path,
