@@ -13,7 +13,6 @@ typedef struct {
   mw_rules rules;
   size_t first; /* task of the phase */
   double ended_at;
-  unsigned evictions;
 } sim_job;
 
 typedef struct {
@@ -91,6 +90,7 @@ struct mw_simulation {
   sim_job *jobs;
   mw_edge *edges;
   size_t job_count, submitted, live_jobs, edges_used;
+  size_t setbacks; /* evictions of workers that held tasks, since the last result */
   mw_counts counts_before;
   mw_phase_result result;
 };

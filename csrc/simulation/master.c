@@ -90,7 +90,12 @@ void mw_sim_hire(mw_simulation *sim, sim_slot *slot) {
   mw_sim_start_worker(sim, slot);
 }
 
+/* The master counts the setbacks, since a task may be lost on its link and never reach a worker. */
 static void dismiss(mw_simulation *sim, sim_slot *slot) {
+  enum { MOST_SETBACKS = 20000, MORE_A_WORKER = 20 };
+  sim->setbacks += mw_sched_worker_holds(sim->sched, slot->id) > 0;
+  if (sim->setbacks > MOST_SETBACKS + MORE_A_WORKER * sim->slot_count)
+    sim->trouble = MW_PHASE_ENDLESS;
   mw_sched_remove_worker(sim->sched, slot->id, false);
   mw_map_remove(&sim->slot_by_id, slot->id);
   slot->id = 0;
@@ -106,6 +111,7 @@ static void read_message(mw_simulation *sim, const sim_event *message) {
   if (message->type == SIM_RETURN)
     mw_sched_returned(sim->sched, slot->id, message->ticket, message->first, message->last);
   if (message->type != SIM_DONE) return;
+  sim->setbacks = 0;
   slot->done += message->count;
   sim->result.working += message->seconds - message->count * sim->platform.overhead;
   mw_sched_done(sim->sched, slot->id, message->ticket, message->first, message->count,

@@ -2,8 +2,6 @@
 #include "engine/tempo.h"
 #include "simulation/inside.h"
 
-/* A task that has been evicted so often is taken never to end. */
-enum { MOST_EVICTIONS = 10000 };
 /* Over more periods than this, a task meets the average load. */
 enum { MOST_PERIODS = 64 };
 
@@ -111,9 +109,6 @@ static void give_back(mw_simulation *sim, sim_slot *slot) {
 
 /* The master is told, as it is of an announced eviction. */
 static void evict(mw_simulation *sim, sim_slot *slot) {
-  const sim_event *span = span_in_hand(slot);
-  if (span && ++span->job->evictions / span->job->job.count > MOST_EVICTIONS)
-    sim->trouble = MW_PHASE_ENDLESS;
   mw_sim_clear(sim, &slot->inbox);
   mw_sim_clear(sim, &slot->outbox);
   slot->is_alive = slot->is_running = slot->will_flush = false;

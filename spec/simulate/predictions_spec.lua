@@ -55,6 +55,15 @@ describe("a simulation", function()
     end
   end)
 
+  it("gives up on tasks whose bytes outlast every worker", function()
+    for _, way in ipairs { "input", "output" } do
+      local ended, why = pcall(simulate, { tasks = 4, [way] = "1G" },
+        { workers = 2, bandwidth = "1M", lifetime = 10 })
+      assert.is_false(ended)
+      assert.matches("evicted again and again", why)
+    end
+  end)
+
   it("draws times with the mean and the variability that it is given", function()
     for _, distribution in ipairs { "gamma", "lognormal", "uniform" } do
       local work = { tasks = 20000, seconds = 3, variability = 0.5, distribution = distribution }
