@@ -142,11 +142,12 @@ static double hope(const mw_sched *s, const mw_worker *w, const mw_job *job) {
   return run + round_trip(w) + mw_estimate_transfer(w, job);
 }
 
-/* The free worker that would finish first the task that the fastest would take. */
+/* The free worker that would finish first the task that the fastest would take. One that has
+ * nothing to take, or no room for it, is only to be passed over, and is compared with none. */
 static mw_worker *best_free(mw_sched *s) {
   mw_worker *best = free_at(s->free.top);
   const mw_span *span = mw_queue_best(s, best);
-  if (!span) return best;
+  if (!span || !mw_host_has_room(best, room_of(span))) return best;
   double least = hope(s, best, span->job);
   const mw_node *node = s->free.top;
   for (int left = MOST_COMPARED; left > 0 && (node = mw_heap_walk(node)); left--) {

@@ -127,6 +127,17 @@ describe("in a simulation,", function()
     assert.same({ 0, 1 }, simulate({ tasks = 1, costs = true, input = "9M" }, platform).done_by)
   end)
 
+  it("fastest passes quickly over the free workers that have no room #plain", function()
+    local flow, spent = mw.workflow(), {}
+    for i = 1, 3000 do flow:task { command = { "true" }, cost = 1 + i / 1000, cores = 8 } end
+    for i, pattern in ipairs { "load-balancing", "fastest" } do
+      local began = os.clock()
+      simulate(flow, { workers = 1000, pattern = pattern })
+      spent[i] = os.clock() - began
+    end
+    assert.is_true(spent[2] < 15 * spent[1] + 0.1)
+  end)
+
   it("planned finds what the longest-first rule misses", function()
     local times = { 30, 30, 20, 20, 20 }
     near(70, makespan(times, { workers = 2, pattern = "fastest" }))
