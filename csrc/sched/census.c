@@ -76,7 +76,7 @@ static void census_work(const mw_sched *s, mw_census *census) {
     tasks += intake->of[sort].tasks;
     sum += intake->of[sort].units * mean;
     expected_squares += expected;
-    squares += expected * (m->pairs > 1 ? exp(earlier(m->noise, 5)) : 1);
+    squares += expected * (m->pairs > 1 ? exp(tail_of(m)) : 1);
   }
   census->tasks = intake->peak;
   census->singles = intake->tasks > 0 ? intake->jobs / intake->tasks : 1;

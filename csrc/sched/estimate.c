@@ -80,7 +80,7 @@ double mw_estimate_transfer(const mw_worker *w, const mw_job *job) {
 
 static void update_mean(mw_sched *s, mw_measure *m) {
   bool is_first = m->mean == 0;
-  m->mean = exp(m->time.value + (m->pairs > 0 ? m->noise / 2 : 0));
+  m->mean = exp(m->time.value + (m->pairs > 0 ? tail_of(m) / 2 : 0));
   if (is_first) {
     s->order_state = ORDER_UNFOUNDED;
     s->last_census.due = s->now;

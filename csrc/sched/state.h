@@ -223,6 +223,10 @@ enum { SUSPECT_LOSSES = 2 };
 static inline double earlier(double a, double b) { return a < b ? a : b; }
 static inline double later(double a, double b) { return a > b ? a : b; }
 
+/* The part of the noise that is taken to lie in long tasks. More comes from tasks that are almost
+ * empty, which add nothing to a mean. */
+static inline double tail_of(const mw_measure *m) { return earlier(m->noise, 5); }
+
 static inline mw_span *span_at(const mw_node *node) {
   return node ? MW_OWNER(node, mw_span, node) : NULL;
 }

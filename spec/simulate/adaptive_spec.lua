@@ -1,3 +1,4 @@
+local api = require "spec.api.kit"
 local simulate = require "mw.simulate"
 
 local FIXED = { "round-robin", "load-balancing", "fastest", "planned" }
@@ -36,6 +37,21 @@ describe("on unequal workers, from microsecond tasks to long and uneven ones, ad
       })
       assert.is_true(#found.switches <= 5, objective .. ": " .. #found.switches)
     end
+  end)
+
+  it("does not take very uneven tasks for far longer than they are", function()
+    local longest = api.script [[
+      local longest = 0
+      local function note(situation)
+        longest = math.max(longest, situation.task_time)
+        return math.huge
+      end
+      mw.register_pattern("onlooker", { costs = { throughput = note } })
+      require "mw.simulate"({ tasks = 2000, seconds = 100, variability = 2, costs = false },
+        { workers = 8, pattern = "adaptive" })
+      print(longest)
+    ]]
+    assert.near(250, tonumber(longest), 200)
   end)
 
   it("sees the situation that the platform and the work make", function()
