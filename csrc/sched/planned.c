@@ -129,9 +129,22 @@ static double map(const mw_sched *s, draft *d, bool is_last, double *spent) {
   return searched.makespan;
 }
 
+/* A new plan would cost as much as all the windows that have been dealt at once. Results count from
+ * the first window in the lanes, or a stream of new tasks would put a new plan off for ever. */
+static void note_plan(mw_sched *s, bool is_new, double makespan, double spent) {
+  bool is_same_pass = !is_new && s->last_plan.at == s->now;
+  s->planning += spent;
+  s->last_plan.at = s->now;
+  s->last_plan.earliest = (is_same_pass ? s->last_plan.earliest : s->now) + spent / BUDGET;
+  s->last_plan.latest = later(s->last_plan.earliest, s->now + PATIENCE * makespan + WORTH_MOVING);
+  s->last_plan.tasks = s->dealt;
+  if (is_new) s->last_plan.done = s->counts.done;
+}
+
 static bool deal(mw_sched *s, mw_queue *queue, draft *d, size_t window) {
   gather_workers(s, queue, d);
   if (d->worker_count == 0) return false;
+  bool is_new = s->dealt == 0;
   gather_pieces(s, queue, d, window);
   d->times = malloc((d->piece_count * d->worker_count + 1) * sizeof *d->times);
   double spent = 0, makespan = d->times ? map(s, d, !queue->spans.top, &spent) : -1;
@@ -141,11 +154,7 @@ static bool deal(mw_sched *s, mw_queue *queue, draft *d, size_t window) {
     else
       mw_queue_deal(s, d->workers[d->machine_of[i]], d->pieces[i]);
   }
-  s->planning += spent;
-  s->last_plan.earliest = s->now + spent / BUDGET;
-  s->last_plan.latest = later(s->last_plan.earliest, s->now + PATIENCE * makespan + WORTH_MOVING);
-  s->last_plan.tasks = s->dealt;
-  s->last_plan.done = s->counts.done;
+  note_plan(s, is_new, makespan, spent);
   return makespan >= 0;
 }
 
@@ -170,14 +179,15 @@ bool mw_planned_deal(mw_sched *s, mw_queue *queue) {
   return has_dealt;
 }
 
-/* Each result improves the estimates. With a worker idle, one is enough for a new plan. */
+/* Each result improves the estimates. With a worker idle, fewer are enough for a new plan. */
 double mw_planned_due(const mw_sched *s) {
-  enum { DEALT_PER_RESULT = 4 };
+  enum { DEALT_PER_RESULT = 4, WHILE_ONE_IDLES = 32 };
   if (s->dealt == 0 || placement_of(s) != MW_BY_PLAN) return INFINITY;
   uint64_t results = s->counts.done - s->last_plan.done;
   if (results * DEALT_PER_RESULT >= s->last_plan.tasks) return s->last_plan.earliest;
   if (s->free_count == 0) return INFINITY;
-  return results > 0 ? s->last_plan.earliest : s->last_plan.latest;
+  return results * WHILE_ONE_IDLES >= s->last_plan.tasks ? s->last_plan.earliest
+                                                         : s->last_plan.latest;
 }
 
 double mw_sched_planning_time(const mw_sched *s) { return s->planning; }

@@ -175,6 +175,7 @@ struct mw_sched {
   uint64_t dealt;  /* among the queued */
   bool reshuffled; /* tasks have entered or left a lane, and some worker may not have seen them */
   struct {
+    double at;
     double earliest, latest; /* for the next */
     uint64_t tasks, done;    /* that were dealt; that had been done */
   } last_plan;

@@ -151,6 +151,14 @@ describe("in a simulation,", function()
     assert.is_true(found[2].phases[2].makespan < 1.03 * found[1].phases[2].makespan)
   end)
 
+  it("planned does not deal all tasks anew at each result while a worker idles #plain", function()
+    local began = os.clock()
+    local found = simulate({ tasks = 30000, seconds = 0.01, variability = 0.1, input = "1M" },
+      { workers = 4, pattern = "planned", bandwidth = { "1G", "1K" } })
+    assert.same({ 0, 0 }, { found.done_by[3], found.done_by[4] })
+    assert.is_true(os.clock() - began < 10)
+  end)
+
   it("each objective is best in its own measure", function()
     local work = { tasks = 200, variability = 1, deadline = 3, rate = 3.5 }
     local found = {}
