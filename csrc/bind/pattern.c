@@ -43,9 +43,10 @@ void mw_push_census(lua_State *L, mw_census census) {
   mw_set_number(L, "overhead", census.overhead);
 }
 
-/* (engine, rules, is_reviewed) */
+/* (engine, rules, is_reviewed, may_change) */
 static int choose(lua_State *L) {
-  mw_master_choose(mw_check_engine(L, 1)->master, mw_to_pattern(L, 2), lua_toboolean(L, 3));
+  mw_master_choose(mw_check_engine(L, 1)->master, mw_to_pattern(L, 2), lua_toboolean(L, 3),
+                   lua_toboolean(L, 4));
   return 0;
 }
 

@@ -45,8 +45,9 @@ void mw_master_resize(mw_master *m, unsigned least, unsigned most);
 /* Replaces each worker's process once its running task has ended. */
 void mw_master_reload(mw_master *m);
 
-/* With `is_reviewed`, there is news whenever a census is due. */
-void mw_master_choose(mw_master *m, mw_pattern pattern, bool is_reviewed);
+/* With `is_reviewed`, there is news whenever a census is due, after which the pattern
+ * `may_change`. */
+void mw_master_choose(mw_master *m, mw_pattern pattern, bool is_reviewed, bool may_change);
 mw_census mw_master_census(mw_master *m);
 void mw_master_defer_census(mw_master *m, double seconds);
 

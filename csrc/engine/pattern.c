@@ -4,10 +4,10 @@
 
 #include "engine/inside.h"
 
-void mw_master_choose(mw_master *m, mw_pattern pattern, bool is_reviewed) {
+void mw_master_choose(mw_master *m, mw_pattern pattern, bool is_reviewed, bool may_change) {
   mw_duty_lock(&m->duty);
   m->is_reviewed = is_reviewed;
-  m->compares = is_reviewed || pattern.sequence != MW_AS_SUBMITTED || pattern.by_deadline ||
+  m->compares = may_change || pattern.sequence != MW_AS_SUBMITTED || pattern.by_deadline ||
                 pattern.placement == MW_BY_PLAN;
   pattern.measures |= is_reviewed;
   mw_sched_choose(m->sched, pattern);
@@ -63,14 +63,15 @@ void mw_pattern_tell_misses(mw_master *m) {
   if (count == 0) return;
   for (size_t i = 1; i < count; i++)
     if (misses[i].seconds > worst->seconds) worst = &misses[i];
+  int decimals = worst->seconds < 1 ? 3 : worst->seconds < 100 ? 1 : 0;
   char who[sizeof worst->name + 2] = "one";
   if (*worst->name) snprintf(who, sizeof who, "'%s'", worst->name);
   if (m->missed == 1)
-    mw_outlet_say(&m->errors, "%s%s missed its deadline by %.3g s", *worst->name ? "task " : "",
-                  *worst->name ? who : "a task", worst->seconds);
+    mw_outlet_say(&m->errors, "%s%s missed its deadline by %.*f s", *worst->name ? "task " : "",
+                  *worst->name ? who : "a task", decimals, worst->seconds);
   else
-    mw_outlet_say(&m->errors, "%llu tasks missed their deadlines, %s by %.3g s",
-                  (unsigned long long)m->missed, who, worst->seconds);
+    mw_outlet_say(&m->errors, "%llu tasks missed their deadlines, %s by %.*f s",
+                  (unsigned long long)m->missed, who, decimals, worst->seconds);
 }
 
 void mw_master_misses(mw_master *m, mw_buf *misses) {

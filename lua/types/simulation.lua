@@ -14,7 +14,8 @@ local Scheduler = {}
 
 ---@param rules mw.SchedulerRules
 ---@param is_reviewed boolean whether it is to say when a census is due
-function Scheduler:choose(rules, is_reviewed) end
+---@param may_change boolean whether a census may bring another pattern
+function Scheduler:choose(rules, is_reviewed, may_change) end
 
 ---@return mw.SchedulerCensus
 function Scheduler:census() end

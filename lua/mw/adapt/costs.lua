@@ -12,6 +12,8 @@ local MOST_OVERHEAD = 4
 local FOR_A_SINGLE, FOR_AN_ITEM = 1e-6, 6e-8
 -- Less waiting work than this is not recalled for an idle worker.
 local LAST_BATCH = 0.002
+-- With more workers, the scheduler does not plan.
+local MOST_PLANNED = 1024
 
 ---What the forms share. Times are in mean task times.
 ---@class (private) mw.Terms
@@ -100,9 +102,12 @@ end
 ---@return table<mw.Objective, table<string, mw.CostFunction>>
 function costs.of(name)
   local all = {}
+  local function base(situation)
+    return name == "planned" and situation.workers > MOST_PLANNED and math.huge or costs.BASE
+  end
   for objective, by_pattern in pairs(weights) do
     local forms = costs.forms(name, objective)
-    all[objective] = by_pattern[name] and { base = function() return costs.BASE end }
+    all[objective] = by_pattern[name] and { base = base }
     for characteristic, weight in pairs(by_pattern[name] or {}) do
       local form = forms[characteristic]
       all[objective][characteristic] = function(situation) return weight * form(situation) end

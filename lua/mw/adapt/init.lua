@@ -47,8 +47,9 @@ Adapter.__index = Adapter
 ---@param name string
 function Adapter:execute(name)
   local options = self.options
-  local is_reviewed = options.pattern == "adaptive" or options.on_overhead ~= nil
-  self.scheduler:choose(patterns.rules(name, options.objective), is_reviewed)
+  local may_change = options.pattern == "adaptive"
+  local is_reviewed = may_change or options.on_overhead ~= nil
+  self.scheduler:choose(patterns.rules(name, options.objective), is_reviewed, may_change)
   self.pattern = name
 end
 

@@ -8,11 +8,15 @@ local simulate = {}
 local WRONG_USE, INTERRUPTED = 2, 130
 local MOST_SWITCHES_SHOWN = 20
 
-local function seconds(word) return tonumber(word) or units.seconds(word) end
+local FRACTIONS = { ms = 1e-3, us = 1e-6 }
+local function seconds(word)
+  local count, unit = word:match("^([%d.]+)([mu]s)$")
+  return tonumber(word) or tonumber(count) and count * FRACTIONS[unit] or units.seconds(word)
+end
 
 local function as_it_is(word) return word end
 
-local TRUTHS = { yes = true, no = false }
+local TRUTHS = { yes = true, no = false, ["true"] = true, ["false"] = false }
 local function truth(word) return TRUTHS[word] end
 
 -- Each has the option's name, its value in the help, the help, and how a word is read. A value that
@@ -107,8 +111,11 @@ end
 ---@return mw.Sweep
 local function sweep_of(arguments)
   local sweep = { benchmark = arguments.benchmark }
-  for _, flag in ipairs(PLATFORM) do sweep[flag[1]] = arguments[flag[1]] end
-  if sweep.pattern and #sweep.pattern == 1 and sweep.pattern[1] == "all" then
+  for _, flag in ipairs(PLATFORM) do
+    local value = arguments[flag[1]]
+    sweep[flag[1]] = type(value) == "table" and #value == 1 and value[1] or value
+  end
+  if sweep.pattern == "all" then
     sweep.pattern = { "round-robin", "load-balancing", "fastest", "planned", "adaptive", "ideal" }
   end
   return sweep

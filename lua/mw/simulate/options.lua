@@ -98,6 +98,8 @@ local PLATFORM = {
   seed = rule("integer", options.POOL.seed.accepts, 1),
 }
 
+local NEEDS = { outage = "lifetime", load_period = "load" }
+
 local SWEEP = {}
 for name, each in pairs(PLATFORM) do SWEEP[name] = each end
 SWEEP.workers, SWEEP.pattern = or_list(PLATFORM.workers), or_list(PLATFORM.pattern)
@@ -135,6 +137,11 @@ function simulate_options.platform(given, verb)
   local platform = merge(verb == "sweep" and SWEEP or PLATFORM, { verb = verb, position = 2 },
     given == nil and {} or given)
   platform.workers = platform.workers or core.cpu_count()
+  for name, needed in pairs(NEEDS) do
+    if given and given[name] and not given[needed] then
+      core.say(("option '%s' has no effect without '%s'"):format(name, needed))
+    end
+  end
   return platform
 end
 

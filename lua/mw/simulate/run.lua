@@ -30,6 +30,7 @@ local run = {}
 local FOR_A_PROGRAM, FOR_A_FUNCTION = 0.002, 1e-7
 -- A task that lasts this many lifetimes succeeds once in 1,000 attempts.
 local MOST_LIFETIMES = 6.9
+local ENDLESS = "a task is evicted again and again: with its link's time, it outlasts the workers"
 local IDEALS = { "planned", "fastest", "load-balancing" }
 local SUMMED = { "tasks", "makespan", "missed", "bytes", "recalled", "requeued", "evictions" }
 
@@ -79,7 +80,7 @@ local function run_phase(simulation, adapter, phase, workers)
   repeat
     local status = simulation:run()
     if status == "census" then adapter:review() end
-    if status == "endless" then problem.raise(nil, "a task is evicted again and again") end
+    if status == "endless" then problem.raise(nil, ENDLESS) end
   until status == "over"
   local found = simulation:result()
   found.tasks, found.latency = phase.count, found.latency / math.max(phase.count, 1)

@@ -214,6 +214,7 @@ function work.estimate(phase, seed, variability)
       if has_costs == true or has_costs[i] then told.cost[i] = cell(phase.seconds, i) * factor end
     end
   end
+  told.cost = told.cost or not variability and phase.seconds or nil
   told.rank = phase.parents and rank(told)
   told.is_map = not (has_costs or phase.arrival)
   return told
