@@ -55,6 +55,15 @@ describe("a simulation", function()
     end
   end)
 
+  it("gives up on tasks whose bytes outlast every worker", function()
+    for _, way in ipairs { "input", "output" } do
+      local ended, why = pcall(simulate, { tasks = 4, [way] = "1G" },
+        { workers = 2, bandwidth = "1M", lifetime = 10 })
+      assert.is_false(ended)
+      assert.matches("evicted again and again", why)
+    end
+  end)
+
   it("draws times with the mean and the variability that it is given", function()
     for _, distribution in ipairs { "gamma", "lognormal", "uniform" } do
       local work = { tasks = 20000, seconds = 3, variability = 0.5, distribution = distribution }
@@ -118,6 +127,17 @@ describe("in a simulation,", function()
     assert.same({ 0, 1 }, simulate({ tasks = 1, costs = true, input = "9M" }, platform).done_by)
   end)
 
+  it("fastest passes quickly over the free workers that have no room #plain", function()
+    local flow, spent = mw.workflow(), {}
+    for i = 1, 3000 do flow:task { command = { "true" }, cost = 1 + i / 1000, cores = 8 } end
+    for i, pattern in ipairs { "load-balancing", "fastest" } do
+      local began = os.clock()
+      simulate(flow, { workers = 1000, pattern = pattern })
+      spent[i] = os.clock() - began
+    end
+    assert.is_true(spent[2] < 15 * spent[1] + 0.1)
+  end)
+
   it("planned finds what the longest-first rule misses", function()
     local times = { 30, 30, 20, 20, 20 }
     near(70, makespan(times, { workers = 2, pattern = "fastest" }))
@@ -129,6 +149,14 @@ describe("in a simulation,", function()
     local found = simulate.sweep({ phases = { phase, phase } },
       { workers = 8, speeds = { 1, 5, 2 }, pattern = { "ideal", "planned" } })
     assert.is_true(found[2].phases[2].makespan < 1.03 * found[1].phases[2].makespan)
+  end)
+
+  it("planned does not deal all tasks anew at each result while a worker idles #plain", function()
+    local began = os.clock()
+    local found = simulate({ tasks = 30000, seconds = 0.01, variability = 0.1, input = "1M" },
+      { workers = 4, pattern = "planned", bandwidth = { "1G", "1K" } })
+    assert.same({ 0, 0 }, { found.done_by[3], found.done_by[4] })
+    assert.is_true(os.clock() - began < 10)
   end)
 
   it("each objective is best in its own measure", function()
