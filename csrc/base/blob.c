@@ -16,9 +16,18 @@ mw_blob *mw_blob_new(mw_slice bytes, mw_needs needs) {
   atomic_fetch_add_explicit(&total, mw_blob_weight(bytes.size), memory_order_relaxed);
   blob->size = bytes.size;
   blob->need_count = needs.count;
-  for (size_t i = 0; i < needs.count; i++) blob->needs[i] = mw_blob_retain(needs.blobs[i]);
+  blob->stays = false;
+  for (size_t i = 0; i < needs.count; i++) {
+    blob->needs[i] = mw_blob_retain(needs.blobs[i]);
+    blob->stays |= needs.blobs[i]->stays;
+  }
   if (bytes.size) memcpy(blob->needs + needs.count, bytes.data, bytes.size);
   return blob;
+}
+
+mw_blob *mw_blob_anchor(void) {
+  static mw_blob anchor = {.users = 1, .pins = 1, .id = INT64_MAX, .stays = true};
+  return &anchor;
 }
 
 void mw_blob_unpin(mw_blob *blob) {

@@ -25,11 +25,14 @@ struct mw_blob {
   uint64_t id;      /* unique in this process, never 0 */
   mw_blob *next_unused;
   size_t size, need_count;
+  bool stays;       /* it is the anchor, or needs that however indirectly */
   mw_blob *needs[]; /* then the bytes */
 };
 
 /* Returns a blob with one user, or NULL when memory runs out. */
 mw_blob *mw_blob_new(mw_slice bytes, mw_needs needs);
+/* The empty blob that is needed by whatever makes sense only in this process. */
+mw_blob *mw_blob_anchor(void);
 /* Accepts NULL. */
 void mw_blob_release(mw_blob *blob);
 void mw_blob_unpin(mw_blob *blob);
@@ -43,6 +46,13 @@ bool mw_blob_equals(const mw_blob *blob, mw_slice bytes, mw_needs needs);
 static inline mw_blob *mw_blob_retain(mw_blob *blob) {
   if (blob) atomic_fetch_add_explicit(&blob->users, 1, memory_order_relaxed);
   return blob;
+}
+
+/* For the holder of a pin: retains the blob, unless it is no longer in use. */
+static inline bool mw_blob_revive(mw_blob *blob) {
+  unsigned users = atomic_load(&blob->users);
+  while (users > 0 && !atomic_compare_exchange_weak(&blob->users, &users, users + 1)) continue;
+  return users > 0;
 }
 
 /* Makes `*place` a user of `blob`, and no longer of what it held. */

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "bind/state.h"
+#include "engine/brood.h"
 #include "os/system.h"
 
 /* A wait returns to Lua this often, so that hooks run even if a signal came just before it. */
@@ -64,11 +65,50 @@ static bool attend(lua_State *L, int engine) {
   return worked;
 }
 
+/* Lets the worker run visits while the task can only wait, or else sleeps. */
+static void idle(lua_State *L, const mw_engine *engine, double until) {
+  const mw_task *task = mw_state_of(L)->task;
+  const mw_engine *brood = !engine->is_envoy ? engine : task ? task->brood : NULL;
+  mw_push_hook(L, &mw_state_of(L)->codec, "idle");
+  lua_pushinteger(L, brood ? (lua_Integer)mw_brood_frame(brood->master) : MW_NO_FRAME);
+  lua_pushnumber(L, until);
+  lua_call(L, 2, 0);
+}
+
+/* For a nested engine whose tasks may be on other workers. */
+static bool await_in_frame(lua_State *L, int index, mw_goal goal, double deadline,
+                           bool until_news) {
+  const mw_engine *engine = lua_touserdata(L, index);
+  mw_agent *patron = mw_brood_patron(engine->master);
+  goal.patience = INFINITY;
+  if (engine->is_envoy) mw_nudge(L);
+  for (bool late = false, has_idled = false;;) {
+    mw_wake wake = mw_master_wait(engine->master, &goal, 0);
+    bool is_over = wake.met || late || (until_news && wake.news);
+    bool is_idle = !is_over && !wake.news && !wake.has_work;
+    const mw_task *task = mw_state_of(L)->task;
+    bool must_stop = !is_over && (mw_task_is_withdrawn(task) || (is_idle && mw_task_overdue(task)));
+    if (has_idled && (!is_idle || must_stop)) mw_agent_resume(patron);
+    has_idled = is_idle;
+    if (must_stop) luaL_error(L, "the task is no longer wanted");
+    heed_interrupt(L);
+    if (wake.has_work) mw_brood_stir(engine->master);
+    if (is_idle)
+      idle(L, engine, fmin(deadline, mw_clock() + SLICE));
+    else if (wake.news || !is_over)
+      attend(L, index);
+    if (is_over) return wake.met;
+    late = !isinf(deadline) && mw_clock() >= deadline;
+  }
+}
+
 static bool await(lua_State *L, int index, mw_goal goal, double timeout, bool until_news,
                   bool gives_up) {
   const mw_engine *engine = lua_touserdata(L, index);
   double now = mw_clock(), deadline = now + timeout;
   fflush(stdout); /* what the script has written comes before what its tasks print */
+  if (engine->nested && mw_brood_patron(engine->master))
+    return await_in_frame(L, index, goal, deadline, until_news);
   goal.patience = INFINITY;
   if (engine->is_enrolling && isinf(timeout) && !mw_master_wait(engine->master, &goal, 0).met)
     mw_blame(L, "on_worker cannot wait for its own pool, whose workers may all be waiting for it");
@@ -106,8 +146,10 @@ static int sleep_for(lua_State *L) {
   while (left > 0 && !mw_task_overdue(task)) {
     mw_poll(NULL, 0, fmin(left, SLICE));
     heed_interrupt(L);
+    mw_heed_withdrawal(L);
     left = deadline - mw_clock();
   }
+  mw_nudge(L);
   return 0;
 }
 

@@ -60,6 +60,7 @@ static int open_engine(lua_State *L) {
   mw_engine initial = {.limit = settings.largest_value, .is_inline = settings.is_inline};
   initial.history = settings.history;
   initial.nested = flag(L, "nested");
+  initial.is_envoy = flag(L, "envoy");
   initial.seeded = flag(L, "seed");
   initial.seed = mw_mix((uint64_t)lua_tointeger(L, -1));
   mw_engine *engine = lua_newuserdatauv(L, sizeof *engine, MW_ENGINE_CPATH);
@@ -70,6 +71,7 @@ static int open_engine(lua_State *L) {
   lua_setiuservalue(L, -2, MW_ENGINE_POOL);
   if (flag(L, "checkpoint")) settings.journal = open_journal(L, lua_tostring(L, -1));
   lua_settop(L, index);
+  if (engine->nested) mw_note_brood(L);
   engine->keyed = settings.journal != NULL;
   engine->stored = settings.journal ? &settings.journal->contents : NULL;
   engine->master = mw_master_open(&settings);

@@ -81,10 +81,52 @@ void mw_fail_decoding(lua_State *L, uint32_t site, const char *name) {
   make_failure(L);
 }
 
-/* Leaves the future's user value on top. Returns whether it is settled. */
-static bool await_settling(lua_State *L, mw_call *call, double timeout) {
-  if (lua_getiuservalue(L, 1, 1) == LUA_TTABLE) return true;
-  return mw_await(L, lua_gettop(L), (mw_goal){.call = call}, timeout);
+bool mw_await_future(lua_State *L, int index, double timeout) {
+  mw_goal goal = {.call = mw_to_call(L, index)};
+  bool is_settled =
+      lua_getiuservalue(L, index, 1) == LUA_TTABLE || mw_await(L, lua_gettop(L), goal, timeout);
+  lua_pop(L, 1);
+  return is_settled;
+}
+
+/* NULL once its outcome has been decoded. */
+static const mw_engine *engine_of(lua_State *L) {
+  lua_getiuservalue(L, 1, 1);
+  const mw_engine *engine = lua_touserdata(L, -1);
+  lua_pop(L, 1);
+  return engine;
+}
+
+/* A task's own task may not run until it is waited for, so to look at it is to wait for it. And a
+ * task that polls an actor must let its worker serve that actor. */
+static mw_status look_at(lua_State *L, mw_call *call) {
+  mw_status status = mw_call_status(call);
+  const mw_engine *engine = status.settled ? NULL : engine_of(L);
+  if (!engine || !engine->nested) return status;
+  mw_await_future(L, 1, engine->is_envoy ? 0 : INFINITY);
+  return mw_call_status(call);
+}
+
+/* A method that waits for a call steps aside, so that nothing is trapped beneath it. */
+static bool can_suspend(lua_State *L, mw_call *call, double timeout) {
+  const mw_task *task = mw_state_of(L)->task;
+  if (!task || task->coroutine != L || timeout == 0 || !lua_isyieldable(L)) return false;
+  const mw_engine *engine = engine_of(L);
+  return engine && engine->is_envoy && !mw_call_status(call).settled;
+}
+
+/* It is resumed with nothing, or with the reason why it cannot wait. */
+static int suspend(lua_State *L, double timeout, lua_KFunction rest) {
+  mw_nudge(L);
+  lua_settop(L, 2);
+  lua_pushvalue(L, 1);
+  lua_pushnumber(L, timeout);
+  return lua_yieldk(L, 2, 0, rest);
+}
+
+static bool is_settled_on_resuming(lua_State *L) {
+  if (lua_gettop(L) > 2) mw_blame(L, "%s", lua_tostring(L, 3));
+  return mw_call_status(mw_to_call(L, 1)).settled && mw_await_future(L, 1, 0);
 }
 
 static void remember(lua_State *L) {
@@ -135,6 +177,25 @@ static int push_outcome(lua_State *L, mw_call *call) {
   return -1;
 }
 
+static int answer_get(lua_State *L, bool is_settled) {
+  mw_call *call = mw_to_call(L, 1);
+  if (is_settled) {
+    int count = push_outcome(L, call);
+    return count >= 0 ? count : lua_error(L);
+  }
+  mw_status status = mw_call_status(call);
+  push_facts(L, "pending", status.site, mw_text(status.name));
+  lua_pushnumber(L, mw_check_timeout(L, 2, 1, "get"));
+  lua_setfield(L, -2, "waited");
+  make_failure(L);
+  return lua_error(L);
+}
+
+static int finish_get(lua_State *L, int status, lua_KContext context) {
+  (void)status, (void)context;
+  return answer_get(L, is_settled_on_resuming(L));
+}
+
 static int get(lua_State *L) {
   mw_call *call = check_call(L, "get");
   double timeout = mw_check_timeout(L, 2, 1, "get");
@@ -143,31 +204,32 @@ static int get(lua_State *L) {
     int count = mw_decode_plain(L, status.bytes);
     if (count >= 0) return count;
   }
-  if (await_settling(L, call, timeout)) {
-    int count = push_outcome(L, call);
-    return count >= 0 ? count : lua_error(L);
-  }
-  push_facts(L, "pending", status.site, mw_text(status.name));
-  lua_pushnumber(L, timeout);
-  lua_setfield(L, -2, "waited");
-  make_failure(L);
-  return lua_error(L);
+  if (can_suspend(L, call, timeout)) return suspend(L, timeout, finish_get);
+  return answer_get(L, mw_await_future(L, 1, timeout));
+}
+
+static int finish_wait(lua_State *L, int status, lua_KContext context) {
+  (void)status, (void)context;
+  lua_pushboolean(L, is_settled_on_resuming(L));
+  return 1;
 }
 
 static int wait_for(lua_State *L) {
   mw_call *call = check_call(L, "wait");
-  lua_pushboolean(L, await_settling(L, call, mw_check_timeout(L, 2, 1, "wait")));
+  double timeout = mw_check_timeout(L, 2, 1, "wait");
+  if (can_suspend(L, call, timeout)) return suspend(L, timeout, finish_wait);
+  lua_pushboolean(L, mw_await_future(L, 1, timeout));
   return 1;
 }
 
 static int failure(lua_State *L) {
   mw_call *call = check_call(L, "error");
-  if (!mw_call_status(call).settled || push_outcome(L, call) >= 0) lua_pushnil(L);
+  if (!look_at(L, call).settled || push_outcome(L, call) >= 0) lua_pushnil(L);
   return 1;
 }
 
 static int state(lua_State *L) {
-  mw_status status = mw_call_status(check_call(L, "state"));
+  mw_status status = look_at(L, check_call(L, "state"));
   bool has_failure = lua_getiuservalue(L, 1, 1) == LUA_TTABLE && lua_rawgeti(L, -1, 0) == LUA_TNIL;
   bool done = status.outcome == MW_DONE && !has_failure; /* its results may be undecodable */
   lua_pushstring(L, !status.settled                  ? (status.running ? "running" : "waiting")
@@ -200,6 +262,11 @@ static int watch(lua_State *L) {
   return 2;
 }
 
+static int is_settled(lua_State *L) {
+  lua_pushboolean(L, mw_call_status(check_call(L, "wait")).settled);
+  return 1;
+}
+
 /* (future): its name and where it was submitted. */
 static int origin(lua_State *L) {
   mw_status status = mw_call_status(check_call(L, "tostring"));
@@ -212,7 +279,7 @@ void mw_open_future(lua_State *L) {
   static const luaL_Reg methods[] = {{"get", get},     {"wait", wait_for}, {"error", failure},
                                      {"state", state}, {"cancel", cancel}, {"__gc", release},
                                      {NULL, NULL}};
-  static const luaL_Reg functions[] = {{"watch", watch}, {"origin", origin}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"watch", watch}, {"origin", origin}, {"is_settled", is_settled}, {NULL, NULL}};
   mw_define_type(L, MW_FUTURE, "Future", methods);
   mw_define_functions(L, functions);
   ((mw_state *)lua_touserdata(L, 1))->future_type = mw_refer_to_type(L, MW_FUTURE);

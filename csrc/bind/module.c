@@ -167,6 +167,8 @@ int luaopen_mw_core(lua_State *L) {
   mw_open_simulation(L);
   mw_open_stream(L);
   mw_open_runner(L);
+  mw_open_nested(L);
+  mw_open_visit(L);
   mw_open_bound(L);
   mw_open_checkpoint(L);
   mw_open_history(L);

@@ -4,14 +4,17 @@
 #include <errno.h>
 #include <stdio.h>
 
+#include "engine/brood.h"
 #include "os/system.h"
 
+enum { RUNNER_BLOBS = 1, RUNNER_ENGINE };
+
 static mw_runner *push_runner(lua_State *L) {
-  mw_runner *runner = lua_newuserdatauv(L, sizeof *runner, 1);
+  mw_runner *runner = lua_newuserdatauv(L, sizeof *runner, RUNNER_ENGINE);
   *runner = (mw_runner){.limit = SIZE_MAX};
   luaL_setmetatable(L, MW_RUNNER);
   lua_newtable(L);
-  lua_setiuservalue(L, -2, 1);
+  lua_setiuservalue(L, -2, RUNNER_BLOBS);
   return runner;
 }
 
@@ -39,13 +42,21 @@ static int dial(lua_State *L) {
   uint64_t session = (uint64_t)luaL_checkinteger(L, 2);
   mw_runner *runner = push_runner(L);
   runner->is_inline = true;
+  runner->is_nested = engine->nested;
+  lua_pushvalue(L, 1);
+  lua_setiuservalue(L, -2, RUNNER_ENGINE);
   runner->agent = mw_master_dial(engine->master, session);
   if (!runner->agent) mw_out_of_memory(L);
   return 1;
 }
 
+/* If Lua closes within a frame, the patron must not find this servant gone. */
 static int release(lua_State *L) {
   mw_runner *runner = luaL_checkudata(L, 1, MW_RUNNER);
+  lua_getiuservalue(L, 1, RUNNER_ENGINE);
+  const mw_engine *engine = lua_touserdata(L, -1);
+  if (runner->is_nested && engine->master && !mw_state_of(L)->finalized)
+    mw_brood_end(engine->master);
   mw_agent_free(runner->agent);
   runner->agent = NULL;
   return 0;
@@ -63,20 +74,20 @@ void mw_read_needs(lua_State *L, mw_reader *in, mw_parcel *parcel) {
     mw_parcel_need(L, parcel, mw_push_stocked(L, mw_get_varint(in))->blob);
 }
 
-static void stock_blob(lua_State *L, mw_reader *in) {
-  mw_parcel *parcel = lua_touserdata(L, MW_AT_PARCEL);
-  lua_Integer id = (lua_Integer)mw_get_varint(in);
-  mw_read_needs(L, in, parcel);
-  mw_slice bytes = mw_get(in, mw_left(in));
-  mw_handle_of_new_blob(L, &mw_state_of(L)->codec, bytes, mw_needs_in(&parcel->needs));
-  lua_rawseti(L, MW_AT_BLOBS, id);
+static void stock_blob(lua_State *L, const mw_runner *runner, mw_reader *in) {
+  uint64_t id = mw_get_varint(in);
+  mw_blob *blob = mw_agent_blob(runner->agent, id);
+  if (!blob) mw_out_of_memory(L);
+  mw_handle_for(L, &mw_state_of(L)->codec, blob);
+  lua_rawseti(L, MW_AT_BLOBS, (lua_Integer)id);
   mw_weigh(L, mw_state_of(L));
 }
 
 /* A handle awaiting its finalizer would keep its value for one more cycle, and so put off the next.
  */
-static void drop_blob(lua_State *L, mw_reader *in) {
+static void drop_blob(lua_State *L, const mw_runner *runner, mw_reader *in) {
   lua_Integer id = (lua_Integer)mw_get_varint(in);
+  mw_agent_drop_blob(runner->agent, (uint64_t)id);
   mw_push_stocked(L, (uint64_t)id)->decoded = false;
   lua_pushnil(L);
   lua_setiuservalue(L, -2, 1);
@@ -123,10 +134,18 @@ static void control(lua_State *L, const mw_runner *runner, mw_reader *in) {
   lua_pop(L, 2);
 }
 
+/* Calls a method of the worker. */
+static void tell(lua_State *L, const char *method, uint64_t argument) {
+  lua_getfield(L, MW_AT_WORKER, method);
+  lua_pushvalue(L, MW_AT_WORKER);
+  lua_pushinteger(L, (lua_Integer)argument);
+  lua_call(L, 2, 0);
+}
+
 static int obey_orders(lua_State *L) {
   mw_runner *runner = lua_touserdata(L, MW_AT_RUNNER);
   mw_codec *codec = &mw_state_of(L)->codec;
-  lua_getiuservalue(L, MW_AT_RUNNER, 1);
+  lua_getiuservalue(L, MW_AT_RUNNER, RUNNER_BLOBS);
   mw_parcel_take(L, codec);
   lua_pushvalue(L, lua_upvalueindex(1));
   lua_pushcclosure(L, mw_note_error, 1);
@@ -134,13 +153,15 @@ static int obey_orders(lua_State *L) {
   for (mw_order order; runner->agent && mw_agent_take(runner->agent, &order); worked = true) {
     switch (order.type) {
     case MW_SPAN: mw_run_span(L, runner, &order); break;
-    case MW_BLOB: stock_blob(L, &order.body); break;
-    case MW_DROP: drop_blob(L, &order.body); break;
+    case MW_BLOB: stock_blob(L, runner, &order.body); break;
+    case MW_DROP: drop_blob(L, runner, &order.body); break;
     case MW_CONTROL: control(L, runner, &order.body); break;
     case MW_ROSTER: take_roster(L, &order.body); break;
     case MW_WELCOME: welcome(L, runner, &order.body); break;
+    case MW_RELEASE: tell(L, "release", mw_get_fixed(&order.body, 8)); break;
     default: break;
     }
+    if (order.type == MW_VISIT || runner->has_suspended) tell(L, "receive", 0);
   }
   mw_parcel_return(L, codec, MW_AT_PARCEL);
   lua_pushboolean(L, worked);
@@ -153,6 +174,8 @@ static int run(lua_State *L) {
   mw_state *state = mw_state_of(L);
   const mw_runner *runner = luaL_checkudata(L, MW_AT_RUNNER, MW_RUNNER);
   mw_task task = {.outer = state->task, .agent = runner->agent, .attempt = 1}, *outer = state->task;
+  task.patron = runner->is_nested && outer ? outer->patron : runner->agent;
+  task.context = runner->is_nested && outer ? outer->context : 0;
   mw_generator saved = mw_save_generator(state);
   lua_settop(L, MW_AT_WORKER);
   lua_pushvalue(L, lua_upvalueindex(1));

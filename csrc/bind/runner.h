@@ -10,7 +10,8 @@ typedef struct {
   mw_agent *agent;
   size_t limit;
   uint64_t last_callee; /* the master's id for it */
-  bool is_inline;
+  bool is_inline, is_nested;
+  bool has_suspended; /* methods */
 } mw_runner;
 
 /* Where these are on the stack while orders are obeyed. The blobs are handles by the master's id,

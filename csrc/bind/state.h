@@ -18,11 +18,24 @@ typedef struct mw_task {
   uint64_t random;   /* its stream, or 0 if its pool has no seed */
   uint64_t children; /* calls that it has made */
   bool has_foreign_class;
+
+  mw_agent *patron;      /* of the worker itself, where `agent` may be that of a brood's servant */
+  uint32_t context;      /* the visit that it is, or runs under; or 0 */
+  bool is_lazy;          /* its own tasks need not run as they are submitted */
+  const struct mw_engine *brood; /* once it has any */
+  const mw_visit *visit; /* if it is one */
+  lua_State *coroutine;  /* of a method, which may be suspended to wait for a call */
 } mw_task;
+
+/* Whether it, or a task that waits for it, is no longer wanted. Accepts NULL. */
+static inline bool mw_task_is_withdrawn(const mw_task *task) {
+  while (task && !(task->visit && task->visit->is_withdrawn)) task = task->outer;
+  return task != NULL;
+}
 
 /* Accepts NULL. */
 static inline bool mw_task_overdue(const mw_task *task) {
-  while (task && !mw_agent_overdue(task->agent)) task = task->outer;
+  while (task && !(task->agent && mw_agent_overdue(task->agent))) task = task->outer;
   return task != NULL;
 }
 
@@ -53,7 +66,7 @@ typedef struct {
   mw_map sites;
   bool finalized; /* and with it every master */
   /* References in the registry. */
-  int site_names, own_source, callees, memos, package, terms_key, path_keys[2];
+  int site_names, broods, own_source, callees, memos, package, terms_key, path_keys[2];
 } mw_state;
 
 static inline mw_state *mw_state_of(lua_State *L) { return lua_touserdata(L, lua_upvalueindex(1)); }
@@ -77,7 +90,7 @@ typedef struct {
 enum { MW_KNOWN_CALLEES = 16 };
 
 /* A pool's half in C. */
-typedef struct {
+typedef struct mw_engine {
   mw_master *master;
   size_t limit;
   uint64_t seed, calls;
@@ -90,7 +103,8 @@ typedef struct {
   bool seeded, is_inline, closed;
   bool is_enrolling; /* `on_worker` is running */
   bool keyed;        /* it has a checkpoint */
-  bool nested;       /* it runs a task's own tasks, each at once */
+  bool nested;       /* it has a task's own tasks, or its calls of actors */
+  bool is_envoy;     /* the latter */
 } mw_engine;
 
 /* Its user values. */
@@ -146,6 +160,24 @@ int mw_raise_interruption(lua_State *L);
 bool mw_is_interruption(lua_State *L);
 void mw_open_await(lua_State *L);
 
+/* nested.c */
+/* For the nested engine on top. */
+void mw_note_brood(lua_State *L);
+/* Comes before a task is submitted to a nested engine. False if that must be run at once. */
+bool mw_adopt(const mw_state *state, const mw_engine *engine);
+/* These end the frame of the running task, which has one: after its tasks, or with them. */
+int mw_join(lua_State *L);
+void mw_forsake(mw_task *task);
+/* Runs some of the task's own tasks, if it has left them for long. It may be polling for them. */
+void mw_nudge(lua_State *L);
+/* Raises an error if the running task should go no further. */
+void mw_heed_withdrawal(lua_State *L);
+/* Replaces the future at `index`, of another pool, with one under these options that has ended
+ * alike. It waits for that. */
+mw_call *mw_mirror_future(lua_State *L, int index, mw_options *options);
+void mw_open_nested(lua_State *L);
+void mw_open_visit(lua_State *L);
+
 /* callee.c */
 /* Encodes the function at `index` as it is now, and pushes a handle that keeps the blob. */
 mw_blob *mw_push_callee(lua_State *L, mw_state *state, const mw_engine *engine, int index,
@@ -170,6 +202,8 @@ mw_terms_box *mw_push_terms(lua_State *L, int index, const char *verb);
 /* The plan lasts while what this pushes is on the stack. */
 mw_plan mw_push_plan(lua_State *L, const mw_terms_box *terms, int index, const char *verb);
 mw_manner mw_manner_of(const mw_engine *engine, const char *label, lua_Integer number);
+/* The random stream of the next call, or 0. */
+uint64_t mw_next_stream(const mw_state *state, mw_engine *engine);
 /* Lists what a task waits for: the terms' futures, and those among its arguments.
  * Returns whether there are any of the latter. */
 bool mw_gather_dependencies(lua_State *L, const mw_terms_box *terms, int first, int count,
@@ -210,6 +244,8 @@ void mw_open_history(lua_State *L);
 mw_future *mw_future_new(lua_State *L, const mw_state *state, int engine);
 /* NULL for any other value. */
 mw_call *mw_to_call(lua_State *L, int index);
+/* Waits for the future at `index`. Returns whether it is settled. */
+bool mw_await_future(lua_State *L, int index, double timeout);
 /* Pushes the failure for a task with this outcome and record. */
 void mw_push_failure(lua_State *L, mw_outcome outcome, mw_slice record, uint32_t site,
                      const char *name);

@@ -57,6 +57,7 @@ static int open_stream(lua_State *L) {
   luaL_setmetatable(L, STREAM);
   lua_insert(L, 4);
   for (int value = STREAM_PARCEL; value >= STREAM_TERMS; value--) lua_setiuservalue(L, 4, value);
+  if (terms->engine->nested) mw_adopt(mw_state_of(L), terms->engine);
   s->stream = mw_stream_open(&plan);
   if (!s->stream) mw_out_of_memory(L);
   return 1;

@@ -3,6 +3,7 @@
 
 #include "bind/state.h"
 #include "codec/likeness.h"
+#include "engine/brood.h"
 
 enum { TERMS_ENGINE = 1, TERMS_AFTER };
 
@@ -18,9 +19,12 @@ static uint16_t count_field(lua_State *L, const char *name) {
   return (uint16_t)fmin(number_field(L, name), MW_UNLIMITED);
 }
 
-static void check_same_pool(lua_State *L, const mw_engine *engine, const mw_call *call) {
-  if (mw_call_master(call) != engine->master)
+/* To a task, its own tasks and its calls of actors are of one pool. */
+static mw_call *in_same_pool(lua_State *L, const mw_terms_box *terms, int index, mw_call *call) {
+  if (mw_call_master(call) == terms->engine->master) return call;
+  if (!terms->engine->nested)
     mw_blame(L, "a task cannot depend on a future of another pool; pass what its :get() returns");
+  return mw_mirror_future(L, index, terms->options);
 }
 
 /* (engine, options, groups' ids packed as native 32-bit numbers, futures to wait for, digest) */
@@ -28,19 +32,17 @@ static int new_terms(lua_State *L) {
   mw_engine *engine = mw_check_engine(L, 1);
   mw_slice groups = mw_check_slice(L, 3);
   mw_key digest = mw_to_key(L, 5);
+  lua_settop(L, 5);
   size_t after = lua_rawlen(L, 4);
   mw_terms_box *box = lua_newuserdatauv(L, sizeof *box + after * sizeof box->after[0], TERMS_AFTER);
   *box = (mw_terms_box){.engine = engine, .digest = digest, .after_count = after};
   luaL_setmetatable(L, MW_TERMS);
   lua_pushvalue(L, 1);
   lua_setiuservalue(L, -2, TERMS_ENGINE);
-  lua_pushvalue(L, 4);
-  lua_setiuservalue(L, -2, TERMS_AFTER);
-  for (size_t i = 0; i < after; i++, lua_pop(L, 1)) {
-    lua_rawgeti(L, 4, (lua_Integer)i + 1);
-    box->after[i] = (mw_dependency){mw_to_call(L, -1), 0};
-    check_same_pool(L, engine, box->after[i].call);
-  }
+  lua_createtable(L, (int)after, 0);
+  lua_pushvalue(L, -1);
+  lua_setiuservalue(L, -3, TERMS_AFTER);
+  lua_replace(L, 5);
   box->has_cost = mw_number_field(L, 2, "cost", -1) >= 0;
   if (lua_getfield(L, 2, "name") == LUA_TSTRING && engine->history)
     box->name = mw_likeness(L, &mw_state_of(L)->codec, lua_gettop(L), 1);
@@ -61,6 +63,11 @@ static int new_terms(lua_State *L) {
   box->options = mw_options_new(engine->master, &terms);
   if (!box->options) mw_out_of_memory(L);
   lua_pop(L, 1);
+  for (size_t i = 0; i < after; i++) {
+    lua_rawgeti(L, 4, (lua_Integer)i + 1);
+    box->after[i] = (mw_dependency){in_same_pool(L, box, lua_gettop(L), mw_to_call(L, -1)), 0};
+    lua_rawseti(L, 5, (lua_Integer)i + 1);
+  }
   return 1;
 }
 
@@ -124,7 +131,7 @@ static uint64_t stream_of(uint64_t parent, uint64_t identity) {
 }
 
 /* A call's number is its identity. */
-static uint64_t next_stream(const mw_state *state, mw_engine *engine) {
+uint64_t mw_next_stream(const mw_state *state, mw_engine *engine) {
   uint64_t parent = engine->seed, *calls = &engine->calls;
   if (engine->nested && state->task && state->task->random) {
     parent = mw_mix(~state->task->random);
@@ -140,7 +147,7 @@ mw_plan mw_push_plan(lua_State *L, const mw_terms_box *terms, int index, const c
   mw_blob *callee = mw_push_callee(L, state, terms->engine, index, verb);
   return (mw_plan){.options = terms->options,
                    .callee = callee,
-                   .random = next_stream(state, terms->engine),
+                   .random = mw_next_stream(state, terms->engine),
                    .site = mw_site(L, state)};
 }
 
@@ -152,7 +159,7 @@ bool mw_gather_dependencies(lua_State *L, const mw_terms_box *terms, int first, 
   for (int i = 0; i < count; i++) {
     mw_call *call = mw_to_call(L, first + i);
     if (!call) continue;
-    check_same_pool(L, terms->engine, call);
+    call = in_same_pool(L, terms, first + i, call);
     mw_put(dependencies, &(mw_dependency){call, (uint32_t)i + 1}, sizeof(mw_dependency));
   }
   if (dependencies->failed) mw_out_of_memory(L);
@@ -259,8 +266,9 @@ static int submit(lua_State *L) {
   if (terms->engine->keyed)
     to.key = mw_key_of_callee(L, terms, to.engine, FUNCTION, to.plan.callee);
   if (terms->engine->history) identify(L, &to, FUNCTION, ARGUMENTS, count);
+  bool is_eager = terms->engine->nested && !mw_adopt(mw_state_of(L), terms->engine);
   mw_call *call = push_submitted(L, &to, ARGUMENTS, count);
-  if (terms->engine->nested) mw_await(L, to.engine, (mw_goal){.call = call}, INFINITY);
+  if (is_eager) mw_await(L, to.engine, (mw_goal){.call = call}, INFINITY);
   return 1;
 }
 
@@ -302,6 +310,9 @@ static int submit_job(lua_State *L) {
                   .is_ranked = !lua_isnil(L, RANK),
                   .rank = lua_tonumber(L, RANK),
                   .pauses = lua_toboolean(L, PAUSES)};
+  bool is_eager = terms->engine->nested && !mw_adopt(state, terms->engine);
+  /* Its paths are of this machine, and only the master's own can serve files. */
+  plan.stays = terms->engine->nested && !is_eager && mw_agent_is_remote(state->task->patron);
   if (!lua_isnil(L, PERMIT)) {
     mw_handle_of_new_blob(L, &state->codec, mw_check_slice(L, PERMIT), MW_NO_NEEDS);
     plan.permit = mw_opt_blob(L, -1);
@@ -321,8 +332,41 @@ static int submit_job(lua_State *L) {
   mw_parcel_return(L, &state->codec, parcel_index);
   if (!future->call) mw_out_of_memory(L);
   mw_weigh(L, state);
-  if (terms->engine->nested) mw_await(L, engine, (mw_goal){.call = future->call}, INFINITY);
+  if (is_eager) mw_await(L, engine, (mw_goal){.call = future->call}, INFINITY);
   lua_settop(L, parcel_index - 1);
+  return 1;
+}
+
+/* (view, actor's id, its constructor or the sealed name of a method, ...): a future. It has no key,
+ * since its results depend on all the calls before it. */
+static int submit_to_actor(lua_State *L) {
+  enum { ID = 2, CALLEE, ARGUMENTS };
+  mw_state *state = mw_state_of(L);
+  int first = ARGUMENTS, count = lua_gettop(L) - CALLEE;
+  uint64_t id = (uint64_t)luaL_checkinteger(L, ID);
+  mw_role role = lua_isfunction(L, CALLEE) ? MW_CONSTRUCTOR : MW_METHOD;
+  const mw_terms_box *terms = mw_push_terms(L, 1, "actor");
+  int engine = lua_gettop(L);
+  mw_plan plan = {.options = terms->options, .site = mw_site(L, state)};
+  plan.callee = role == MW_METHOD ? mw_opt_blob(L, CALLEE)
+                                  : mw_push_callee(L, state, terms->engine, CALLEE, "actor");
+  plan.random = mw_next_stream(state, terms->engine);
+  mw_future *future = mw_future_new(L, state, engine);
+  mw_parcel *parcel = mw_parcel_take(L, &state->codec);
+  int parcel_index = lua_gettop(L);
+  if (mw_gather_dependencies(L, terms, first, count, &parcel->extra))
+    first = mw_copy_without_futures(L, first, count);
+  mw_manner manner = mw_manner_of(terms->engine, "argument #%d", 1);
+  mw_encode(L, &state->codec, parcel, first, count, &manner);
+  mw_input input = mw_input_of(parcel);
+  future->call = terms->engine->is_envoy
+                     ? mw_envoy_submit(id, role, state->task ? state->task->context : 0, &plan, &input)
+                     : mw_actor_submit(id, role, &plan, &input);
+  lua_settop(L, parcel_index);
+  mw_parcel_return(L, &state->codec, parcel_index);
+  if (!future->call && terms->engine->closed) mw_blame(L, "the pool is closed");
+  if (!future->call) mw_out_of_memory(L);
+  mw_weigh(L, state);
   return 1;
 }
 
@@ -348,7 +392,7 @@ void mw_open_submit(lua_State *L) {
   static const luaL_Reg methods[] = {{"__gc", release_terms}, {NULL, NULL}};
   static const luaL_Reg functions[] = {{"terms", new_terms}, {"submit", submit},
                                        {"add", add},         {"submit_job", submit_job},
-                                       {"amend", amend},     {NULL, NULL}};
+                                       {"amend", amend}, {"submit_to_actor", submit_to_actor},    {NULL, NULL}};
   mw_define_type(L, MW_TERMS, "Terms", methods);
   mw_define_functions(L, functions);
   mw_state *state = lua_touserdata(L, 1);

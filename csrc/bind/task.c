@@ -71,6 +71,14 @@ static void watch_timeout(lua_State *L, const span *s, bool on) {
   lua_sethook(L, on ? stop_overdue : NULL, on ? LUA_MASKCOUNT : 0, HOOK_EVERY);
 }
 
+/* The function that runs tasks has no upvalue, which would cost an allocation for each span. */
+static void join(lua_State *L, const span *s) {
+  luaL_checkstack(L, LUA_MINSTACK, "too many results");
+  lua_pushlightuserdata(L, s->state);
+  lua_pushcclosure(L, mw_join, 1);
+  lua_call(L, 0, 0);
+}
+
 static void run_task(lua_State *L, span *s, int callee, mw_parcel *parcel) {
   mw_codec *codec = &s->state->codec;
   s->stage = ARRIVING;
@@ -90,6 +98,7 @@ static void run_task(lua_State *L, span *s, int callee, mw_parcel *parcel) {
   s->stage = RUNNING;
   watch_timeout(L, s, true);
   lua_call(L, count, LUA_MULTRET);
+  if (s->task->brood) join(L, s);
   watch_timeout(L, s, false);
   if (s->hooked && mw_agent_overdue(s->runner->agent)) luaL_error(L, "timed out");
 
@@ -171,6 +180,8 @@ static void report_error(lua_State *L, span *s) {
   mw_agent *agent = s->runner->agent;
   int note = lua_gettop(L);
   watch_timeout(L, s, false);
+  if (s->task->brood) mw_forsake(s->task);
+  if (agent == s->task->patron) mw_agent_resume(agent);
   bool overdue = s->hooked && mw_agent_overdue(agent);
   bool is_final = s->stage != RUNNING;
   mw_slice detail = overdue ? mw_text("") : describe(L, s, note, &is_final);
@@ -213,11 +224,13 @@ void mw_run_span(lua_State *L, mw_runner *runner, mw_order *order) {
     lua_pushvalue(L, lua_upvalueindex(1));
     lua_rawsetp(L, LUA_REGISTRYINDEX, (void *)stop_overdue);
   }
+  s.task->is_lazy = !mw_agent_is_inline(s.task->patron);
   while (s.more) {
     lua_pushcfunction(L, run_tasks);
     lua_pushlightuserdata(L, &s);
     for (int i = MW_AT_WORKER; i <= MW_AT_PARCEL; i++) lua_pushvalue(L, i);
     if (lua_pcall(L, MW_AT_PARCEL, 0, MW_AT_HANDLER) != LUA_OK) report_error(L, &s);
   }
+  s.task->is_lazy = false;
   mw_parcel_empty(lua_touserdata(L, MW_AT_PARCEL));
 }

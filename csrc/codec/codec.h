@@ -17,6 +17,7 @@ typedef enum {
   MW_REDUCED,  /* metatable: true if its instances go through the `reduce` hook */
   MW_STANDARD, /* name: the value that every Lua state has in this global */
   MW_RESIDENT, /* name: the value that a task, and not its caller, put in this global */
+  MW_UNSHARED, /* name: the value of a resident global that other workers lack */
   /* Private. */
   MW_CLASSES,     /* identity: class */
   MW_UNFINISHED,  /* class: true until a message that fills it has been decoded to its end */

@@ -117,6 +117,8 @@ static void put_globals(mw_encoder *e, int environment, int names) {
     if (travels) {
       mw_encode_key(e, name);
       mw_encode_value(e, name + 1);
+    } else if (e->manner->in_process && mw_is_unshared(L, e->codec)) {
+      mw_parcel_need(L, e->parcel, mw_blob_anchor());
     }
     lua_pop(L, 2);
   }

@@ -46,6 +46,10 @@ static bool is_listed(lua_State *L, const mw_codec *codec, mw_table table, int n
   return listed;
 }
 
+bool mw_is_unshared(lua_State *L, const mw_codec *codec) {
+  return !lua_isnil(L, -1) && is_listed(L, codec, MW_UNSHARED, lua_gettop(L) - 1);
+}
+
 bool mw_push_global(lua_State *L, const mw_codec *codec, int environment, bool in_process) {
   int name = lua_gettop(L);
   push_global(L, environment);

@@ -6,46 +6,13 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/map.h"
-#include "engine/duty.h"
-#include "engine/inbox.h"
-#include "engine/lifeline.h"
-#include "engine/tempo.h"
-#include "net/link.h"
+#include "engine/agent_inside.h"
+#include "engine/shelf.h"
 
 /* Results are sent without waiting for the stand-in once they come to this many bytes. */
 enum { WORTH_A_FRAME = 64 << 10 };
 /* A post waits while this many bytes are under way. */
 enum { MOST_UNDER_WAY = 4 << 20 };
-
-struct mw_agent {
-  mw_duty duty;
-  mw_transport *transport;
-  mw_link link;
-  mw_lifeline lifeline;
-  mw_page own_page, *page;
-  mw_inbox inbox;
-  mw_map bounds;  /* by id */
-  mw_buf *answer; /* where the one that is awaited goes */
-  uint64_t requests;
-  mw_list letters;
-  double heartbeat, timed_alone;
-  bool dismissed;
-  bool halted; /* it has asked to be killed, and must report nothing more */
-
-  /* The span in hand; the ticket is 0 between spans. */
-  uint32_t ticket;
-  unsigned task, end;
-  double timeout, deadline;
-  uint32_t stop_ticket;
-  double stop_at;
-
-  /* The results message that is still growing, if `reported` is not 0. */
-  size_t report_mark;
-  unsigned reported;
-  double since; /* when the time of its tasks began */
-  size_t unsent;
-};
 
 typedef struct {
   mw_list link;
@@ -53,9 +20,7 @@ typedef struct {
   uint8_t bytes[];
 } letter;
 
-static bool is_inline(const mw_agent *a) { return a->lifeline.fd < 0; }
-
-static void close_report(mw_agent *a) {
+void mw_agent_close_report(mw_agent *a) {
   if (a->reported == 0) return;
   mw_buf *out = &a->link.out;
   double now = mw_clock(), seconds = now - a->since;
@@ -70,14 +35,14 @@ static void close_report(mw_agent *a) {
   a->since = now;
 }
 
-static size_t begin(mw_agent *a, mw_message type) {
-  close_report(a);
+size_t mw_agent_begin(mw_agent *a, mw_message type) {
+  mw_agent_close_report(a);
   return mw_message_begin(&a->link.out, type);
 }
 
 static void report_failure(mw_agent *a, mw_fault fault, mw_slice detail) {
   mw_buf *out = &a->link.out;
-  size_t mark = begin(a, MW_FAILED);
+  size_t mark = mw_agent_begin(a, MW_FAILED);
   mw_put_varint(out, a->ticket);
   mw_put_varint(out, a->task);
   mw_put_byte(out, fault);
@@ -95,7 +60,7 @@ static void give_back(mw_agent *a) {
     task = a->end = a->task + 1;
   }
   mw_buf *out = &a->link.out;
-  size_t mark = begin(a, MW_RETURN);
+  size_t mark = mw_agent_begin(a, MW_RETURN);
   mw_put_varint(out, ticket);
   mw_put_varint(out, task);
   mw_put_varint(out, last);
@@ -106,7 +71,7 @@ static void give_back(mw_agent *a) {
 static void offer_to_master(mw_bound *bound) {
   mw_agent *a = MW_OWNER(bound->duty, mw_agent, duty);
   if (a->halted) return;
-  size_t mark = begin(a, MW_OFFER);
+  size_t mark = mw_agent_begin(a, MW_OFFER);
   mw_put_varint(&a->link.out, bound->id);
   mw_bound_put_state(&a->link.out, bound);
   mw_message_end(&a->link.out, mark);
@@ -138,7 +103,7 @@ static void take_welcome(mw_agent *a, mw_reader *in) {
   mw_get_varint(in);
   a->heartbeat = mw_get_double(in);
   mw_get_varint(in);
-  mw_get_byte(in);
+  a->is_remote = mw_get_byte(in);
   mw_get_varint(in);
   a->duty.nap = mw_get_double(in);
   a->timed_alone = mw_get_double(in);
@@ -149,6 +114,48 @@ mw_bound *mw_agent_bound(mw_agent *a, uint64_t id) {
   mw_bound *bound = id ? mw_map_get(&a->bounds, id) : NULL;
   mw_duty_unlock(&a->duty);
   return bound;
+}
+
+/* A visit may need it before the owner has come to it among the orders. */
+static void take_blob(mw_agent *a, mw_reader *in) {
+  uint64_t id = mw_get_varint(in);
+  mw_blob *anchor = mw_blob_anchor();
+  mw_blob *blob = id == anchor->id ? mw_blob_retain(anchor) : mw_read_blob(&a->blobs, in);
+  a->link.in.failed |= !mw_shelve_blob(&a->blobs, id, blob);
+}
+
+mw_blob *mw_agent_blob(mw_agent *a, uint64_t id) {
+  mw_duty_lock(&a->duty);
+  mw_blob *blob = id ? mw_map_get(&a->blobs, id) : NULL;
+  mw_duty_unlock(&a->duty);
+  return blob;
+}
+
+void mw_agent_drop_blob(mw_agent *a, uint64_t id) {
+  mw_duty_lock(&a->duty);
+  mw_unshelve_blob(&a->blobs, id);
+  mw_duty_unlock(&a->duty);
+}
+
+static void obey_at_once(mw_agent *a, mw_message type, mw_reader *body, double now) {
+  switch (type) {
+  case MW_STOP:
+    a->stop_ticket = (uint32_t)mw_get_varint(body);
+    a->stop_at = now + mw_get_double(body);
+    break;
+  case MW_RECALL: give_back(a); break;
+  case MW_BOUND: take_bound(a, body); break;
+  case MW_RESPONSE: take_answer(a, body); break;
+  case MW_LETTER: take_letter(a, body); break;
+  case MW_PIECE:
+    if (mw_get_varint(body) == a->requests) take_answer(a, body);
+    break;
+  case MW_WANT: mw_household_take_want(a, body); break;
+  case MW_OUTCOME: mw_household_take_outcome(a, body); break;
+  case MW_VISIT: mw_parlour_take_visit(a, body); break;
+  case MW_WITHDRAW: mw_parlour_take_withdrawal(a, body); break;
+  default: break;
+  }
 }
 
 /* Queues the orders before `end`. */
@@ -164,21 +171,22 @@ static void take_packet(mw_agent *a, mw_slice packet, double now) {
     mw_message type = mw_message_read(&in, &body);
     if (type == MW_WELCOME) {
       take_welcome(a, &body);
-    } else if (type == MW_STOP) {
-      a->stop_ticket = (uint32_t)mw_get_varint(&body);
-      a->stop_at = now + mw_get_double(&body);
-    } else if (type == MW_RECALL || type == MW_BOUND || type == MW_RESPONSE || type == MW_LETTER ||
-               type == MW_PIECE) {
+    } else if (type == MW_BLOB) {
+      take_blob(a, &body);
+    } else if (type > MW_RELEASE) {
       queue(a, start, message);
       start = in.at;
-      if (type == MW_RECALL) give_back(a);
-      if (type == MW_BOUND) take_bound(a, &body);
-      if (type == MW_RESPONSE) take_answer(a, &body);
-      if (type == MW_LETTER) take_letter(a, &body);
-      if (type == MW_PIECE && mw_get_varint(&body) == a->requests) take_answer(a, &body);
+      obey_at_once(a, type, &body, now);
     }
   }
   queue(a, start, in.at);
+}
+
+void mw_agent_halt(mw_agent *a) {
+  size_t mark = mw_agent_begin(a, MW_RESTART);
+  mw_put_varint(&a->link.out, atomic_load(&a->page->running));
+  mw_message_end(&a->link.out, mark);
+  a->halted = true;
 }
 
 /* Returns when the running task must have ended. */
@@ -187,12 +195,11 @@ static double enforce_limits(mw_agent *a, double now) {
   double limit = a->ticket == a->stop_ticket ? fmin(a->stop_at, a->deadline) : a->deadline;
   if (now < limit) return limit;
   if (now >= a->deadline) report_failure(a, MW_FAULT_TIMEOUT, mw_text(""));
-  mw_message_end(&a->link.out, begin(a, MW_RESTART));
-  a->halted = true;
+  mw_agent_halt(a);
   return INFINITY;
 }
 
-static void receive(mw_agent *a) {
+void mw_agent_receive(mw_agent *a) {
   double now = mw_clock();
   for (mw_frame frame; a->transport->receive(a->transport, &frame);) {
     mw_delivery delivery = mw_link_receive(&a->link, &frame, now);
@@ -201,9 +208,10 @@ static void receive(mw_agent *a) {
   }
 }
 
-static double send(mw_agent *a) {
+double mw_agent_send(mw_agent *a) {
   double now = mw_clock(), limit = enforce_limits(a, now);
-  close_report(a);
+  if (!a->halted) limit = fmin(limit, fmin(mw_household_tend(a, now), mw_parlour_tend(a, now)));
+  mw_agent_close_report(a);
   a->unsent = 0;
   double due = fmin(limit, mw_link_flush(&a->link, now, a->heartbeat));
   if (mw_link_broken(&a->link) && !is_inline(a)) {
@@ -213,15 +221,15 @@ static double send(mw_agent *a) {
   return due;
 }
 
-static void heed_lifeline(mw_agent *a) {
+void mw_agent_heed_lifeline(mw_agent *a) {
   if (mw_lifeline_dismissed(&a->lifeline)) a->dismissed = true;
 }
 
 static double turn(mw_duty *duty) {
   mw_agent *a = MW_OWNER(duty, mw_agent, duty);
-  receive(a);
-  heed_lifeline(a);
-  return send(a);
+  mw_agent_receive(a);
+  mw_agent_heed_lifeline(a);
+  return mw_agent_send(a);
 }
 
 static void watch(mw_duty *duty, mw_buf *fds) {
@@ -243,6 +251,9 @@ static mw_agent *new_agent(void) {
   mw_expect_large_blocks();
   mw_inbox_init(&a->inbox);
   mw_list_init(&a->letters);
+  mw_list_init(&a->household.broods);
+  mw_list_init(&a->parlour.arrived);
+  mw_list_init(&a->parlour.taken);
   a->lifeline.fd = a->lifeline.parent = -1;
   a->page = &a->own_page;
   a->heartbeat = INFINITY;
@@ -252,7 +263,7 @@ static mw_agent *new_agent(void) {
 static void greet(mw_agent *a, uint64_t session) {
   mw_link_open(&a->link, a->transport, session);
   mw_buf *out = &a->link.out;
-  size_t mark = begin(a, MW_HELLO);
+  size_t mark = mw_agent_begin(a, MW_HELLO);
   mw_put_varint(out, MW_PROTOCOL_VERSION);
   mw_put_varint(out, (uint64_t)getpid());
   mw_put_slice(out, mw_text(mw_host_name()));
@@ -291,6 +302,9 @@ mw_agent *mw_agent_inline(mw_transport *transport, uint64_t session) {
 void mw_agent_free(mw_agent *a) {
   if (!a) return;
   mw_duty_stop(&a->duty);
+  mw_household_free(a);
+  mw_parlour_free(a);
+  mw_clear_shelf(&a->blobs);
   mw_duty_destroy(&a->duty);
   if (a->transport) a->transport->close(a->transport);
   mw_link_close(&a->link);
@@ -301,22 +315,33 @@ void mw_agent_free(mw_agent *a) {
   free(a);
 }
 
+static inline void write_page(mw_agent *a) {
+  uint64_t word = (uint64_t)a->ticket << 32 | a->parlour.highest_taken << 16 | MW_PAGE_IN_USE;
+  atomic_store_explicit(&a->page->running, word | a->task, memory_order_relaxed);
+}
+
+void mw_agent_write_page(mw_agent *a) { write_page(a); }
+
 /* Begins `task` if the span still has it. */
 static bool advance(mw_agent *a, unsigned task) {
   a->task = task;
   if (task >= a->end) {
-    close_report(a);
+    mw_agent_close_report(a);
     a->ticket = 0;
   } else if (a->timeout > 0) {
     a->deadline = mw_clock() + a->timeout;
   }
-  uint64_t running = a->ticket ? (uint64_t)a->ticket << 32 | task : 0;
-  atomic_store_explicit(&a->page->running, running, memory_order_relaxed);
+  write_page(a);
   return a->ticket != 0;
 }
 
+/* No span is sent to a worker that has visits, so those in the inbox came first. */
 static bool take_queued(mw_agent *a, mw_order *order) {
-  if (a->halted || !mw_inbox_take(&a->inbox, &order->type, &order->body)) return false;
+  if (a->halted) return false;
+  if (!mw_inbox_take(&a->inbox, &order->type, &order->body)) {
+    order->type = MW_VISIT;
+    if (!mw_parlour_next(a)) return false;
+  }
   if (order->type != MW_SPAN) {
     a->since = 0;
     return true;
@@ -335,23 +360,24 @@ static bool take_queued(mw_agent *a, mw_order *order) {
 /* An order that ends a sleep is not acknowledged at once. The result of a short task carries the
  * acknowledgement, and during a long one the stand-in sends it. */
 static bool await_order(mw_agent *a, mw_order *order) {
-  receive(a);
+  mw_agent_receive(a);
   for (;;) {
-    double due = send(a);
+    double due = mw_agent_send(a);
     a->since = 0;
     if (take_queued(a, order)) return true;
     if (is_inline(a)) return false;
     fflush(stdout);
     mw_duty_sleep(&a->duty, due);
-    receive(a);
+    mw_agent_receive(a);
     if (take_queued(a, order)) return true;
-    heed_lifeline(a);
+    mw_agent_heed_lifeline(a);
     if (a->dismissed) return false;
   }
 }
 
 bool mw_agent_take(mw_agent *a, mw_order *order) {
   mw_duty_lock(&a->duty);
+  if (a->household.has_spoken) mw_household_end_era(a);
   bool taken = !a->dismissed && (take_queued(a, order) || await_order(a, order));
   mw_duty_hand_over(&a->duty);
   return taken;
@@ -377,7 +403,7 @@ bool mw_agent_succeed(mw_agent *a, mw_slice results) {
     }
     mw_put_slice(out, results);
     if (is_first && a->task + 1 < a->end && mw_clock() - a->since >= a->timed_alone)
-      close_report(a);
+      mw_agent_close_report(a);
   }
   return finish_task(a, results.size);
 }
@@ -391,7 +417,7 @@ bool mw_agent_fail(mw_agent *a, mw_fault fault, mw_slice detail) {
 
 void mw_agent_reply(mw_agent *a, bool succeeded, mw_slice detail) {
   mw_duty_lock(&a->duty);
-  size_t mark = begin(a, MW_REPLY);
+  size_t mark = mw_agent_begin(a, MW_REPLY);
   mw_put_byte(&a->link.out, succeeded);
   mw_put(&a->link.out, detail.data, detail.size);
   mw_message_end(&a->link.out, mark);
@@ -402,15 +428,15 @@ const char *mw_agent_folder(const mw_agent *a) { return a->lifeline.folder; }
 
 void mw_agent_ask(mw_agent *a, mw_slice request, mw_slice bytes, mw_buf *answer) {
   mw_duty_lock(&a->duty);
-  size_t mark = begin(a, MW_REQUEST);
+  size_t mark = mw_agent_begin(a, MW_REQUEST);
   a->requests++;
   mw_put_varint(&a->link.out, a->ticket);
   mw_put(&a->link.out, request.data, request.size);
   mw_put(&a->link.out, bytes.data, bytes.size);
   mw_message_end(&a->link.out, mark);
-  for (a->answer = answer; a->answer && !a->dismissed; heed_lifeline(a)) {
-    mw_duty_sleep(&a->duty, send(a));
-    receive(a);
+  for (a->answer = answer; a->answer && !a->dismissed; mw_agent_heed_lifeline(a)) {
+    mw_duty_sleep(&a->duty, mw_agent_send(a));
+    mw_agent_receive(a);
   }
   a->answer = NULL;
   mw_duty_hand_over(&a->duty);
@@ -419,14 +445,14 @@ void mw_agent_ask(mw_agent *a, mw_slice request, mw_slice bytes, mw_buf *answer)
 void mw_agent_post(mw_agent *a, mw_slice address, mw_slice head, mw_slice rest) {
   mw_duty_lock(&a->duty);
   mw_buf *out = &a->link.out;
-  size_t mark = begin(a, MW_POST);
+  size_t mark = mw_agent_begin(a, MW_POST);
   mw_put_slice(out, address);
   size_t inner = mw_message_begin(out, MW_LETTER);
   mw_put(out, head.data, head.size);
   mw_put(out, rest.data, rest.size);
   mw_message_end(out, inner);
   mw_message_end(out, mark);
-  for (double due = send(a);
+  for (double due = mw_agent_send(a);
        mw_link_position(&a->link) - a->link.confirmed > MOST_UNDER_WAY && !a->dismissed;
        due = turn(&a->duty))
     mw_duty_sleep(&a->duty, due);
@@ -435,13 +461,13 @@ void mw_agent_post(mw_agent *a, mw_slice address, mw_slice head, mw_slice rest) 
 
 bool mw_agent_collect(mw_agent *a, double until, mw_buf *bytes) {
   mw_duty_lock(&a->duty);
-  if (mw_list_empty(&a->letters)) receive(a);
+  if (mw_list_empty(&a->letters)) mw_agent_receive(a);
   while (mw_list_empty(&a->letters) && !a->dismissed) {
-    double due = send(a);
+    double due = mw_agent_send(a);
     if (mw_clock() >= until) break;
     mw_duty_sleep(&a->duty, fmin(due, until));
-    receive(a);
-    if (mw_list_empty(&a->letters)) heed_lifeline(a);
+    mw_agent_receive(a);
+    if (mw_list_empty(&a->letters)) mw_agent_heed_lifeline(a);
   }
   letter *oldest = MW_FIRST(&a->letters, letter, link);
   bool has_come = oldest != NULL;
@@ -453,6 +479,10 @@ bool mw_agent_collect(mw_agent *a, double until, mw_buf *bytes) {
   mw_duty_hand_over(&a->duty);
   return has_come;
 }
+
+bool mw_agent_is_inline(const mw_agent *a) { return is_inline(a); }
+
+bool mw_agent_is_remote(const mw_agent *a) { return a->is_remote; }
 
 bool mw_agent_overdue(const mw_agent *a) {
   return is_inline(a) && a->ticket && mw_clock() >= a->deadline;

@@ -3,6 +3,7 @@
 #ifndef MW_ENGINE_AGENT_H
 #define MW_ENGINE_AGENT_H
 
+#include "base/list.h"
 #include "engine/bound.h"
 #include "engine/protocol.h"
 #include "net/transport.h"
@@ -43,6 +44,35 @@ bool mw_agent_collect(mw_agent *agent, double until, mw_buf *bytes);
 const char *mw_agent_folder(const mw_agent *agent);
 /* NULL if its master has no such bound. */
 mw_bound *mw_agent_bound(mw_agent *agent, uint64_t id);
+/* The blob that has come under the master's id, or NULL. It is kept until it is dropped. */
+mw_blob *mw_agent_blob(mw_agent *agent, uint64_t id);
+void mw_agent_drop_blob(mw_agent *agent, uint64_t id);
+bool mw_agent_is_inline(const mw_agent *agent);
+bool mw_agent_is_remote(const mw_agent *agent);
+
+/* A task that is run outside the spans: between them, or while another waits. */
+typedef struct {
+  mw_list link;
+  uint32_t number;
+  uint64_t frame, actor, random;
+  unsigned attempt;
+  double timeout, deadline;
+  atomic_bool is_withdrawn;
+  mw_blob *callee, *arguments;
+  mw_reader inputs;
+  uint8_t bytes[];
+} mw_visit;
+
+/* Takes a visit that can begin. With a `frame`, that is waiting until `mw_agent_resume`; it then
+ * sleeps, unless it is inline, until there is a visit or an outcome or the clock reaches `until`. */
+mw_visit *mw_agent_pause(mw_agent *agent, uint64_t frame, double until);
+void mw_agent_resume(mw_agent *agent);
+/* These end the visit, and free it. */
+void mw_visit_succeed(mw_agent *agent, mw_visit *visit, mw_slice results);
+void mw_visit_fail(mw_agent *agent, mw_visit *visit, bool is_final, mw_slice detail);
+/* It was broken off for no fault of its own. */
+void mw_visit_give_back(mw_agent *agent, mw_visit *visit);
+
 /* Whether an inline task is past its timeout. Nothing can kill one, so it must ask. */
 bool mw_agent_overdue(const mw_agent *agent);
 

@@ -3,20 +3,19 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "engine/brood.h"
 #include "engine/inside.h"
 
 /* While the owner keeps submitting, it sends what has gathered this often. */
 enum { SUBMITS_A_TURN = 1024 };
 
-mw_options *mw_options_new(mw_master *m, const mw_terms *terms) {
+mw_options *mw_options_make(mw_master *m, const mw_terms *terms) {
   size_t name_size = strlen(terms->name) + 1;
   mw_options *options = malloc(sizeof *options + name_size);
   if (!options) return NULL;
-  mw_duty_lock(&m->duty);
   mw_queue *queue =
       mw_sched_queue(m->sched, terms->groups, terms->group_count, terms->room, terms->siting);
   m->users += queue != NULL;
-  mw_duty_unlock(&m->duty);
   if (!queue) {
     free(options);
     return NULL;
@@ -33,6 +32,13 @@ mw_options *mw_options_new(mw_master *m, const mw_terms *terms) {
                           .deadline = terms->deadline,
                           .inner_deadline = fmin(terms->deadline, terms->inner_deadline)};
   memcpy(options->name, terms->name, name_size);
+  return options;
+}
+
+mw_options *mw_options_new(mw_master *m, const mw_terms *terms) {
+  mw_duty_lock(&m->duty);
+  mw_options *options = mw_options_make(m, terms);
+  mw_duty_unlock(&m->duty);
   return options;
 }
 
@@ -88,7 +94,7 @@ static mw_options *take_options(const mw_plan *plan, const mw_forecast *forecast
 
 const char *mw_options_name(const mw_options *options) { return options->name; }
 
-static void drop_options(mw_options *options) {
+void mw_options_drop(mw_options *options) {
   for (; options && --options->users == 0; options = options->origin) {
     if (options->origin && options->origin->latest == options) options->origin->latest = NULL;
     options->next_unused = options->master->unused_options;
@@ -99,7 +105,7 @@ static void drop_options(mw_options *options) {
 void mw_options_release(mw_options *options) {
   mw_master *m = options->master;
   mw_duty_lock(&m->duty);
-  drop_options(options);
+  mw_options_drop(options);
   mw_master_unlock(m);
 }
 
@@ -123,7 +129,7 @@ void mw_call_drop(mw_call *call) {
   if (call->users > 0) return;
   mw_blob_release(mw_data_blob(&call->data));
   mw_options *options = options_of(call);
-  drop_options(options);
+  mw_options_drop(options);
   if (call->is_chunk)
     free(call);
   else
@@ -171,6 +177,8 @@ static bool prepare(mw_call *call, const mw_plan *plan, unsigned count, const mw
   call->random = plan->random;
   call->site = plan->site;
   call->watched = plan->watched;
+  call->stays = plan->stays;
+  call->has_kin = input->family != NULL;
   call->is_keyed = input->keys != NULL;
   if (input->keys) memcpy(keys_of(call), input->keys, count * sizeof(mw_key));
   if (input->family) {
@@ -195,7 +203,7 @@ static bool enter(mw_master *m, mw_call *call, const mw_plan *plan, const mw_inp
   call->users++;
   for (uint32_t i = 0; i < call->job.edge_count; i++) call_of(call->job.edges[i].from)->users++;
   mw_pattern_await_burst(m, &call->job);
-  bool is_chunk = call->is_chunk, is_large = call->job.count >= SUBMITS_A_TURN;
+  bool is_chunk = call->is_chunk;
   if (!options || m->closed || !mw_sched_submit(m->sched, &call->job)) {
     if (is_chunk) mw_list_remove(&chunk_of(call)->link);
     mw_call_strip(call);
@@ -203,17 +211,19 @@ static bool enter(mw_master *m, mw_call *call, const mw_plan *plan, const mw_inp
     mw_call_drop(call);
     return false;
   }
-  m->unturned++;
-  if (m->settings.is_inline)
-    mw_bell_ring(&m->news_bell);
-  else if (is_large || is_among_first(m) || m->unturned % SUBMITS_A_TURN == 0)
-    mw_master_turn(m);
   return true;
 }
 
-mw_call *mw_call_submit(const mw_plan *plan, const mw_input *input) {
+void mw_master_note_submit(mw_master *m, unsigned count) {
+  m->unturned++;
+  if (m->settings.is_inline)
+    mw_bell_ring(&m->news_bell);
+  else if (count >= SUBMITS_A_TURN || is_among_first(m) || m->unturned % SUBMITS_A_TURN == 0)
+    mw_master_turn(m);
+}
+
+mw_call *mw_call_make(const mw_plan *plan, const mw_input *input) {
   mw_master *m = plan->options->master;
-  mw_duty_lock(&m->duty);
   mw_call *call = mw_slab_take(&m->calls);
   if (call) *call = (mw_call){.users = 1};
   bool prepared = call && prepare(call, plan, 1, input);
@@ -221,8 +231,36 @@ mw_call *mw_call_submit(const mw_plan *plan, const mw_input *input) {
   m->vetted = input->stored.size > 0 && input->keys ? input : NULL;
   bool entered = prepared && enter(m, call, plan, input);
   m->vetted = NULL;
-  mw_duty_hand_over(&m->duty);
   return entered ? call : NULL;
+}
+
+mw_call *mw_call_submit(const mw_plan *plan, const mw_input *input) {
+  mw_master *m = plan->options->master;
+  mw_duty_lock(&m->duty);
+  mw_call *call = mw_call_make(plan, input);
+  if (call) mw_master_note_submit(m, 1);
+  mw_duty_hand_over(&m->duty);
+  if (m->brood.patron) mw_brood_stir(m);
+  return call;
+}
+
+mw_call *mw_call_make_settled(mw_options *options, mw_outcome outcome, mw_slice bytes) {
+  mw_call *call = mw_slab_take(&options->master->calls);
+  if (!call) return NULL;
+  *call = (mw_call){.job = {.rules = &options->rules, .count = 1, .outcome = (uint8_t)outcome},
+                    .users = 1};
+  options->users++;
+  if (mw_data_set(&call->data, bytes, MW_NO_NEEDS)) return call;
+  mw_call_drop(call);
+  return NULL;
+}
+
+mw_call *mw_call_mirror(mw_options *options, mw_call *other) {
+  mw_status status = mw_call_status(other);
+  mw_duty_lock(&options->master->duty);
+  mw_call *call = mw_call_make_settled(options, status.outcome, status.bytes);
+  mw_duty_unlock(&options->master->duty);
+  return call;
 }
 
 /* Only the owner changes a call's options, so it can read them with no lock. */
@@ -244,6 +282,7 @@ bool mw_call_cancel(mw_call *call) {
   bool open = call->job.open > 0;
   mw_sched_cancel(m->sched, &call->job, MW_CANCELLED);
   mw_master_unlock(m);
+  if (open && m->brood.patron) mw_brood_withdraw(m);
   return open;
 }
 
@@ -255,7 +294,7 @@ bool mw_call_amend(mw_call *call, const mw_plan *plan) {
   if (options) {
     if (options->due > 0 && old->due > 0) options->rules.due = options->due = old->due;
     mw_sched_amend(m->sched, &call->job, &options->rules);
-    drop_options(old);
+    mw_options_drop(old);
   }
   mw_master_unlock(m);
   return options || !open; /* NOLINT(clang-analyzer-unix.Malloc): the job has the options */
@@ -282,7 +321,8 @@ mw_status mw_call_status(mw_call *call) {
   if (status.settled)
     status.bytes = mw_data_bytes(&call->data);
   else
-    status.running = !m->settings.is_inline && mw_sched_running(m->sched, &call->job);
+    status.running = !m->settings.is_inline && mw_sched_running(m->sched, &call->job) &&
+                     !(call->is_warded && mw_actor_has_earlier_call(m, call));
   mw_duty_unlock(&m->duty);
   return status;
 }
@@ -318,7 +358,9 @@ bool mw_stream_add(mw_stream *stream, uint64_t index, unsigned count, const mw_i
   mw_duty_lock(&m->duty);
   mw_list_add(&stream->chunks, &chunk->link);
   bool entered = enter(m, &chunk->call, &stream->plan, input);
+  if (entered) mw_master_note_submit(m, count);
   mw_duty_hand_over(&m->duty);
+  if (m->brood.patron) mw_brood_stir(m);
   return entered;
 }
 
@@ -334,10 +376,12 @@ void mw_stream_take(mw_stream *stream, mw_buf *reports) {
 void mw_stream_close(mw_stream *stream) {
   mw_master *m = stream->plan.options->master;
   mw_duty_lock(&m->duty);
+  bool withdraws = m->brood.patron && !mw_list_empty(&stream->chunks);
   for (mw_chunk *chunk; (chunk = MW_FIRST(&stream->chunks, mw_chunk, link));)
     mw_sched_cancel(m->sched, &chunk->call.job, MW_CANCELLED);
-  drop_options(stream->plan.options);
+  mw_options_drop(stream->plan.options);
   mw_master_unlock(m);
+  if (withdraws) mw_brood_withdraw(m);
   mw_blob_release(stream->plan.callee);
   mw_buf_free(&stream->reports);
   free(stream);

@@ -51,6 +51,7 @@ typedef struct {
   double rank;
   mw_blob *permit; /* as in request.h; may be NULL */
   bool pauses;     /* its success adds a pause to its master */
+  bool stays;      /* in a worker: no other can run it */
 } mw_plan;
 
 typedef struct {
@@ -90,6 +91,14 @@ bool mw_call_amend(mw_call *call, const mw_plan *plan);
 /* Asks for news of its settling. False if it is already settled. */
 bool mw_call_watch(mw_call *call);
 mw_master *mw_call_master(const mw_call *call);
+/* A call under these options that has ended as the settled `other` has. */
+mw_call *mw_call_mirror(mw_options *options, mw_call *other);
+
+/* Actors have random ids. A constructor is an ordinary task. Its `retries` also count the times
+ * that it is run again after a loss. The options of a method have the site MW_NOWHERE. */
+mw_call *mw_actor_submit(uint64_t actor, mw_role role, const mw_plan *plan, const mw_input *input);
+/* Ends it after the calls made so far. */
+void mw_actor_dismiss(mw_master *m, uint64_t actor);
 
 typedef struct {
   bool settled, running;

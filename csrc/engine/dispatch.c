@@ -46,7 +46,8 @@ static void put_dependencies(mw_buf *out, const mw_job *job) {
   }
 }
 
-static void put_items(mw_buf *out, mw_chunk *chunk, mw_tasks tasks) {
+/* A slice for each task. */
+static mw_slice items_of(mw_chunk *chunk, mw_tasks tasks) {
   mw_slice all = mw_data_bytes(&chunk->call.data);
   mw_reader in = mw_read(all);
   bool onward = tasks.first >= chunk->cursor_task;
@@ -56,16 +57,63 @@ static void put_items(mw_buf *out, mw_chunk *chunk, mw_tasks tasks) {
   bool rest = chunk->cursor_task == tasks.job->count;
   mw_slice items = rest ? mw_get(&in, mw_left(&in)) : mw_get_slices(&in, tasks.count);
   chunk->cursor = all.size - mw_left(&in);
-  mw_put(out, items.data, items.size);
+  return items;
+}
+
+static inline void put_arguments(mw_buf *out, mw_tasks tasks) {
+  mw_call *call = call_of(tasks.job);
+  if (call->is_chunk) {
+    mw_slice items = items_of(chunk_of(call), tasks);
+    mw_put(out, items.data, items.size);
+  } else {
+    mw_put_slice(out, mw_data_bytes(&call->data));
+  }
+}
+
+static mw_needs needs_of(const mw_call *call) {
+  return mw_data_blob(&call->data) ? mw_blob_needs(call->data.blob) : MW_NO_NEEDS;
+}
+
+static inline void put_blobs(mw_buf *out, const mw_call *call) {
+  mw_needs needs = needs_of(call);
+  mw_put_varint(out, call->callee->id);
+  mw_put_varint(out, needs.count);
+  for (size_t i = 0; i < needs.count; i++) mw_put_varint(out, needs.blobs[i]->id);
+}
+
+void mw_supply_call(mw_stock *stock, mw_buf *out, const mw_call *call) {
+  mw_needs needs = needs_of(call);
+  mw_stock_supply(stock, out, call->callee);
+  for (size_t i = 0; i < needs.count; i++) mw_stock_supply(stock, out, needs.blobs[i]);
+}
+
+void mw_put_task(mw_buf *out, const mw_span *span) {
+  const mw_call *call = call_of(span->job);
+  mw_put_double(out, options_of(call)->timeout);
+  mw_put_varint(out, options_of(call)->attempts + span->setbacks + 1U);
+  mw_put_varint(out, call->random ? call->random + span->first : 0);
+  put_blobs(out, call);
+  put_arguments(out, (mw_tasks){span->job, span->first, 1, 0});
+}
+
+void mw_put_inputs(mw_buf *out, const mw_job *job) {
+  size_t count = 0;
+  for (uint32_t i = 0; i < job->edge_count; i++) count += carried_by(job, i) != NULL;
+  mw_put_varint(out, count);
+  for (uint32_t i = 0; i < job->edge_count; i++) {
+    if (!carried_by(job, i)) continue;
+    mw_put_varint(out, positions_of(job)[i]);
+    mw_put_varint(out, 0);
+    mw_put_byte(out, MW_DONE);
+    mw_put_slice(out, mw_data_bytes(carried_by(job, i)));
+  }
 }
 
 void mw_on_send(void *owner, mw_worker_id worker, uint32_t ticket, mw_tasks tasks) {
   mw_peer *p = find_peer(owner, worker);
   mw_call *call = call_of(tasks.job);
   mw_buf *out = &p->wire.out;
-  mw_needs needs = mw_data_blob(&call->data) ? mw_blob_needs(call->data.blob) : MW_NO_NEEDS;
-  mw_stock_supply(&p->stock, out, call->callee);
-  for (size_t i = 0; i < needs.count; i++) mw_stock_supply(&p->stock, out, needs.blobs[i]);
+  mw_supply_call(&p->stock, out, call);
   for (uint32_t i = 0; i < tasks.job->edge_count; i++) {
     const mw_data *results = carried_by(tasks.job, i);
     if (results) mw_stock_supply(&p->stock, out, mw_data_blob(results));
@@ -76,17 +124,12 @@ void mw_on_send(void *owner, mw_worker_id worker, uint32_t ticket, mw_tasks task
   mw_put_varint(out, tasks.first);
   mw_put_varint(out, tasks.count);
   mw_put_double(out, options_of(call)->timeout);
-  mw_put_varint(out, tasks.attempt);
+  mw_put_varint(out, options_of(call)->attempts + tasks.attempt);
   mw_put_varint(out, call->random ? call->random + p->rank : 0);
   p->rank = 0;
-  mw_put_varint(out, call->callee->id);
-  mw_put_varint(out, needs.count);
-  for (size_t i = 0; i < needs.count; i++) mw_put_varint(out, needs.blobs[i]->id);
+  put_blobs(out, call);
   put_dependencies(out, tasks.job);
-  if (call->is_chunk)
-    put_items(out, chunk_of(call), tasks);
-  else
-    mw_put_slice(out, mw_data_bytes(&call->data));
+  put_arguments(out, tasks);
   mw_message_end(out, mark);
 }
 

@@ -9,7 +9,7 @@ static double seconds_of(const mw_master *m, mw_verdict verdict) {
 }
 
 void mw_history_note_results(mw_master *m, mw_tasks tasks, mw_verdict verdict, size_t bytes) {
-  if (!(verdict.seconds > 0)) return;
+  if (!(verdict.seconds > 0) || !call_of(tasks.job)->has_kin) return;
   const mw_kin *kin = kin_of(call_of(tasks.job));
   const mw_rules *rules = tasks.job->rules;
   mw_sample sample = {.arguments = kin->arguments + tasks.first,

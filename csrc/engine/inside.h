@@ -8,6 +8,7 @@
 #include "engine/duty.h"
 #include "engine/nursery.h"
 #include "engine/tempo.h"
+#include "engine/ward.h"
 #include "net/link.h"
 
 /* Bytes that are kept in place when they are few, as most arguments and results are. */
@@ -44,6 +45,7 @@ struct mw_options {
   double deadline, inner_deadline; /* as in mw_terms */
   double due;                      /* a call's deadline on the clock, or 0 */
   mw_blob *permit;                 /* may be NULL */
+  unsigned attempts;               /* that were made before it came to this master */
   bool is_ranked, pauses;
   char name[];
 };
@@ -56,7 +58,8 @@ struct mw_call {
   mw_data data; /* its input until it is settled, then its results or record */
   uint64_t random;
   uint32_t site;
-  unsigned users : 29, is_keyed : 1, watched : 1, is_chunk : 1;
+  unsigned users : 26, is_keyed : 1, has_kin : 1, watched : 1, is_chunk : 1;
+  unsigned is_warded : 1, stays : 1;
 };
 
 typedef struct {
@@ -110,6 +113,20 @@ typedef struct mw_stock {
   mw_buf *depot_out;
 } mw_stock;
 
+/* A master inside a worker, while a task's own tasks or its calls of actors are in it. */
+typedef struct {
+  mw_agent *patron; /* the worker's own agent, or NULL. Its lock guards the next five. */
+  mw_list link;
+  uint64_t frame;
+  uint32_t context;
+  double since;
+  struct {
+    double at;
+    uint64_t done;
+  } last_want;
+  mw_agent *servant; /* its one inline worker, once there is one */
+} mw_brood;
+
 typedef struct mw_remote mw_remote;
 typedef struct mw_listener mw_listener;
 typedef struct mw_steward mw_steward;
@@ -132,7 +149,7 @@ typedef struct {
 typedef enum { STAY, RELOAD, RETIRE } mw_fate;
 
 /* A worker as its master knows it. It outlasts a process that is replaced on purpose. */
-typedef struct {
+typedef struct mw_peer {
   mw_list link, in_crew;
   mw_crew *crew;
   mw_worker_id id;
@@ -152,6 +169,7 @@ typedef struct {
   uint64_t running; /* as its station has last told, or 0 */
   bool quiet;       /* its station hears nothing from it */
   mw_stock stock;
+  mw_dealings dealings;
   mw_errand *errand;      /* NULL unless its task has made a request */
   uint64_t requests;      /* that it has made */
   uint64_t bound_changes; /* that it has been told of */
@@ -205,6 +223,9 @@ struct mw_master {
   unsigned group_warnings;
   uint64_t bytes_sent, bytes_received; /* over links that are closed */
 
+  mw_wards wards;
+  mw_brood brood;
+
   mw_map bounds; /* by id */
   uint64_t bound_changes, bound_resets;
   bool journal_failed;
@@ -228,6 +249,8 @@ struct mw_master {
   unsigned results_passed, results_count;
   double results_seconds;
   mw_slice thrown, reused;
+  mw_slice given; /* a whole record */
+  bool is_final;
   const mw_input *vetted; /* the one being submitted, if the owner judges what is stored for it */
   const char *reason;
 
@@ -251,6 +274,9 @@ void mw_master_abandon(mw_master *m, mw_outcome outcome, const char *reason);
 void mw_master_announce(mw_master *m, mw_news news);
 unsigned mw_master_ready_workers(const mw_master *m);
 
+/* The job itself, or the one among those it depends on that waits only for a worker. */
+mw_job *mw_obstacle(const mw_master *m, mw_job *job);
+
 /* prospects.c */
 /* Whether a worker may yet come with no help from the owner. */
 bool mw_prospects_are_open(mw_master *m);
@@ -260,12 +286,21 @@ unsigned mw_prospects_most(const mw_master *m);
 double mw_prospects_review(mw_master *m);
 
 /* call.c */
+/* As mw_options_new, mw_options_release, mw_call_submit with no turn, and mw_call_mirror. */
+mw_options *mw_options_make(mw_master *m, const mw_terms *terms);
+void mw_options_drop(mw_options *options);
+mw_call *mw_call_make(const mw_plan *plan, const mw_input *input);
+mw_call *mw_call_make_settled(mw_options *options, mw_outcome outcome, mw_slice bytes);
+/* After a submit by the owner: takes a turn if one is due. */
+void mw_master_note_submit(mw_master *m, unsigned count);
 bool mw_data_set(mw_data *data, mw_slice bytes, mw_needs needs);
 void mw_call_drop(mw_call *call);
 /* Lets go of what only an open call needs. */
 void mw_call_strip(mw_call *call);
 
 /* settle.c */
+/* Settles or retries a loan. `bytes` are its results, or else its whole record. */
+void mw_settle_loan(mw_master *m, mw_span *span, mw_outcome outcome, bool is_final, mw_slice bytes);
 void mw_on_settle(void *owner, mw_tasks tasks, mw_verdict verdict);
 void mw_on_release(void *owner, mw_job *job);
 
@@ -276,6 +311,13 @@ void mw_on_stop(void *owner, mw_worker_id worker, uint32_t ticket, double grace)
 void mw_send_welcome(const mw_master *m, mw_peer *p);
 /* Does nothing until the worker has greeted. The arguments may be NULL. */
 void mw_send_control(mw_peer *p, const char *verb, mw_blob *first, mw_blob *second);
+
+/* Supplies the call's blobs. */
+void mw_supply_call(mw_stock *stock, mw_buf *out, const mw_call *call);
+/* Appends a lent task, as far as its inputs. */
+void mw_put_task(mw_buf *out, const mw_span *span);
+/* Appends its inputs, which must all be settled. */
+void mw_put_inputs(mw_buf *out, const mw_job *job);
 
 /* site.c */
 enum { MW_OWN_SITE = 1 };

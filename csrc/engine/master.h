@@ -115,17 +115,19 @@ bool mw_master_news(mw_master *m, mw_news *news);
 int mw_master_fd(mw_master *m);
 mw_agent *mw_master_dial(mw_master *m, uint64_t session);
 
-/* What to wait for: one of the first three, or with none of them just one turn. */
+/* What to wait for: one of the first four, or with none of them just one turn. */
 typedef struct {
   mw_call *call;     /* to be settled */
   mw_stream *stream; /* to have results */
   unsigned workers;  /* to be ready, or to be out of reach */
+  bool all;          /* tasks to be settled */
   double patience;   /* from this time on, awaited tasks fail if no worker can ever run them */
   bool after_output; /* and for a paused reader to take what tasks have printed */
 } mw_goal;
 
 typedef struct {
   bool met, news;
+  bool has_work; /* tasks are queued or on its workers */
 } mw_wake;
 
 /* Returns when the goal is met, there is news, a signal comes, or the clock reaches `until`.

@@ -27,6 +27,7 @@ static void tell_of_worker(mw_master *m, mw_notice notice, mw_peer *p) {
                   p->id, p->pid, p->host, silence);
     mw_tally_silence(m);
     mw_peer_lose(m, p);
+    mw_dealings_note_silence(m, p);
     break;
   case MW_NOTICE_SUSPENDED:
     mw_tally_silence(m);

@@ -15,6 +15,7 @@ mw_peer *mw_peer_add(mw_master *m, mw_crew *crew) {
     return NULL;
   }
   p->crew = crew;
+  mw_dealings_init(&p->dealings);
   mw_child_init(&p->child, &m->output, &m->errors);
   snprintf(p->host, sizeof p->host, "%s", crew->remote ? crew->remote->host : mw_host_name());
   mw_list_add(&m->peers, &p->link);
@@ -39,7 +40,12 @@ bool mw_peer_connect(mw_master *m, mw_peer *p) {
   return mw_map_set(&m->peer_by_session, session, p);
 }
 
+static uint64_t page_word(const mw_peer *p) {
+  return is_remote(p) ? p->running : mw_child_running(&p->child);
+}
+
 void mw_peer_disconnect(mw_master *m, mw_peer *p) {
+  mw_dealings_end(m, p);
   if (p->wire.session) mw_map_remove(&m->peer_by_session, p->wire.session);
   m->bytes_sent += p->wire.bytes_sent;
   m->bytes_received += p->wire.bytes_received;
@@ -60,6 +66,7 @@ void mw_peer_lose(mw_master *m, mw_peer *p) {
 }
 
 void mw_peer_remove(mw_master *m, mw_peer *p, bool died) {
+  if (died) p->dealings.last_word = page_word(p);
   mw_sched_remove_worker(m->sched, p->id, died);
   mw_peer_disconnect(m, p);
   mw_peer_lose(m, p);
@@ -128,10 +135,10 @@ void mw_master_enrol(mw_master *m, mw_worker_id id, mw_blob *data) {
 
 bool mw_on_running(void *owner, mw_worker_id worker, uint32_t *ticket, unsigned *task) {
   const mw_peer *p = find_peer(owner, worker);
-  uint64_t running = is_remote(p) ? p->running : mw_child_running(&p->child);
+  uint64_t running = page_word(p);
   *ticket = (uint32_t)(running >> 32);
-  *task = (uint32_t)running;
-  return running != 0;
+  *task = (unsigned)running & (MW_PAGE_IN_USE - 1);
+  return *ticket != 0;
 }
 
 mw_agent *mw_master_dial(mw_master *m, uint64_t session) {
@@ -139,7 +146,11 @@ mw_agent *mw_master_dial(mw_master *m, uint64_t session) {
   mw_transport *transport = m->supervisor.nursery.transport;
   mw_transport *end = transport ? mw_inline_dial(transport) : NULL;
   mw_duty_unlock(&m->duty);
-  return end ? mw_agent_inline(end, session) : NULL;
+  mw_agent *agent = end ? mw_agent_inline(end, session) : NULL;
+  mw_duty_lock(&m->duty);
+  m->brood.servant = agent;
+  mw_duty_unlock(&m->duty);
+  return agent;
 }
 
 static bool has_left(const mw_peer *p) { return p->ending && p->fate == RETIRE; }

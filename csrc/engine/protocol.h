@@ -2,6 +2,11 @@
  * is a size and that many bytes. Values are in the codec's format, which the engine never reads.
  *
  *   message = type:u8 size:u32 body
+ *   task    = timeout:f64, attempt, stream, callee, count, needs, arguments:slice, count, inputs
+ *   input   = argument's position, then the number of an open submission, or 0, outcome:u8, slice
+ *
+ * A frame is one run of a task that has tasks of its own, and is named by a random u64. Its context
+ * is the visit that it runs under, or 0 for the worker's span.
  */
 #ifndef MW_ENGINE_PROTOCOL_H
 #define MW_ENGINE_PROTOCOL_H
@@ -10,7 +15,7 @@
 
 #include "base/bytes.h"
 
-enum { MW_PROTOCOL_VERSION = 1 };
+enum { MW_PROTOCOL_VERSION = 2 };
 
 typedef enum {
   /* From the master. A worker's Lua thread obeys these in order. */
@@ -27,7 +32,14 @@ typedef enum {
   /* For the span that follows: an id:u64, this worker's rank:u32, and for each member its host:u32,
    * then its site and its address, each after a size:u32 */
   MW_ROSTER,
+  MW_RELEASE, /* an actor:u64 that has ended */
   /* From the master, obeyed on arrival. */
+  /* Asks for spare tasks: the era of the offer, the least context, how many workers idle or 0 for
+   * just one task, and the ids of large blobs that the master keeps until the era ends */
+  MW_WANT,
+  /* A task to run outside the spans: its number, the frame:u64 that must be waiting for it or 0,
+   * the actor:u64 whose method it is or 0, a task */
+  MW_VISIT,
   MW_RECALL,   /* nothing */
   MW_STOP,     /* ticket, grace:f64 */
   MW_BOUND,    /* id, generation, maximizes:u8, name:slice, a state as in bound.h */
@@ -49,8 +61,27 @@ typedef enum {
   MW_OFFER,   /* a bound's id, a state */
   MW_REQUEST, /* the running task's ticket or 0, a request as in request.h */
   MW_POST,    /* another worker's address:slice, and a message for it; see uplink.h */
-  MW_RESTART  /* nothing: it has a task that only killing will end */
+  MW_RESTART, /* it has a task that only killing will end: its page's word */
+  MW_SPARE,   /* its era, how many tasks it could give away, whether this ends an answer:u8 */
+  /* number, mw_role:u8, frame or actor:u64, ticket, context, retries, max_crashes, name:slice,
+   * permit:slice, a task. Its blobs have come by MW_BLOB or MW_ALIAS, and go by MW_DROP. */
+  MW_SUBMIT,
+  MW_ALIAS,   /* an id of its own, and the master's for an equal blob */
+  MW_FORGET,  /* nothing: an era ends, and with it its offer and its blobs */
+  MW_WAITING, /* the frame:u64 that has nothing to do but wait, MW_NO_FRAME, or 0 when that is over */
+  MW_DISMISS, /* an actor:u64 that is to end after the calls made so far */
+
+  /* Either way, about a submission or a visit. */
+  MW_OUTCOME, /* number, an mw_outcome or mw_return:u8, is_final:u8, results, a record or a value */
+  MW_WITHDRAW /* number: it is no longer wanted, or its outcome has been received */
 } mw_message;
+
+typedef enum { MW_CHILD, MW_CONSTRUCTOR, MW_METHOD, MW_BYSTANDER } mw_role;
+/* The task has not run. After a refusal, it must not be given away again. */
+typedef enum { MW_RETURNED = 0x80, MW_REFUSED } mw_return;
+enum { MW_NO_FRAME = 1 };
+/* Blobs from this size on are worth an alias. */
+enum { MW_LARGE_BLOB = 2048 };
 
 typedef enum { MW_FAULT_ERROR, MW_FAULT_FINAL, MW_FAULT_TIMEOUT } mw_fault;
 
@@ -64,8 +95,11 @@ enum {
 
 /* Shared between a worker and its supervisor, who reads it after a crash. */
 typedef struct {
-  _Atomic uint64_t running; /* ticket << 32 | task, or 0 */
+  /* ticket << 32 | the highest visit taken:u16 << 16 | MW_PAGE_IN_USE | task */
+  _Atomic uint64_t running;
 } mw_page;
+
+enum { MW_PAGE_IN_USE = 1 << 15 };
 
 enum { MW_MESSAGE_HEAD = 5 };
 

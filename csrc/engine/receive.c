@@ -59,7 +59,9 @@ static bool on_failed(mw_master *m, mw_peer *p, mw_reader *in) {
   if (in->failed) return false;
   m->thrown = mw_get_rest(in);
   mw_outcome outcome = fault == MW_FAULT_TIMEOUT ? MW_TIMEOUT : MW_ERROR;
-  bool in_turn = mw_sched_failed(m->sched, p->id, ticket, task, outcome, fault == MW_FAULT_FINAL);
+  m->is_final = fault == MW_FAULT_FINAL;
+  bool in_turn = mw_sched_failed(m->sched, p->id, ticket, task, outcome, m->is_final);
+  m->is_final = false;
   m->thrown = (mw_slice){0};
   return in_turn;
 }
@@ -82,8 +84,11 @@ static bool on_message(mw_master *m, mw_peer *p, mw_message type, mw_reader *bod
   case MW_OFFER: return mw_bounds_take_offer(m, body);
   case MW_REQUEST: p->requests++; return mw_errand_take(m, p, body);
   case MW_POST: mw_site_deliver(m, body); return true;
-  case MW_RESTART: mw_supervisor_kill(m, p, RELOAD); return true;
-  default: return false;
+  case MW_RESTART:
+    p->dealings.last_word = mw_get_varint(body);
+    mw_supervisor_kill(m, p, RELOAD);
+    return true;
+  default: return mw_dealings_take(m, p, type, body);
   }
 }
 

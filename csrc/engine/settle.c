@@ -17,12 +17,13 @@ static mw_slice fresh_results(mw_master *m, mw_tasks tasks, mw_verdict verdict) 
 
 static mw_slice record(mw_master *m, mw_tasks tasks, mw_verdict verdict) {
   if (verdict.cause) return mw_data_bytes(&call_of(verdict.cause)->data);
+  if (m->given.data) return m->given;
   const mw_call *call = call_of(tasks.job);
   const mw_peer *p = verdict.worker ? find_peer(m, verdict.worker) : NULL;
   mw_buf *out = &m->scratch;
   mw_buf_reset(out);
   mw_put_byte(out, verdict.outcome);
-  mw_put_varint(out, tasks.attempt);
+  mw_put_varint(out, options_of(call)->attempts + tasks.attempt);
   mw_put_varint(out, verdict.worker);
   mw_put_varint(out, call->site);
   mw_put_slice(out, mw_text(options_of(call)->name));
@@ -76,7 +77,16 @@ void mw_on_settle(void *owner, mw_tasks tasks, mw_verdict verdict) {
     settle_chunk(owner, chunk_of(call), tasks, verdict);
   else
     settle_call(owner, call, tasks, verdict);
+  if (call->is_warded) mw_ward_settled(owner, call, verdict);
   if (tasks.job->open == 0) mw_call_strip(call);
+}
+
+/* Its results belong to no report, and so take the way of those that are reused. */
+void mw_settle_loan(mw_master *m, mw_span *span, mw_outcome outcome, bool is_final, mw_slice bytes) {
+  m->given = m->reused = bytes;
+  mw_sched_repay(m->sched, span, (mw_verdict){.outcome = outcome, .reused = outcome == MW_DONE},
+                 is_final);
+  m->given = (mw_slice){0};
 }
 
 void mw_on_release(void *owner, mw_job *job) {

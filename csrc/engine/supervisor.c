@@ -35,7 +35,7 @@ unsigned mw_supervisor_staff(const mw_master *m, const mw_crew *crew) {
 }
 
 static unsigned wanted(const mw_master *m, const mw_crew *crew) {
-  uint64_t work = mw_sched_demand(m->sched);
+  uint64_t work = mw_sched_demand(m->sched) + m->wards.demand;
   if (work < m->supervisor.awaited) work = m->supervisor.awaited;
   return work < crew->least ? crew->least : work > crew->most ? crew->most : (unsigned)work;
 }
@@ -207,7 +207,8 @@ static void tend_children(mw_master *m) {
 static double review(mw_master *m, mw_peer *p) {
   bool is_starting = !p->ending && !p->greeted;
   if (is_starting && is_held_up(m, p->crew)) p->deadline = time_to_start(m);
-  if (!p->ending && p->fate != STAY && mw_sched_worker_holds(m->sched, p->id) == 0)
+  if (!p->ending && p->fate != STAY && mw_sched_worker_holds(m->sched, p->id) == 0 &&
+      (m->closed || p->dealings.visit_count == 0))
     end_process(m, p, p->fate, p->initialized && !m->settings.is_inline);
   else if (is_starting && m->now >= p->deadline)
     mw_supervisor_failed_start(m, p, mw_text("their command did not call mw.serve() in time"));
@@ -225,13 +226,14 @@ static void doom(mw_master *m, mw_peer *p, mw_fate fate) {
 }
 
 /* The newest go first, so that a worker which was lost and is back stays. */
-static void retire(mw_master *m, mw_crew *crew, unsigned count) {
+static unsigned retire(mw_master *m, mw_crew *crew, unsigned count, bool spares_actors) {
   for (mw_list *at = crew->peers.prev; at != &crew->peers && count > 0; at = at->prev) {
     mw_peer *p = MW_OWNER(at, mw_peer, in_crew);
-    if (!counts(m, p)) continue;
+    if (!counts(m, p) || (spares_actors && p->dealings.actors > 0)) continue;
     doom(m, p, RETIRE);
     count--;
   }
+  return count;
 }
 
 /* A station that is leaving does not wait for them to return. */
@@ -247,8 +249,9 @@ static double adjust_staff(mw_master *m, mw_crew *crew) {
   if (have <= want) crew->needed_at = m->now;
   if (have == want) return INFINITY;
   unsigned keep = m->now >= crew->needed_at + SPARE_FOR ? want : crew->most;
-  if (have > keep) retire(m, crew, have - keep);
-  if (have > want) return crew->needed_at + SPARE_FOR;
+  unsigned hosts = have > keep ? retire(m, crew, have - keep, true) : 0;
+  if (hosts > 0 && keep + hosts > crew->most) retire(m, crew, keep + hosts - crew->most, false);
+  if (have > want) return hosts > 0 ? m->now + SPARE_FOR : crew->needed_at + SPARE_FOR;
   for (; have < want && can_hire(m, crew) && m->now >= crew->start_at; have++) hire(m, crew);
   return can_hire(m, crew) && mw_supervisor_staff(m, crew) < want ? crew->start_at : INFINITY;
 }

@@ -57,6 +57,7 @@ static bool workers_are_out_of_reach(const mw_master *m, unsigned count) {
 
 static bool is_met(const mw_master *m, const mw_goal *goal) {
   if (goal->call) return goal->call->job.open == 0;
+  if (goal->all) return mw_sched_counts(m->sched)->open == 0;
   if (goal->stream) return goal->stream->reports.size > 0 || mw_list_empty(&goal->stream->chunks);
   return mw_master_ready_workers(m) >= goal->workers || workers_are_out_of_reach(m, goal->workers);
 }
@@ -67,13 +68,17 @@ static bool is_over(const mw_master *m, const mw_goal *goal) {
   return is_met(m, goal) && !(goal->after_output && stalled);
 }
 
-/* The job itself, or the one among those it depends on that waits only for a worker. */
-static mw_job *obstacle(mw_job *job) {
+static mw_job *first_source(mw_job *job) {
   for (uint32_t i = 0; i < job->edge_count;) {
     bool open = job->edges[i].from->open > 0;
     job = open ? job->edges[i].from : job;
     i = open ? 0 : i + 1;
   }
+  return job;
+}
+
+mw_job *mw_obstacle(const mw_master *m, mw_job *job) {
+  for (mw_job *next = job; next; next = mw_actor_obstacle(m, call_of(job))) job = first_source(next);
   return job;
 }
 
@@ -88,7 +93,7 @@ static bool has_host_for(const mw_master *m, mw_room room) {
 /* Only the owner could add a worker or join one to a group, and the owner is waiting here. */
 static void give_up(mw_master *m, const mw_goal *goal) {
   mw_call *call = goal->call ? goal->call : &MW_FIRST(&goal->stream->chunks, mw_chunk, link)->call;
-  mw_job *job = obstacle(&call->job);
+  mw_job *job = mw_obstacle(m, &call->job);
   mw_room room = mw_queue_room(job->rules->queue);
   char wanted[256], known[256], needs[96] = "", reason[768] = "the pool has no workers";
   mw_groups_describe_queue(m, job->rules->queue, wanted, sizeof wanted);
@@ -138,7 +143,8 @@ mw_wake mw_master_wait(mw_master *m, const mw_goal *goal, double until) {
   m->supervisor.awaited = can_be_met ? goal->workers : 0;
   bool turns = !(goal->call || goal->stream) || !is_over(m, goal);
   if (turns) turn_until_met(m, goal, until);
-  mw_wake wake = {is_over(m, goal), has_news(m)};
+  const mw_counts *counts = mw_sched_counts(m->sched);
+  mw_wake wake = {is_over(m, goal), has_news(m), counts->queued + counts->held > 0};
   (turns ? mw_duty_hand_over : mw_duty_unlock)(&m->duty);
   return wake;
 }

@@ -228,7 +228,7 @@ double mw_sched_plan(mw_sched *s) {
 }
 
 bool mw_sched_stalled(mw_sched *s) {
-  if (s->counts.open == 0 || !mw_list_empty(&s->avoided)) return false;
+  if (s->counts.open == 0 || s->counts.lent > 0 || !mw_list_empty(&s->avoided)) return false;
   MW_EACH(w, &s->workers, mw_worker, link) {
     if (w->phase == WORKER_LOST) continue;
     if (w->held > 0 || !can_be_sent_work(w) || mw_queue_best(s, w)) return false;

@@ -137,6 +137,18 @@ static const char *check_worker(const mw_sched *s, const mw_worker *w, totals *s
   return NULL;
 }
 
+static const char *check_aside(const mw_sched *s, totals *sum) {
+  uint64_t lent = 0;
+  MW_EACH(span, &s->aside, mw_span, link) {
+    bool is_parked = span->place == SPAN_PARKED && span->job->rules->queue->siting.site == MW_NOWHERE;
+    REQUIRE(is_parked || (span->place == SPAN_LENT && span->count == 1), "a loan is of one task");
+    PASS(check_span(span, sum));
+    lent += !is_parked;
+  }
+  REQUIRE(lent == s->counts.lent, "the loans are counted");
+  return NULL;
+}
+
 const char *mw_sched_check(const mw_sched *s) {
   totals sum = {0};
   const mw_counts *counts = &s->counts;
@@ -147,6 +159,7 @@ const char *mw_sched_check(const mw_sched *s) {
   REQUIRE(sum.stirred == 0 && sum.free == s->free_count, "the roster lists each worker once");
   REQUIRE(sum.dealt == s->dealt, "the dealt tasks are counted");
   MW_EACH(span, &s->blocked, mw_span, link) PASS(check_span(span, &sum));
+  PASS(check_aside(s, &sum));
   MW_EACH(seat, &s->avoided, mw_seat, in_avoided) {
     REQUIRE(seat->retries.top, "only a seat with retries is avoided");
     sum.avoided--;

@@ -17,7 +17,7 @@ static mw_group *group_for(mw_sched *s, mw_group_id id) {
   return group;
 }
 
-static bool is_member(const mw_queue *queue, const mw_worker *w) {
+bool mw_group_has_member(const mw_queue *queue, const mw_worker *w) {
   for (size_t i = 0; i < queue->group_count; i++)
     if (mw_map_find(&w->groups, queue->groups[i].id)) return true;
   return queue->group_count == 0;
@@ -29,7 +29,7 @@ static bool suits(const mw_queue *queue, const mw_worker *w) {
 }
 
 bool mw_group_admits(const mw_queue *queue, const mw_worker *w) {
-  return suits(queue, w) && is_member(queue, w);
+  return suits(queue, w) && mw_group_has_member(queue, w);
 }
 
 mw_seat *mw_group_seat(const mw_queue *queue, mw_worker_id id) {
@@ -236,7 +236,7 @@ void mw_group_unenrol(mw_sched *s, mw_worker *w) {
 /* For a queue with no seats: whether that is not for want of members. */
 static bool lacks_room(const mw_sched *s, const mw_queue *queue) {
   MW_EACH(w, &s->workers, mw_worker, link) {
-    if (is_member(queue, w)) return true;
+    if (mw_group_has_member(queue, w)) return true;
   }
   return false;
 }

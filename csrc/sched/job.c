@@ -150,7 +150,7 @@ static void settle_known(mw_sched *s, mw_job *job, mw_known *known) {
 /* Queues the whole of a job that waits for no other, apart from tasks whose results are known. */
 static void admit(mw_sched *s, mw_span *span) {
   if (s->actions->known) settle_known(s, span->job, s->actions->known);
-  if (s->measures && span->job->open > 0) {
+  if (s->measures && span->job->open > 0 && span->job->rules->queue->siting.site != MW_NOWHERE) {
     mw_pattern_weigh(s, span->job);
     mw_census_note_job(s, span->job);
   }
@@ -178,6 +178,7 @@ void mw_sched_reuse(mw_sched *s, mw_known *known) {
   for (size_t i = 0; i < jobs.size / sizeof(mw_job *); i++) {
     mw_span *span = ((mw_job **)(void *)jobs.data)[i]->spans;
     bool loosened = !is_on_worker(span);
+    if (span->place == SPAN_LENT) continue;
     if (loosened) mw_queue_remove(s, span);
     settle_known(s, span->job, known);
     if (loosened) mw_span_requeue(s, span);
@@ -238,7 +239,7 @@ void mw_sched_amend(mw_sched *s, mw_job *job, const mw_rules *rules) {
   for (mw_span *span = job->spans; span; span = span->next_in_job) {
     mw_worker *w = is_on_worker(span) ? find_worker(s, span->worker) : NULL;
     if (w) mw_roster_want_recall(s, w);
-    if (!w && span->place != SPAN_BLOCKED) mw_queue_remove(s, span);
+    if (!w && span->place != SPAN_BLOCKED && span->place != SPAN_LENT) mw_queue_remove(s, span);
   }
   job->rules = rules;
   if (s->measures) mw_pattern_weigh(s, job);
@@ -268,6 +269,7 @@ void mw_sched_abandon(mw_sched *s, mw_outcome outcome) {
   mw_deal_undo(s);
   MW_EACH(seat, &s->avoided, mw_seat, in_avoided) mw_seat_admit_retries(s, seat);
   abandon_queues(s, verdict);
+  while (!mw_list_empty(&s->aside)) settle_job(s, MW_FIRST(&s->aside, mw_span, link)->job, verdict);
   MW_EACH(w, &s->workers, mw_worker, link) {
     MW_EACH(span, &w->spans, mw_span, link) {
       if (span->job->open > 0)
@@ -282,6 +284,8 @@ void mw_sched_abandon(mw_sched *s, mw_outcome outcome) {
 
 bool mw_sched_running(const mw_sched *s, const mw_job *job) {
   for (const mw_span *span = job->spans; span; span = span->next_in_job)
-    if (span->place == SPAN_HELD && first_span(find_worker(s, span->worker)) == span) return true;
+    if (span->place == SPAN_LENT ||
+        (span->place == SPAN_HELD && first_span(find_worker(s, span->worker)) == span))
+      return true;
   return false;
 }

@@ -58,6 +58,11 @@ void mw_seat_offer(mw_seat *seat) {
 
 void mw_queue_push(mw_sched *s, mw_span *span) {
   mw_queue *queue = span->job->rules->queue;
+  if (queue->siting.site == MW_NOWHERE) {
+    span->place = SPAN_PARKED;
+    mw_list_add(&s->aside, &span->link);
+    return;
+  }
   span->place = SPAN_QUEUED;
   span->worker = 0;
   s->counts.queued += span->count;
@@ -97,7 +102,8 @@ void mw_queue_deal(mw_sched *s, mw_worker *w, mw_span *span) {
 
 void mw_queue_remove(mw_sched *s, mw_span *span) {
   mw_queue *queue = span->job->rules->queue;
-  if (span->place == SPAN_BLOCKED) {
+  if (span->place == SPAN_BLOCKED || span->place == SPAN_PARKED || span->place == SPAN_LENT) {
+    s->counts.lent -= span->place == SPAN_LENT;
     mw_list_remove(&span->link);
   } else if (span->place == SPAN_DEALT) {
     mw_worker *w = find_worker(s, span->worker);

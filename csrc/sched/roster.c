@@ -36,7 +36,7 @@ void mw_roster_shelve(mw_sched *s, mw_worker *w) {
   if (!is_hungry(s, w) || w->lane.top) return;
   mw_roster_calm(s, w);
   w->attention = WORKER_FREE;
-  w->preference = placement_of(s) == MW_TO_BEST ? -w->speed : 0;
+  w->preference = placement_of(s) == MW_TO_BEST ? -w->speed : w->spared;
   mw_heap_push(&s->free, &w->in_free, is_served_before);
   s->free_count++;
 }

@@ -16,6 +16,7 @@ mw_sched *mw_sched_new(mw_policy policy, const mw_actions *actions, void *owner)
   mw_list_init(&s->unattended);
   mw_list_init(&s->teams);
   mw_list_init(&s->blocked);
+  mw_list_init(&s->aside);
   return s;
 }
 

@@ -66,6 +66,9 @@ typedef struct {
   mw_room used, trial;
 } mw_host;
 
+/* A site whose tasks no worker is sent. They wait to be lent, and do not count as queued. */
+#define MW_NOWHERE UINT32_MAX
+
 /* Where tasks run. Each field may be 0. */
 typedef struct {
   uint32_t home;  /* a host that takes them first, among tasks of equal priority and rank */
@@ -189,6 +192,7 @@ typedef struct {
   uint64_t open;   /* tasks not yet settled */
   uint64_t queued; /* tasks that wait for nothing but a worker */
   uint64_t held;   /* tasks on workers, with those whose results are no longer wanted */
+  uint64_t lent;
 } mw_counts;
 
 typedef enum { MW_STARTING, MW_IDLE, MW_BUSY, MW_SET_ASIDE, MW_SUSPENDED, MW_LOST } mw_worker_state;
@@ -239,6 +243,8 @@ bool mw_sched_running(const mw_sched *s, const mw_job *job);
 /* The job of the span that the worker is on, unless that is settled or has been given to another.
  */
 mw_job *mw_sched_wanted(const mw_sched *s, mw_worker_id id, uint32_t ticket);
+/* The same, whatever its ticket. */
+mw_job *mw_sched_current(const mw_sched *s, mw_worker_id id);
 /* Whether tasks are open, and none can move until a worker arrives or joins a group. A lost worker
  * may never return, so it counts as gone. */
 bool mw_sched_stalled(mw_sched *s);
@@ -266,6 +272,35 @@ bool mw_sched_join(mw_sched *s, mw_worker_id id, mw_group_id group);
 void mw_sched_leave(mw_sched *s, mw_worker_id id, mw_group_id group);
 mw_worker_state mw_sched_worker_state(const mw_sched *s, mw_worker_id id);
 size_t mw_sched_worker_holds(const mw_sched *s, mw_worker_id id);
+
+/* Loans: the owner takes a waiting task, has it run by its own means, and tells the outcome. The
+ * span of a loan lasts until that, or until its job has no open task. */
+/* A span of the job that waits for nothing but a worker, or NULL. */
+mw_span *mw_sched_waiting(const mw_job *job);
+/* The span that the worker would be sent next, or NULL. */
+mw_span *mw_sched_next(mw_sched *s, mw_worker_id id);
+/* Lends the first task of a waiting span, which must be open. NULL when memory runs out. */
+mw_span *mw_sched_lend(mw_sched *s, mw_span *span);
+/* It has not run, and waits again. */
+void mw_sched_restore(mw_sched *s, mw_span *span);
+/* A failure that is not `final` is retried as the rules allow. */
+void mw_sched_repay(mw_sched *s, mw_span *span, mw_verdict verdict, bool final);
+/* Cancels a job, which then counts as never submitted. */
+void mw_sched_retract(mw_sched *s, mw_job *job);
+/* Asks the worker for all that it has not started. */
+void mw_sched_recall(mw_sched *s, mw_worker_id id);
+bool mw_sched_is_recalling(const mw_sched *s, mw_worker_id id);
+/* An engaged worker is busy with loans or waits for them, and is sent nothing. A restart ends that.
+ */
+void mw_sched_engage(mw_sched *s, mw_worker_id id, bool engaged);
+/* Among idle workers, one with fewer reasons to be spared is served first. The worker may be gone. */
+void mw_sched_spare(mw_sched *s, mw_worker_id id, unsigned reasons);
+/* After a plan: whether some worker may be idle; whether this one could begin a new task now. */
+bool mw_sched_has_idle(const mw_sched *s);
+bool mw_sched_is_idle(mw_sched *s, mw_worker_id id);
+/* Whether the worker is in the queue's groups; whether its host also suits. */
+bool mw_sched_is_member(const mw_sched *s, mw_worker_id id, const mw_queue *queue);
+bool mw_sched_admits(const mw_sched *s, mw_worker_id id, const mw_queue *queue);
 
 /* A worker's reports. Each returns false, with nothing changed, if it is out of turn. */
 void mw_sched_heard(mw_sched *s, mw_worker_id id);

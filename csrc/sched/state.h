@@ -13,6 +13,8 @@ typedef enum {
   SPAN_QUEUED,   /* in its job's queue */
   SPAN_DEALT,    /* in the lane of the worker that is to run it */
   SPAN_AVOIDING, /* in the retries of its seat on the worker where it failed */
+  SPAN_PARKED,   /* its site is MW_NOWHERE */
+  SPAN_LENT,     /* to the owner */
   SPAN_HELD,     /* on a worker */
   SPAN_ESCORT,   /* on a team's member other than the first; only a failure counts */
   SPAN_VOID,     /* on a member of a team that has broken up; nothing counts */
@@ -97,7 +99,8 @@ typedef struct {
   mw_node in_free;
   double preference; /* while it is free; the lowest is served first */
   enum { WORKER_STARTING, WORKER_READY, WORKER_LOST } phase;
-  bool draining, suspended, is_staff;
+  bool draining, suspended, engaged, is_staff;
+  unsigned spared;
   bool watched; /* it has spoken, so its silence means something */
   double heard;
 
@@ -202,6 +205,7 @@ struct mw_sched {
   bool lack_reported;     /* of a host that is large enough */
   mw_map queue_by_hash, groups;
   mw_list blocked; /* spans of jobs that wait for others */
+  mw_list aside;   /* spans that are parked or lent */
   mw_edge *woken;  /* edges whose source has settled, still to be followed */
 
   /* An upset is a new job that ranks above the one last sent, at the same priority. The first job
@@ -246,7 +250,7 @@ static inline bool is_aside(const mw_sched *s, const mw_worker *w) {
 
 static inline bool can_be_sent_work(const mw_worker *w) {
   return w->phase == WORKER_READY && !w->suspended && !w->draining && !w->recalling &&
-         !w->recall_wanted;
+         !w->recall_wanted && !w->engaged;
 }
 static inline bool is_hungry(const mw_sched *s, const mw_worker *w) {
   return w->held == 0 && can_be_sent_work(w) && !is_aside(s, w);
@@ -348,7 +352,8 @@ void mw_census_hasten(mw_sched *s);
 
 /* deal.c */
 static inline bool can_be_dealt_to(const mw_sched *s, const mw_worker *w) {
-  return w->phase == WORKER_READY && !w->suspended && !w->draining && !is_aside(s, w);
+  return w->phase == WORKER_READY && !w->suspended && !w->draining && !w->engaged &&
+         !is_aside(s, w);
 }
 /* Takes the first `count` tasks of a waiting span, as a loose span. NULL without memory. */
 mw_span *mw_deal_split(mw_sched *s, mw_span *span, unsigned count);
@@ -407,6 +412,7 @@ void mw_host_claim(mw_worker *w, mw_room room);
 void mw_host_release(mw_worker *w);
 
 /* group.c */
+bool mw_group_has_member(const mw_queue *queue, const mw_worker *w);
 bool mw_group_admits(const mw_queue *queue, const mw_worker *w);
 /* NULL if the worker is no member, or is gone. */
 mw_seat *mw_group_seat(const mw_queue *queue, mw_worker_id id);

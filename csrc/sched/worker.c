@@ -140,7 +140,7 @@ void mw_sched_restart(mw_sched *s, mw_worker_id id) {
   mw_worker *w = find_worker(s, id);
   reassign(s, w, ON_PURPOSE);
   w->phase = WORKER_STARTING;
-  w->draining = w->suspended = w->watched = w->recall_wanted = w->recalling = false;
+  w->draining = w->suspended = w->engaged = w->watched = w->recall_wanted = w->recalling = false;
 }
 
 /* It is judged as if the worker had vanished, so the first time is free. */
@@ -228,13 +228,18 @@ mw_job *mw_sched_wanted(const mw_sched *s, mw_worker_id id, uint32_t ticket) {
                                                                                        : NULL;
 }
 
+mw_job *mw_sched_current(const mw_sched *s, mw_worker_id id) {
+  const mw_span *span = first_span(find_worker(s, id));
+  return span ? mw_sched_wanted(s, id, span->ticket) : NULL;
+}
+
 mw_worker_state mw_sched_worker_state(const mw_sched *s, mw_worker_id id) {
   const mw_worker *w = find_worker(s, id);
   if (w->phase == WORKER_LOST) return MW_LOST;
   if (w->suspended) return MW_SUSPENDED;
   if (w->phase == WORKER_STARTING) return MW_STARTING;
   if (is_aside(s, w)) return MW_SET_ASIDE;
-  return w->held > 0 ? MW_BUSY : MW_IDLE;
+  return w->held > 0 || w->engaged ? MW_BUSY : MW_IDLE;
 }
 
 size_t mw_sched_worker_holds(const mw_sched *s, mw_worker_id id) {

@@ -82,7 +82,14 @@ function Bound:__tostring()
   return ("mw.bound (%s %s)"):format(maximizes and "max" or "min", self:get())
 end
 
-codec.define(Bound, "bound", function(self) return core.describe_bound(self), names[self] end)
+---Those that a task has made. No other process can find them, so what holds one must stay here.
+---@type table<mw.Bound, mw.Share>
+local anchors = setmetatable({}, { __mode = "k" })
+
+codec.define(Bound, "bound", function(self)
+  if anchors[self] then return core.describe_bound(self), names[self], anchors[self] end
+  return core.describe_bound(self), names[self]
+end)
 
 ---Gives the bound that was sent: the master's own, or else this worker's copy.
 ---@param id integer
@@ -111,13 +118,16 @@ bound.LIMITS = "{ min = number } or { max = number }"
 
 ---@param pool mw.Pool
 ---@param limits { min: number?, max: number? }
+---@param is_users? boolean and not a driver's own, which all its tasks are given
 ---@return mw.Bound
-function bound.new(pool, limits)
+function bound.new(pool, limits, is_users)
   local self = core.new_bound(pool._engine, limits.max ~= nil)
   table.insert(pool._bounds, self) -- a task may still return it
   local name = string.pack("<I4B", #pool._bounds, limits.max and 1 or 0)
   by_id[core.describe_bound(self)], names[self] = self, name
   core.reset_bound(self, name, state_of(limits.max or limits.min --[[@as number]]))
+  if pool._nested then anchors[self] = core.anchor() end
+  if not is_users then pool:_give_bound(core.describe_bound(self), name) end
   if pool._stored then
     by_name[name] = self
     lazy.require("mw.checkpoint.lineage").trace(self, pool, name)

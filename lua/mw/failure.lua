@@ -55,6 +55,8 @@ end
 ---@return string
 local function trim(traceback)
   local cut = traceback:find("\n\t[C]: in ?\n\t[C]: in ?\n\t[C]: in method 'run'", 1, true)
+  local visit = traceback:find("\n\t[^\n]*mw[/\\]visits%.lua")
+  if visit and not (cut and cut < visit) then cut = visit end
   return cut and traceback:sub(1, cut - 1) or traceback
 end
 

@@ -25,6 +25,7 @@ codec.forbid(Future, "it is a future, and only a whole argument can be a depende
 function Future:on_done(callback)
   check.self(options.is_future(self), "on_done", "future")
   check.argument(check.is_callable(callback), 1, "on_done", "function", callback)
+  self:state() -- waits for a task's own task, which might otherwise not run until that task ends
   local watch = attend.watch(self)
   if watch then table.insert(watch.callbacks, callback) else callback(self) end
   return self

@@ -25,9 +25,10 @@ local mw = {
   sleep = core.sleep,
 }
 
----By how many tasks are on the stack. A nested pool's one worker is busy while its task runs.
----@type table<integer, mw.Pool>
-local defaults = {}
+---By how many tasks are on the stack, since a nested pool's one worker is busy while its task runs.
+---A method can be suspended and go on at another depth, so each actor has its own.
+---@type table<integer|table, mw.Pool>
+local defaults = setmetatable({}, { __mode = "k" })
 
 -- Lua allows about 200 nested C calls. To run out inside the engine would lose a message.
 local C_CALLS_NEEDED = 16
@@ -44,9 +45,10 @@ local function default_pool()
   if depth > 0 and not has_room(C_CALLS_NEEDED) then
     core.blame(("tasks are nested too deeply (%d levels)"):format(depth))
   end
-  defaults[depth] = defaults[depth] or (depth == 0 and pool.new or pool.new_nested)()
+  local key = worker.actor() or depth
+  defaults[key] = defaults[key] or (depth == 0 and pool.new or pool.new_nested)()
   if depth > 0 then worker.note_residents() end
-  return defaults[depth]
+  return defaults[key]
 end
 
 ---Runs `fn(...)` on the default pool. A future among the arguments is a dependency.
@@ -72,6 +74,12 @@ function mw.imap(fn, ...) return default_pool():imap(fn, ...) end
 ---@param command mw.Command
 ---@return mw.Future
 function mw.exec(command) return default_pool():exec(command) end
+
+---Builds an object on one worker of the default pool. Its methods return futures.
+---@param constructor fun(...: any): any
+---@param ... any
+---@return mw.Actor
+function mw.actor(constructor, ...) return default_pool():actor(constructor, ...) end
 
 ---A view of the default pool with these task options.
 ---@param options mw.TaskOptions

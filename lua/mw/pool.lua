@@ -53,6 +53,8 @@ local pool = {}
 ---@field _log? mw.Log
 ---@field _history? mw.History
 ---@field _nested boolean?
+---@field _token integer by which its actors' proxies know it
+---@field _given_bound? { id: integer, name: string } a driver's
 ---@field _most integer
 ---@field _bounds mw.Bound[]
 ---@field _stored? mw.Contents what its checkpoint held, if it has one
@@ -81,6 +83,7 @@ local function with_fallback(path, first) return path == first and path or path 
 local function update_context(self)
   local path, cpath = package.path, package.cpath
   local context = { path = path, cpath = cpath, classes = registry.export() }
+  context.token, context.bound = self._token, self._given_bound
   self._engine:set_context(path, cpath, core.seal("the context", math.maxinteger, false, context),
     with_fallback(path, FIRST_PATH), with_fallback(cpath, FIRST_CPATH))
 end
@@ -89,6 +92,14 @@ core.hooks.update_context = update_context
 ---@param self any
 ---@param verb string
 local function check_self(self, verb) check.self(getmetatable(self) == Pool, verb, "pool") end
+
+---A worker that takes the child of a driver's task may never have had such a task itself.
+---@param id integer
+---@param name string
+function Pool:_give_bound(id, name)
+  self._given_bound = { id = id, name = name }
+  if self._settings.transport ~= "inline" then update_context(self) end
+end
 
 ---@param label string
 ---@param value any
@@ -246,10 +257,18 @@ end
 
 ---@class (private) mw.Role
 ---@field nested? boolean
+---@field envoy? boolean
 ---@field driven? boolean
 ---@field on_worker? function the user's own
 ---@field one_at_a_time? boolean no task is sent ahead
 ---@field discreet? boolean it does not say how much of its checkpoint it has reused
+
+---@type table<integer, mw.Pool>
+local by_token = setmetatable({}, { __mode = "v" })
+
+---@param token integer
+---@return mw.Pool? pool if it is of this Lua state
+function pool.find(token) return by_token[token] end
 
 ---@param settings mw.PoolOptions
 ---@param role mw.Role
@@ -263,6 +282,7 @@ local function open(settings, role)
   local self = setmetatable({
     _settings = settings,
     _nested = nested,
+    _token = core.random_id(),
     _history = settings.history and lazy.require("mw.history").open(settings.history),
     _agenda = attend.new_agenda(),
     _handles = setmetatable({}, { __mode = "v" }),
@@ -276,6 +296,7 @@ local function open(settings, role)
   self._engine = core.open(self, {
     inline = inline,
     nested = nested,
+    envoy = role.envoy,
     command = not inline and command.words(settings.command),
     enrols = settings.on_worker,
     waits = settings.on_suspend == "wait",
@@ -304,7 +325,7 @@ local function open(settings, role)
   set_pattern(self)
   view.attach(self, self, options.for_task {})
   if not inline then update_context(self) end
-  opened = true
+  by_token[self._token], opened = self, true
   return self
 end
 
@@ -318,11 +339,22 @@ function pool.new(given)
   return self
 end
 
----A pool that runs a task's own tasks in place.
+---A pool that runs a task's own tasks in place, but for those that other workers take.
 ---@return mw.Pool
 function pool.new_nested()
   local self = open(options.for_pool { transport = "inline" }, { nested = true })
   self:resize(1)
+  self:wait_for(1)
+  return self
+end
+
+---A pool with no worker, through which a worker's tasks call actors.
+---@param servant mw.Servant
+---@return mw.Pool
+function pool.new_envoy(servant)
+  local settings = options.for_pool { transport = "inline", max_value_size = servant.limit }
+  local self = open(settings, { nested = true, envoy = true })
+  core.appoint_envoy(self._engine, servant.runner)
   return self
 end
 

@@ -34,7 +34,7 @@ end
 ---@param pool mw.Pool
 ---@param task_options mw.TaskOptions
 function view.attach(self, pool, task_options)
-  -- A nested task runs where its parent does, whatever its groups.
+  -- A nested task runs where its parent could, whatever its groups.
   local ids = groups.pack(pool, pool._nested and {} or task_options.groups --[[@as mw.Group[] ]])
   self._pool, self._options = pool, task_options
   local digest = pool._stored and lazy.require("mw.checkpoint.keys").of_terms(pool, task_options)
@@ -61,6 +61,13 @@ function View:exec(command) return lazy.require("mw.exec").submit(self, command)
 ---@param ... any
 ---@return mw.Future
 function View:team(size, fn, ...) return lazy.require("mw.team").submit(self, size, fn, ...) end
+
+---Builds `constructor(...)` on one worker, and returns a proxy for it. Methods that are called
+---through the proxy run in order, and return futures.
+---@param constructor fun(...: any): any
+---@param ... any
+---@return mw.Actor
+function View:actor(constructor, ...) return lazy.require("mw.actor").new(self, constructor, ...) end
 
 ---Calls `fn` on each item, and returns the first results in order.
 ---The first failure is raised and cancels the rest, unless `keep_going` is set.
@@ -104,7 +111,7 @@ function View:bound(limits)
   if self._pool._on_lost and self._pool._stored then
     core.blame("a driver with a checkpoint can save only the bound of its 'bound' option")
   end
-  return bound.new(self._pool, limits)
+  return bound.new(self._pool, limits, true)
 end
 
 function View:__tostring() return "view of " .. tostring(self._pool) end

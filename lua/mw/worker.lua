@@ -33,7 +33,15 @@ local worker = {}
 ---@field problems table<mw.Group, string> why a group's value could not be decoded
 ---@field nested boolean? It runs another worker's subtasks, under that one's name.
 ---@field bound? mw.Bound
+---@field given_bound? { id: integer, name: string } a driver's
 ---@field busy boolean?
+---@field itself mw.Servant also for a stand-in on the stack of tasks
+---@field token? integer its pool's
+---@field siblings? mw.Servant[] if it is inline: all of its pool's, with itself
+---@field envoy? mw.Pool
+---@field actors table<integer, mw.Tenant>
+---@field suspended mw.Stay[]
+---@field tenant? mw.Tenant on the stack of tasks: the actor whose method runs
 local Servant = {}
 Servant.__index = Servant
 
@@ -45,10 +53,14 @@ function worker.new(runner, pool)
   local groups = setmetatable({}, {
     __index = function(_, group) return problems[group] and error(problems[group], 2) end,
   })
-  return setmetatable({
+  local self = setmetatable({
     runner = runner, groups = groups, problems = problems,
     nested = pool and pool._nested, engine = pool and pool._engine,
+    token = pool and pool._token, siblings = pool and pool._agenda.servants,
+    actors = {}, suspended = {},
   }, Servant)
+  self.itself = self
+  return self
 end
 
 local controls = {}
@@ -71,6 +83,7 @@ function controls.context(self, handle)
     lazy.require("mw.borrow").from(self.runner)
   end
   local context, own = handle:get(), self.own
+  self.token, self.given_bound = context.token, context.bound
   package.path = own and unite(own.path, context.path) or context.path
   package.cpath = own and unite(own.cpath, context.cpath) or context.cpath
   local imported, why = true, nil
@@ -110,12 +123,21 @@ controls.benchmark = replying("benchmark", function(self, benchmark)
   return string.pack("<d", is_weight and result or 1) .. core.pack("its result", self.limit, result)
 end)
 
+---The globals as `init` has left them, which every worker of the pool is taken to have.
+local founding_globals = {}
+
+local function note_founding_globals()
+  founding_globals = {}
+  for name, value in next, _G do founding_globals[name], core.unshared[name] = value, nil end
+end
+
 controls.init = replying("init", function(self, init, data)
   self.data = data and data:get()
   if init then
     local result = init:get()(self.data)
     if result ~= nil then self.data = result end
   end
+  if not self.engine then note_founding_globals() end
   return ""
 end)
 
@@ -138,10 +160,15 @@ local running = {}
 local globals_before = {}
 
 ---Globals that `init` or a task has set belong to the worker. In one process, they must not be
----taken for the caller's and be sent along.
+---taken for the caller's and be sent along. A nested task that uses one which only this worker has
+---must stay here.
 function worker.note_residents()
+  local resident, rawequal = core.resident, rawequal
   for name, value in next, _G do
-    if not rawequal(globals_before[name], value) then core.resident[name] = value end
+    if not rawequal(resident[name], value) and not rawequal(globals_before[name], value) then
+      resident[name] = value
+      if not rawequal(founding_globals[name], value) then core.unshared[name] = value end
+    end
   end
 end
 
@@ -154,8 +181,31 @@ local leaving = setmetatable({}, {
 function Servant:run()
   running[#running + 1], self.busy = self, true
   local _ <close> = leaving
-  return self.runner:run(self)
+  local worked = self.runner:run(self)
+  return self.engine and self.suspended[1] and self:receive() or worked
 end
+
+---Called by the runner, when a visit has come or a method is suspended.
+---@return boolean worked
+function Servant:receive() return lazy.require("mw.visits").receive(self) end
+
+---Called by the runner.
+---@param id integer of an actor that has ended
+function Servant:release(id) self.actors[id] = nil end
+
+local unstacking = setmetatable({}, { __close = function() running[#running] = nil end })
+
+---Counts a visit among the tasks on the stack, until the result is closed.
+---@param stand_in mw.Servant
+---@return table
+function worker.stack(stand_in)
+  running[#running + 1] = stand_in
+  return unstacking
+end
+
+---The actor whose method is the running task.
+---@return mw.Tenant?
+function worker.actor() return running[1] and running[#running].tenant end
 
 ---Lets inline workers do what they have been sent.
 ---@param servants mw.Servant[]
@@ -185,6 +235,33 @@ local function innermost()
   while depth > 1 and running[depth].nested do depth = depth - 1 end
   return running[depth]
 end
+
+worker.innermost = innermost
+
+---Runs visits, or else sleeps, while the running task waits for tasks that are elsewhere.
+---@param frame integer
+---@param deadline number
+function core.hooks.idle(frame, deadline)
+  local self = innermost() or core.blame("the future of a task's call is of use only in a task")
+  lazy.require("mw.visits").idle(self, frame, deadline)
+end
+
+---Ends the task that builds an actor.
+---@param id integer
+---@param object any
+function worker.house(id, object)
+  if type(object) ~= "table" and type(object) ~= "userdata" then
+    failure.raise("error", ("the actor's constructor must return an object, not %s")
+      :format(object == nil and "nil" or "a " .. type(object)), nil, true)
+  end
+  running[#running].actors[id] = { id = id, object = object }
+end
+
+core.known[worker.house] = core.pack("", math.maxinteger, "house")
+function codec.builders.house() return worker.house end
+
+function codec.builders.actor(...) return lazy.require("mw.actor").rebuild(...) end
+function codec.builders.actor_method(name) return lazy.require("mw.actor").method(name) end
 
 ---This worker's copy of a bound.
 ---@param id integer
@@ -248,6 +325,8 @@ function worker.current()
   local self = innermost()
   if not self then return nil end
   local host, pid = core.identity()
+  local given = not self.bound and self.given_bound
+  if given then self.bound = lazy.require("mw.bound").rebuild(given.id, given.name) end
   return {
     worker = self.id,
     host = host,

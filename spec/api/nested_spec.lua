@@ -32,11 +32,22 @@ kit.on_each_transport("a task's own tasks", function(pool)
     kit.contains("'log' in argument #1", problem)
   end)
 
-  it("run on their parent's worker", function()
-    local outer, inner = pool:submit(function()
-      return mw.current().worker, mw.submit(function() return mw.current().worker end):get()
-    end):get()
-    assert.equal(outer, inner)
+  it("know a worker of the pool as theirs", function()
+    local inner = pool:submit(function()
+      return mw.submit(function() return mw.current().pid, mw.current().worker end):get()
+    end)
+    local pid, id = inner:get()
+    local pids = {}
+    for _, worker in ipairs(pool:workers()) do pids[worker.id] = worker.pid end
+    assert.equal(pid, pids[id])
+  end)
+
+  it("have finished once they are looked at", function()
+    assert.same({ "done", "x", 3 }, pool:submit(function()
+      local seen = { mw.submit(echo):state(), mw.submit(error, "x"):error().value }
+      mw.submit(echo, 3):on_done(function(future) seen[3] = future:get() end)
+      return seen
+    end):get())
   end)
 
   it("pass a failure up as the parent's value", function()

@@ -37,6 +37,8 @@ local function name_of(place)
 end
 
 local unordered = { [{}] = true, [{}] = true }
+---What holds an actor has no digest: its results rest on a state that no checkpoint has.
+local has_met_actor = false
 
 ---A digest that has met a bound with no lineage is not kept, since it is about to change.
 ---@param share mw.Share
@@ -57,6 +59,10 @@ function core.hooks.identify(value)
   if trace and not trace.settled then unsettled[#unsettled + 1] = trace end
   if trace then return trace.name end
   if metatable == core.Share then return digest_of_share(value) or unordered end
+  if metatable and rawget(metatable, "__name") == "mw.actor" then
+    has_met_actor = true
+    return unordered
+  end
   local entry = registry.of(value)
   if entry and entry.codec then
     return { entry.name, entry.codec, table.pack(pcall(entry.codec.encode, value)) }
@@ -129,12 +135,13 @@ end
 ---@param ... any
 ---@return string?
 local function digest_in(pool, context, ...)
+  has_met_actor = false
   local digest = digest_of(pool, context, ...)
   if not digest and not pool._has_warned_of_keys then
     pool._has_warned_of_keys = true
     core.say(("checkpoint '%s' cannot store some results, which will be computed again after a"
-      .. " resume: their tasks hold a table whose keys cannot be ordered, being tables or"
-      .. " functions"):format(pool._settings.checkpoint))
+      .. " resume: their tasks hold %s"):format(pool._settings.checkpoint, has_met_actor
+      and "an actor" or "a table whose keys cannot be ordered, being tables or functions"))
   end
   return digest
 end

@@ -1,0 +1,22 @@
+/* The tasks that a worker has given to its master. All here needs the locks of the agent and of the
+ * task's own master. */
+#ifndef MW_ENGINE_LOANS_H
+#define MW_ENGINE_LOANS_H
+
+#include "engine/agent_inside.h"
+
+typedef struct {
+  uint64_t number;
+  mw_call *call; /* which it keeps */
+  mw_span *span; /* while the call is open */
+  mw_role role;
+} mw_loan;
+
+/* Lends the span's first task, and begins its MW_SUBMIT, which lacks the inputs. Returns false,
+ * with nothing done, when memory runs out. */
+bool mw_loan_begin(mw_agent *a, mw_span *span, mw_role role, uint64_t subject, uint32_t context,
+                   size_t *mark);
+/* Ends the master's loans that are no longer open. */
+void mw_loans_withdraw(mw_agent *a, const mw_master *m);
+
+#endif

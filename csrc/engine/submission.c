@@ -1,0 +1,163 @@
+/* Making a call of a task that a worker has submitted. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "engine/inside.h"
+#include "engine/shelf.h"
+
+enum { LONGEST_LINEAGE = 64 };
+
+typedef struct {
+  uint64_t number, subject;
+  mw_role role;
+  const mw_call *parent; /* NULL if it is no longer wanted */
+  mw_slice permit;
+  unsigned attempt;
+  mw_terms terms;
+  mw_plan plan;
+  mw_input input;
+  mw_buf name, groups, needs, inputs; /* the last has a use of each call */
+} submission;
+
+/* The call that the worker runs in this context, or NULL if that is no longer wanted. */
+static mw_call *context_call(const mw_master *m, const mw_peer *p, uint32_t ticket, uint32_t context) {
+  if (context == 0) {
+    const mw_job *job = mw_sched_wanted(m->sched, p->id, ticket);
+    return job ? call_of(job) : NULL;
+  }
+  MW_EACH(ward, &p->dealings.visits, mw_ward, in_host) {
+    if (ward->visit == context) return ward->call->job.open > 0 ? ward->call : NULL;
+  }
+  return NULL;
+}
+
+const mw_queue *mw_heritage(const mw_master *m, const mw_call *call) {
+  const mw_ward *ward = mw_ward_of(m, call);
+  return ward && ward->actor ? mw_actor_queue(ward->actor) : call->job.rules->queue;
+}
+
+void mw_send_outcome(mw_peer *p, uint64_t number, unsigned outcome, mw_slice bytes) {
+  mw_buf *out = &p->wire.out;
+  size_t mark = mw_message_begin(out, MW_OUTCOME);
+  mw_put_varint(out, number);
+  mw_put_byte(out, outcome);
+  mw_put_byte(out, false);
+  mw_put(out, bytes.data, bytes.size);
+  mw_message_end(out, mark);
+}
+
+/* A permit names files of the master's machine, so no other may give one. */
+static bool read_head(const mw_master *m, const mw_peer *p, mw_reader *in, submission *s) {
+  s->number = mw_get_varint(in);
+  s->role = (mw_role)mw_get_byte(in);
+  s->subject = mw_get_fixed(in, 8);
+  uint32_t ticket = (uint32_t)mw_get_varint(in);
+  s->parent = context_call(m, p, ticket, (uint32_t)mw_get_varint(in));
+  s->terms = (mw_terms){.deadline = INFINITY, .inner_deadline = INFINITY};
+  s->terms.retries = (uint16_t)mw_get_varint(in);
+  s->terms.max_crashes = (uint16_t)mw_get_varint(in);
+  mw_slice name = mw_get_slice(in);
+  mw_put(&s->name, name.data, name.size);
+  mw_put_byte(&s->name, 0);
+  s->terms.name = (const char *)s->name.data;
+  s->permit = mw_get_slice(in);
+  s->terms.timeout = mw_get_double(in);
+  s->attempt = (unsigned)mw_get_varint(in);
+  s->plan.random = mw_get_varint(in);
+  s->plan.callee = mw_read_shelved(&p->dealings.uploads, in);
+  if (!s->plan.callee || !mw_read_shelved_needs(&p->dealings.uploads, in, &s->needs)) return false;
+  s->input = (mw_input){.bytes = mw_get_slice(in), .needs = mw_needs_in(&s->needs)};
+  return !in->failed && !s->name.failed && s->number && s->subject && s->role <= MW_METHOD &&
+         !mw_map_find(&p->dealings.submissions, s->number) && !(s->permit.size > 0 && is_remote(p));
+}
+
+/* It runs where its parent could, and just before its parent's like, so that trees are finished
+ * before more are begun. A child is for the site that asked. */
+static bool make_options(mw_master *m, const mw_peer *p, submission *s) {
+  if (s->role == MW_METHOD) {
+    s->terms.siting.site = MW_NOWHERE;
+  } else if (s->parent) {
+    const mw_queue *queue = mw_heritage(m, s->parent);
+    for (mw_group_id id; (id = mw_queue_group(queue, s->terms.group_count)); s->terms.group_count++)
+      mw_put(&s->groups, &id, sizeof id);
+    s->terms.groups = (const mw_group_id *)(void *)s->groups.data;
+    s->terms.priority = nextafter(s->parent->job.rules->priority, INFINITY);
+    s->terms.siting.site = s->role == MW_CHILD ? p->dealings.asked_for : 0;
+  }
+  mw_options *options = s->plan.options = s->groups.failed ? NULL : mw_options_make(m, &s->terms);
+  if (!options) return false;
+  options->attempts = s->attempt > 0 ? s->attempt - 1 : 0;
+  return s->permit.size == 0 || (options->permit = mw_blob_new(s->permit, MW_NO_NEEDS));
+}
+
+static mw_call *read_input(const mw_peer *p, mw_reader *in, mw_options *options) {
+  uint64_t number = mw_get_varint(in);
+  if (number) {
+    const mw_ward *source = mw_map_get(&p->dealings.submissions, number);
+    if (source) source->call->users++;
+    return source ? source->call : NULL;
+  }
+  unsigned outcome = mw_get_byte(in);
+  mw_slice bytes = mw_get_slice(in);
+  if (in->failed || outcome > MW_UNSCHEDULABLE) return NULL;
+  return mw_call_make_settled(options, (mw_outcome)outcome, bytes);
+}
+
+static bool read_inputs(const mw_peer *p, mw_reader *in, submission *s) {
+  for (uint64_t left = mw_get_varint(in); left > 0; left--) {
+    mw_dependency input = {.position = (uint32_t)mw_get_varint(in)};
+    if (!mw_buf_reserve(&s->inputs, sizeof input)) return false;
+    input.call = read_input(p, in, s->plan.options);
+    if (!input.call) return false;
+    mw_put(&s->inputs, &input, sizeof input);
+    s->input.dependencies = (const mw_dependency *)(void *)s->inputs.data;
+    s->input.dependency_count++;
+  }
+  return !in->failed;
+}
+
+static mw_ward *enter_child(mw_master *m, const submission *s) {
+  const mw_ward *parent = mw_ward_of(m, s->parent);
+  size_t inherited = parent ? parent->depth - (parent->depth == LONGEST_LINEAGE) : 0;
+  mw_call *call = mw_call_make(&s->plan, &s->input);
+  if (!call) return NULL;
+  mw_ward *ward = call->job.open > 0 ? mw_ward_new(m, call, MW_CHILD, inherited + 1) : NULL;
+  if (!ward) {
+    mw_sched_retract(m->sched, &call->job);
+    mw_call_drop(call);
+    return NULL;
+  }
+  ward->lineage[0] = s->subject;
+  for (size_t i = 0; i < inherited; i++) ward->lineage[i + 1] = parent->lineage[i];
+  mw_list_add(&m->wards.children, &ward->link);
+  return ward;
+}
+
+static bool enter(mw_master *m, mw_peer *p, const submission *s) {
+  if (s->role == MW_CHILD && !s->parent) {
+    mw_send_outcome(p, s->number, MW_REFUSED, mw_text(""));
+    return true;
+  }
+  mw_ward *ward = s->role == MW_CHILD ? enter_child(m, s)
+                                      : mw_actor_enter(s->subject, s->role, &s->plan, &s->input);
+  if (!ward) return false;
+  mw_call_drop(ward->call);
+  if (!mw_map_set(&p->dealings.submissions, s->number, ward)) return false;
+  ward->owner = p;
+  ward->number = s->number;
+  return true;
+}
+
+bool mw_submission_take(mw_master *m, mw_peer *p, mw_reader *in) {
+  submission s = {0};
+  bool taken =
+      read_head(m, p, in, &s) && make_options(m, p, &s) && read_inputs(p, in, &s) && enter(m, p, &s);
+  for (size_t i = 0; i < s.input.dependency_count; i++)
+    mw_call_drop(((mw_dependency *)(void *)s.inputs.data)[i].call);
+  mw_options_drop(s.plan.options);
+  mw_buf_free(&s.name);
+  mw_buf_free(&s.groups);
+  mw_buf_free(&s.needs);
+  mw_buf_free(&s.inputs);
+  return taken;
+}

@@ -1,0 +1,130 @@
+/* The master's side of nested tasks and actors. A ward is a call that the engine follows itself,
+ * with no Lua: because a worker has submitted it, an actor awaits it, or it is lent to a worker as
+ * a visit. Functions declared here need the lock. */
+#ifndef MW_ENGINE_WARD_H
+#define MW_ENGINE_WARD_H
+
+#include "base/map.h"
+#include "engine/call.h"
+
+struct mw_peer;
+typedef struct mw_actor mw_actor;
+
+typedef struct {
+  mw_call *call; /* which it keeps */
+  mw_role role;
+  mw_list link; /* in the open children, its actor's calls, or the settled */
+  bool is_over; /* it is settled, and all that follows from that is done */
+  bool is_final;
+  mw_worker_id finisher;
+  mw_return way_home; /* or 0 */
+  mw_actor *actor;    /* until it is over */
+
+  struct mw_peer *owner; /* that has submitted it and still cares, or NULL */
+  uint64_t number;
+
+  struct mw_peer *host; /* that it is visiting, or NULL */
+  mw_list in_host;
+  uint32_t visit;
+  mw_span *span; /* of that loan, while the call is open */
+
+  size_t depth;
+  uint64_t lineage[]; /* the frames that cannot end before it does, the nearest first */
+} mw_ward;
+
+/* With one process of a worker. */
+typedef struct {
+  mw_list link;         /* in the dealers, once there are any */
+  mw_map submissions;   /* wards by number */
+  mw_map uploads, kept; /* blobs by its ids; those of ours that it may make aliases of */
+  uint64_t era, spare;
+  uint32_t asked_for; /* the site that an unanswered request is for, or 0 */
+  uint64_t waiting;   /* as in MW_WAITING */
+  mw_list visits;
+  size_t visit_count;
+  uint32_t last_visit;
+  double recall_at; /* while it is engaged; else 0 */
+  unsigned actors;
+  bool fell_silent;
+  uint64_t last_word; /* of its page, if it has ended and that is known */
+} mw_dealings;
+
+typedef struct {
+  bool is_in_use;
+  mw_list dealers; /* peers */
+  mw_map by_call;  /* the open wards */
+  mw_list children, settled;
+  mw_map actors;       /* by id */
+  mw_list busy_actors; /* those that may have something to be done */
+  uint64_t demand;     /* for workers, beyond the scheduler's */
+  double stuck_since;  /* when all that is under way began to wait, or 0 */
+} mw_wards;
+
+/* ward.c */
+void mw_wards_init(mw_wards *wards);
+/* The call must be open, or else be followed by mw_ward_settled. NULL when memory runs out. */
+mw_ward *mw_ward_new(mw_master *m, mw_call *call, mw_role role, size_t depth);
+/* NULL unless the call is an open ward. */
+mw_ward *mw_ward_of(const mw_master *m, const mw_call *call);
+/* Comes from within the scheduler. */
+void mw_ward_settled(mw_master *m, mw_call *call, mw_verdict verdict);
+/* Frees it if nothing refers to it any more. */
+void mw_ward_review(mw_ward *ward);
+/* Gives an open child back to its owner. */
+void mw_ward_send_home(mw_master *m, mw_ward *ward, mw_return way);
+/* Before and after the scheduler's plan. The latter returns when to be called again. */
+void mw_wards_follow(mw_master *m);
+double mw_wards_plan(mw_master *m);
+/* All tasks must be settled, and all workers removed. */
+void mw_wards_close(mw_master *m);
+
+/* dealings.c */
+void mw_dealings_init(mw_dealings *d);
+void mw_dealings_begin(mw_master *m, struct mw_peer *p);
+/* False if the message makes no sense. */
+bool mw_dealings_take(mw_master *m, struct mw_peer *p, mw_message type, mw_reader *in);
+/* Comes from within the scheduler. */
+void mw_dealings_note_silence(mw_master *m, struct mw_peer *p);
+/* Keeps the scheduler from sending tasks that would wait behind visits or a wait. Returns when to
+ * be called again. */
+double mw_dealings_review(mw_master *m, struct mw_peer *p);
+/* Its process has ended, or is ending. */
+void mw_dealings_end(mw_master *m, struct mw_peer *p);
+
+/* submission.c */
+bool mw_submission_take(mw_master *m, struct mw_peer *p, mw_reader *in);
+/* The queue whose groups hold for the call's own tasks. */
+const mw_queue *mw_heritage(const mw_master *m, const mw_call *call);
+void mw_send_outcome(struct mw_peer *p, uint64_t number, unsigned outcome, mw_slice bytes);
+
+/* visits.c */
+/* Lends a waiting ward to the worker. `frame` is 0 for a method. False when memory runs out. */
+bool mw_visit_send(mw_master *m, struct mw_peer *p, mw_ward *ward, uint64_t frame);
+void mw_visit_withdraw(const mw_ward *ward);
+bool mw_visit_take_outcome(mw_master *m, struct mw_peer *p, mw_reader *in);
+/* Ends all of the worker's visits. A method that may have begun fails for this reason. */
+void mw_visits_end(mw_master *m, struct mw_peer *p, const char *reason);
+
+/* stealing.c */
+/* Finds work for the workers that idle or wait. */
+void mw_stealing_plan(mw_master *m);
+
+/* actors.c */
+/* Takes in a constructor or a method call that is being made, with its depth 0. The ward has a use
+ * of the call, and the caller another. NULL when memory runs out. */
+mw_ward *mw_actor_enter(uint64_t id, mw_role role, const mw_plan *plan, const mw_input *input);
+void mw_actor_close(mw_master *m, uint64_t id);
+/* One of its wards is settled, or is back from a visit. */
+void mw_actor_note(mw_master *m, const mw_ward *ward);
+uint64_t mw_actor_id(const mw_actor *actor);
+const mw_queue *mw_actor_queue(const mw_actor *actor);
+/* For a method's call: the open job that must come before it, or NULL. */
+mw_job *mw_actor_obstacle(const mw_master *m, const mw_call *call);
+bool mw_actor_has_earlier_call(const mw_master *m, const mw_call *call);
+void mw_actors_lose(mw_master *m, struct mw_peer *p, const char *reason);
+void mw_actors_tend(mw_master *m);
+/* Lends to waiting workers the tasks that hold actors up, and that no worker is free for. */
+void mw_actors_unblock(mw_master *m);
+void mw_actors_free(mw_master *m);
+
+#endif
