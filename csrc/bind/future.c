@@ -279,7 +279,8 @@ void mw_open_future(lua_State *L) {
   static const luaL_Reg methods[] = {{"get", get},     {"wait", wait_for}, {"error", failure},
                                      {"state", state}, {"cancel", cancel}, {"__gc", release},
                                      {NULL, NULL}};
-  static const luaL_Reg functions[] = {{"watch", watch}, {"origin", origin}, {"is_settled", is_settled}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {
+      {"watch", watch}, {"origin", origin}, {"is_settled", is_settled}, {NULL, NULL}};
   mw_define_type(L, MW_FUTURE, "Future", methods);
   mw_define_functions(L, functions);
   ((mw_state *)lua_touserdata(L, 1))->future_type = mw_refer_to_type(L, MW_FUTURE);

@@ -19,12 +19,12 @@ typedef struct mw_task {
   uint64_t children; /* calls that it has made */
   bool has_foreign_class;
 
-  mw_agent *patron;      /* of the worker itself, where `agent` may be that of a brood's servant */
-  uint32_t context;      /* the visit that it is, or runs under; or 0 */
-  bool is_lazy;          /* its own tasks need not run as they are submitted */
+  mw_agent *patron; /* of the worker itself, where `agent` may be that of a brood's servant */
+  uint32_t context; /* the visit that it is, or runs under; or 0 */
+  bool is_lazy;     /* its own tasks need not run as they are submitted */
   const struct mw_engine *brood; /* once it has any */
-  const mw_visit *visit; /* if it is one */
-  lua_State *coroutine;  /* of a method, which may be suspended to wait for a call */
+  const mw_visit *visit;         /* if it is one */
+  lua_State *coroutine;          /* of a method, which may be suspended to wait for a call */
 } mw_task;
 
 /* Whether it, or a task that waits for it, is no longer wanted. Accepts NULL. */

@@ -359,9 +359,10 @@ static int submit_to_actor(lua_State *L) {
   mw_manner manner = mw_manner_of(terms->engine, "argument #%d", 1);
   mw_encode(L, &state->codec, parcel, first, count, &manner);
   mw_input input = mw_input_of(parcel);
-  future->call = terms->engine->is_envoy
-                     ? mw_envoy_submit(id, role, state->task ? state->task->context : 0, &plan, &input)
-                     : mw_actor_submit(id, role, &plan, &input);
+  future->call =
+      terms->engine->is_envoy
+          ? mw_envoy_submit(id, role, state->task ? state->task->context : 0, &plan, &input)
+          : mw_actor_submit(id, role, &plan, &input);
   lua_settop(L, parcel_index);
   mw_parcel_return(L, &state->codec, parcel_index);
   if (!future->call && terms->engine->closed) mw_blame(L, "the pool is closed");
@@ -392,7 +393,8 @@ void mw_open_submit(lua_State *L) {
   static const luaL_Reg methods[] = {{"__gc", release_terms}, {NULL, NULL}};
   static const luaL_Reg functions[] = {{"terms", new_terms}, {"submit", submit},
                                        {"add", add},         {"submit_job", submit_job},
-                                       {"amend", amend}, {"submit_to_actor", submit_to_actor},    {NULL, NULL}};
+                                       {"amend", amend},     {"submit_to_actor", submit_to_actor},
+                                       {NULL, NULL}};
   mw_define_type(L, MW_TERMS, "Terms", methods);
   mw_define_functions(L, functions);
   mw_state *state = lua_touserdata(L, 1);

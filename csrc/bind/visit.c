@@ -23,7 +23,8 @@ static mw_runner *check_runner(lua_State *L) {
   return runner;
 }
 
-/* (runner, the frame that waits or 0, deadline): a visit and the id of its actor or nil. */
+/* (runner, the frame that waits or 0, deadline): a visit; and the id of its actor, or
+ * true if it has none and yet is not what the frame waits for. */
 static int take_visit(lua_State *L) {
   mw_state *state = mw_state_of(L);
   const mw_runner *runner = check_runner(L);
@@ -47,7 +48,10 @@ static int take_visit(lua_State *L) {
   box->generator = mw_save_generator(state);
   mw_restore_generator(state, saved);
   if (!visit->actor) return 1;
-  lua_pushinteger(L, (lua_Integer)visit->actor);
+  if (visit->actor == MW_NO_ACTOR)
+    lua_pushboolean(L, true);
+  else
+    lua_pushinteger(L, (lua_Integer)visit->actor);
   return 2;
 }
 
@@ -64,7 +68,7 @@ static int note_suspended(lua_State *L) {
 }
 
 /* (visit, function, ...): calls it with the visit as the running task, with its own random stream.
- * A method owes nothing to the task that it interrupts. */
+ * Only a descendant owes anything to the task that it interrupts. */
 static int within(lua_State *L) {
   mw_state *state = mw_state_of(L);
   visit_box *box = check_visit(L);

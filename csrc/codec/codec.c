@@ -179,7 +179,7 @@ void mw_codec_open(lua_State *L, mw_codec *codec) {
                               [MW_STANDARD] = {"standard", NULL}, [MW_RESIDENT] = {"resident", "v"},
                               [MW_CLASSES] = {NULL, "v"},         [MW_CODES] = {NULL, "v"},
                               [MW_HANDLES] = {NULL, "v"},         [MW_UNFINISHED] = {NULL, "k"},
-[MW_UNSHARED] = {"unshared", "v"}};
+                              [MW_UNSHARED] = {"unshared", "v"}};
   define_finalizer(L, MW_HANDLE, release_handle);
   define_finalizer(L, PARCEL, release_parcel);
   for (int i = 0; i < MW_TABLE_COUNT; i++) {

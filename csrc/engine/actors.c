@@ -9,9 +9,9 @@ enum { MOST_SENT = 256, MOST_VISITS = 1 << 14 };
 
 struct mw_actor {
   uint64_t id;
-  mw_list link;  /* in the busy ones */
-  mw_list calls; /* that are open, in order */
-  mw_peer *host; /* NULL while it is built, and after its end */
+  mw_list link;   /* in the busy ones */
+  mw_list calls;  /* that are open, in order */
+  mw_peer *host;  /* NULL while it is built, and after its end */
   mw_call *build; /* the latest run of its constructor */
   char *loss;     /* why it has ended, if not by that run's failure */
   unsigned rebuilds;
@@ -29,7 +29,7 @@ uint64_t mw_actor_id(const mw_actor *actor) { return actor->id; }
 const mw_queue *mw_actor_queue(const mw_actor *actor) { return actor->plan.options->rules.queue; }
 
 static void stir(mw_master *m, mw_actor *actor) {
-  if (mw_list_empty(&actor->link)) mw_list_add(&m->wards.busy_actors, &actor->link);
+  if (mw_list_empty(&actor->link)) mw_list_add(&m->dockets.busy_actors, &actor->link);
 }
 
 static void set_host(mw_master *m, mw_actor *actor, mw_peer *p) {
@@ -51,35 +51,35 @@ static void free_actor(mw_actor *actor) {
 }
 
 /* A dependency that has failed already settles the call before it can be followed. */
-static mw_ward *make_ward(mw_actor *actor, mw_role role, const mw_plan *plan,
-                          const mw_input *input) {
+static mw_docket *make_docket(mw_actor *actor, mw_role role, const mw_plan *plan,
+                              const mw_input *input) {
   mw_master *m = plan->options->master;
   mw_call *call = mw_call_make(plan, input);
-  mw_ward *ward = call ? mw_ward_new(m, call, role, 0) : NULL;
-  if (call && !ward) {
+  mw_docket *docket = call ? mw_docket_new(m, call, role, 0) : NULL;
+  if (call && !docket) {
     mw_sched_cancel(m->sched, &call->job, MW_CANCELLED);
     mw_call_drop(call);
   }
-  if (!ward) return NULL;
-  ward->actor = actor;
-  if (call->job.open == 0) mw_ward_settled(m, call, (mw_verdict){.outcome = call->job.outcome});
-  return ward;
+  if (!docket) return NULL;
+  docket->actor = actor;
+  if (call->job.open == 0) mw_docket_settled(m, call, (mw_verdict){.outcome = call->job.outcome});
+  return docket;
 }
 
-static mw_ward *build(mw_actor *actor) {
+static mw_docket *build(mw_actor *actor) {
   mw_input input = {.bytes = mw_blob_bytes(actor->arguments),
                     .needs = mw_blob_needs(actor->arguments),
                     .dependencies = actor->inputs,
                     .dependency_count = actor->input_count};
-  mw_ward *ward = make_ward(actor, MW_CONSTRUCTOR, &actor->plan, &input);
-  if (!ward) return NULL;
+  mw_docket *docket = make_docket(actor, MW_CONSTRUCTOR, &actor->plan, &input);
+  if (!docket) return NULL;
   if (actor->build) mw_call_drop(actor->build);
-  actor->build = ward->call;
-  return ward;
+  actor->build = docket->call;
+  return docket;
 }
 
-static mw_ward *enter_constructor(mw_master *m, uint64_t id, const mw_plan *plan,
-                                  const mw_input *input) {
+static mw_docket *enter_constructor(mw_master *m, uint64_t id, const mw_plan *plan,
+                                    const mw_input *input) {
   size_t count = input->dependency_count;
   mw_actor *actor = calloc(1, sizeof *actor + count * sizeof actor->inputs[0]);
   if (!actor) return NULL;
@@ -90,13 +90,13 @@ static mw_ward *enter_constructor(mw_master *m, uint64_t id, const mw_plan *plan
   mw_blob_retain(plan->callee);
   for (size_t i = 0; i < count; i++) (actor->inputs[i] = input->dependencies[i]).call->users++;
   actor->arguments = mw_blob_new(input->bytes, input->needs);
-  mw_ward *ward = NULL;
-  if (actor->arguments && mw_map_set(&m->wards.actors, id, actor)) ward = build(actor);
-  if (ward) {
-    ward->call->users++;
-    return ward;
+  mw_docket *docket = NULL;
+  if (actor->arguments && mw_map_set(&m->dockets.actors, id, actor)) docket = build(actor);
+  if (docket) {
+    docket->call->users++;
+    return docket;
   }
-  mw_map_remove(&m->wards.actors, id);
+  mw_map_remove(&m->dockets.actors, id);
   free_actor(actor);
   return NULL;
 }
@@ -108,34 +108,34 @@ static void fail(mw_master *m, mw_call *call, mw_outcome outcome, const char *re
   m->reason = outer;
 }
 
-mw_ward *mw_actor_enter(uint64_t id, mw_role role, const mw_plan *plan, const mw_input *input) {
+mw_docket *mw_actor_enter(uint64_t id, mw_role role, const mw_plan *plan, const mw_input *input) {
   mw_master *m = plan->options->master;
-  mw_actor *actor = mw_map_get(&m->wards.actors, id);
+  mw_actor *actor = mw_map_get(&m->dockets.actors, id);
   if (role == MW_CONSTRUCTOR) return actor ? NULL : enter_constructor(m, id, plan, input);
   if (actor && actor->is_closed) actor = NULL;
-  mw_ward *ward = make_ward(actor, role, plan, input);
-  if (!ward || ward->call->job.open == 0) return ward;
+  mw_docket *docket = make_docket(actor, role, plan, input);
+  if (!docket || docket->call->job.open == 0) return docket;
   if (actor) {
-    mw_list_add(&actor->calls, &ward->link);
+    mw_list_add(&actor->calls, &docket->link);
     stir(m, actor);
   } else {
-    fail(m, ward->call, MW_CANCELLED, "the actor has been closed, or is another pool's");
+    fail(m, docket->call, MW_CANCELLED, "the actor has been closed, or is another pool's");
   }
-  return ward;
+  return docket;
 }
 
 mw_call *mw_actor_submit(uint64_t actor, mw_role role, const mw_plan *plan, const mw_input *input) {
   mw_master *m = plan->options->master;
   mw_duty_lock(&m->duty);
-  const mw_ward *ward = m->closed ? NULL : mw_actor_enter(actor, role, plan, input);
-  mw_call *call = ward ? ward->call : NULL;
+  const mw_docket *docket = m->closed ? NULL : mw_actor_enter(actor, role, plan, input);
+  mw_call *call = docket ? docket->call : NULL;
   if (call) mw_master_note_submit(m, 1);
   mw_duty_hand_over(&m->duty);
   return call;
 }
 
 void mw_actor_close(mw_master *m, uint64_t id) {
-  mw_actor *actor = id ? mw_map_get(&m->wards.actors, id) : NULL;
+  mw_actor *actor = id ? mw_map_get(&m->dockets.actors, id) : NULL;
   if (!actor) return;
   actor->is_closed = true;
   stir(m, actor);
@@ -167,7 +167,6 @@ static void lose(mw_master *m, mw_actor *actor, const char *reason) {
   stir(m, actor);
 }
 
-/* A worker that was lost and is back may have won the race. It is as good as any. */
 static void note_built(mw_master *m, mw_actor *actor, mw_worker_id id) {
   mw_peer *p = find_peer(m, id);
   if (!p || !p->greeted) {
@@ -178,11 +177,11 @@ static void note_built(mw_master *m, mw_actor *actor, mw_worker_id id) {
   set_host(m, actor, p);
 }
 
-void mw_actor_note(mw_master *m, const mw_ward *ward) {
-  const mw_job *job = &ward->call->job;
-  if (ward->role == MW_CONSTRUCTOR && job->open == 0 && job->outcome == MW_DONE)
-    note_built(m, ward->actor, ward->finisher);
-  stir(m, ward->actor);
+void mw_actor_note(mw_master *m, const mw_docket *docket) {
+  const mw_job *job = &docket->call->job;
+  if (docket->role == MW_CONSTRUCTOR && job->open == 0 && job->outcome == MW_DONE)
+    note_built(m, docket->actor, docket->finisher);
+  stir(m, docket->actor);
 }
 
 /* The scheduler may have forgotten the worker already. */
@@ -190,7 +189,7 @@ void mw_actors_lose(mw_master *m, mw_peer *p, const char *reason) {
   if (p->dealings.actors == 0) return;
   p->dealings.actors = 0;
   mw_sched_spare(m->sched, p->id, 0);
-  MW_EACH_SLOT(slot, &m->wards.actors) {
+  MW_EACH_SLOT(slot, &m->dockets.actors) {
     mw_actor *actor = slot->pointer;
     if (actor->host != p) continue;
     send_release(actor);
@@ -200,9 +199,9 @@ void mw_actors_lose(mw_master *m, mw_peer *p, const char *reason) {
 }
 
 static void fail_calls(mw_master *m, mw_actor *actor) {
-  for (const mw_ward *ward; (ward = MW_FIRST(&actor->calls, mw_ward, link));) {
+  for (const mw_docket *docket; (docket = MW_FIRST(&actor->calls, mw_docket, link));) {
     if (actor->build->job.outcome != MW_DONE) m->given = mw_data_bytes(&actor->build->data);
-    fail(m, ward->call, m->given.data ? MW_DEPENDENCY : MW_CRASH, actor->loss);
+    fail(m, docket->call, m->given.data ? MW_DEPENDENCY : MW_CRASH, actor->loss);
     m->given = (mw_slice){0};
   }
 }
@@ -210,11 +209,11 @@ static void fail_calls(mw_master *m, mw_actor *actor) {
 /* Returns whether calls are left that no report of its worker will bring to mind. */
 static bool send_calls(mw_master *m, mw_actor *actor) {
   unsigned sent = 0;
-  MW_EACH(ward, &actor->calls, mw_ward, link) {
+  MW_EACH(docket, &actor->calls, mw_docket, link) {
     if (++sent > MOST_SENT) return false;
-    if (ward->host) continue;
-    if (actor->host->dealings.visit_count >= MOST_VISITS || !mw_sched_waiting(&ward->call->job) ||
-        !mw_visit_send(m, actor->host, ward, 0))
+    if (docket->host) continue;
+    if (actor->host->dealings.visit_count >= MOST_VISITS || !mw_sched_waiting(&docket->call->job) ||
+        !mw_visit_send(m, actor->host, docket, 0))
       return true;
   }
   return false;
@@ -225,14 +224,14 @@ static void end(mw_master *m, mw_actor *actor) {
     send_release(actor);
     set_host(m, actor, NULL);
   }
-  mw_map_remove(&m->wards.actors, actor->id);
+  mw_map_remove(&m->dockets.actors, actor->id);
   free_actor(actor);
 }
 
-/* No settled ward may be left that refers to an actor which ends, or to a build that has. */
+/* No settled docket may be left that refers to an actor which ends, or to a build that has. */
 void mw_actors_tend(mw_master *m) {
-  MW_EACH(actor, &m->wards.busy_actors, mw_actor, link) {
-    if (!mw_list_empty(&m->wards.settled)) return;
+  MW_EACH(actor, &m->dockets.busy_actors, mw_actor, link) {
+    if (!mw_list_empty(&m->dockets.settled)) return;
     bool is_building = actor->build->job.open > 0, has_calls = !mw_list_empty(&actor->calls);
     if (actor->is_closed && !has_calls && !is_building)
       end(m, actor);
@@ -245,22 +244,22 @@ void mw_actors_tend(mw_master *m) {
 
 static mw_job *first_unsent(const mw_actor *actor) {
   if (actor->build->job.open > 0) return &actor->build->job;
-  MW_EACH(ward, &actor->calls, mw_ward, link) {
-    if (!ward->host) return &ward->call->job;
+  MW_EACH(docket, &actor->calls, mw_docket, link) {
+    if (!docket->host) return &docket->call->job;
   }
   return NULL;
 }
 
 mw_job *mw_actor_obstacle(const mw_master *m, const mw_call *call) {
-  const mw_ward *ward = mw_ward_of(m, call);
-  if (!ward || ward->role != MW_METHOD || ward->host) return NULL;
-  mw_job *first = first_unsent(ward->actor);
+  const mw_docket *docket = mw_docket_of(m, call);
+  if (!docket || docket->role != MW_METHOD || docket->host) return NULL;
+  mw_job *first = first_unsent(docket->actor);
   return first == &call->job ? NULL : first;
 }
 
 bool mw_actor_has_earlier_call(const mw_master *m, const mw_call *call) {
-  const mw_ward *ward = mw_ward_of(m, call);
-  return ward->role == MW_METHOD && MW_FIRST(&ward->actor->calls, mw_ward, link) != ward;
+  const mw_docket *docket = mw_docket_of(m, call);
+  return docket->role == MW_METHOD && MW_FIRST(&docket->actor->calls, mw_docket, link) != docket;
 }
 
 /* A worker that waits and could run it, provided that all the others which could are waiting too.
@@ -281,20 +280,27 @@ static void unblock(mw_master *m, mw_job *job) {
   const mw_queue *queue = job->rules->queue;
   if (!mw_sched_waiting(job) || mw_queue_siting(queue).width || options_of(call)->permit) return;
   mw_peer *p = last_resort(m, queue);
-  mw_ward *ward = mw_ward_of(m, call);
-  if (p && !ward) ward = mw_ward_new(m, call, MW_BYSTANDER, 0);
-  if (p && ward) mw_visit_send(m, p, ward, p->dealings.waiting);
+  mw_docket *docket = mw_docket_of(m, call);
+  if (p && !docket) docket = mw_docket_new(m, call, MW_BYSTANDER, 0);
+  if (p && docket) mw_visit_send(m, p, docket, 0);
+}
+
+static bool is_called_by_a_worker(const mw_actor *actor) {
+  MW_EACH(docket, &actor->calls, mw_docket, link) {
+    if (docket->owner) return true;
+  }
+  return false;
 }
 
 void mw_actors_unblock(mw_master *m) {
   if (mw_sched_counts(m->sched)->queued == 0) return;
-  MW_EACH(actor, &m->wards.busy_actors, mw_actor, link) {
+  MW_EACH(actor, &m->dockets.busy_actors, mw_actor, link) {
     mw_job *first = first_unsent(actor);
-    if (first && !mw_list_empty(&actor->calls)) unblock(m, mw_obstacle(m, first));
+    if (first && is_called_by_a_worker(actor)) unblock(m, mw_obstacle(m, first));
   }
 }
 
 void mw_actors_free(mw_master *m) {
-  MW_EACH_SLOT(slot, &m->wards.actors) free_actor(slot->pointer);
-  mw_map_free(&m->wards.actors);
+  MW_EACH_SLOT(slot, &m->dockets.actors) free_actor(slot->pointer);
+  mw_map_free(&m->dockets.actors);
 }

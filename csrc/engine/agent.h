@@ -64,7 +64,8 @@ typedef struct {
 } mw_visit;
 
 /* Takes a visit that can begin. With a `frame`, that is waiting until `mw_agent_resume`; it then
- * sleeps, unless it is inline, until there is a visit or an outcome or the clock reaches `until`. */
+ * sleeps, unless it is inline, until there is a visit or an outcome or the clock reaches `until`.
+ */
 mw_visit *mw_agent_pause(mw_agent *agent, uint64_t frame, double until);
 void mw_agent_resume(mw_agent *agent);
 /* These end the visit, and free it. */

@@ -23,9 +23,9 @@ typedef struct {
 typedef struct {
   mw_list arrived, taken;
   uint32_t highest_taken;
-  uint64_t frame, told; /* that waits, as in MW_WAITING; as the master last heard */
-  double tell_at;
-  bool has_news; /* for a wait */
+  uint64_t frame, told;      /* that waits, as in MW_WAITING; as the master last heard */
+  double tell_at, lapses_at; /* the wait counts between these */
+  bool has_news;             /* for a wait */
 } mw_parlour;
 
 struct mw_agent {

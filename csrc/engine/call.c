@@ -322,7 +322,7 @@ mw_status mw_call_status(mw_call *call) {
     status.bytes = mw_data_bytes(&call->data);
   else
     status.running = !m->settings.is_inline && mw_sched_running(m->sched, &call->job) &&
-                     !(call->is_warded && mw_actor_has_earlier_call(m, call));
+                     !(call->is_docketed && mw_actor_has_earlier_call(m, call));
   mw_duty_unlock(&m->duty);
   return status;
 }

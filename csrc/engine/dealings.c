@@ -15,8 +15,8 @@ void mw_dealings_init(mw_dealings *d) {
 }
 
 void mw_dealings_begin(mw_master *m, mw_peer *p) {
-  m->wards.is_in_use = true;
-  if (mw_list_empty(&p->dealings.link)) mw_list_add(&m->wards.dealers, &p->dealings.link);
+  m->dockets.is_in_use = true;
+  if (mw_list_empty(&p->dealings.link)) mw_list_add(&m->dockets.dealers, &p->dealings.link);
 }
 
 static void forget(mw_dealings *d) {
@@ -32,17 +32,17 @@ static bool take_blob(mw_dealings *d, mw_message type, mw_reader *in) {
   return mw_shelve_blob(&d->uploads, id, blob);
 }
 
-static void disown(mw_master *m, mw_ward *ward, bool cancels) {
-  ward->owner = NULL;
-  if (cancels) mw_sched_cancel(m->sched, &ward->call->job, MW_CANCELLED);
-  mw_ward_review(ward);
+static void disown(mw_master *m, mw_docket *docket, bool cancels) {
+  docket->owner = NULL;
+  if (cancels) mw_sched_cancel(m->sched, &docket->call->job, MW_CANCELLED);
+  mw_docket_review(docket);
 }
 
 static void take_withdrawal(mw_master *m, mw_dealings *d, uint64_t number) {
-  mw_ward *ward = number ? mw_map_get(&d->submissions, number) : NULL;
-  if (!ward) return;
+  mw_docket *docket = number ? mw_map_get(&d->submissions, number) : NULL;
+  if (!docket) return;
   mw_map_remove(&d->submissions, number);
-  disown(m, ward, true);
+  disown(m, docket, true);
 }
 
 bool mw_dealings_take(mw_master *m, mw_peer *p, mw_message type, mw_reader *in) {
@@ -60,6 +60,7 @@ bool mw_dealings_take(mw_master *m, mw_peer *p, mw_message type, mw_reader *in) 
   case MW_DISMISS: mw_actor_close(m, mw_get_fixed(in, 8)); break;
   case MW_WAITING:
     d->waiting = mw_get_fixed(in, 8);
+    m->dockets.stuck_since = 0;
     if (d->waiting) d->recall_at = m->now;
     break;
   case MW_SPARE:
@@ -89,8 +90,9 @@ static void mourn(mw_master *m, mw_peer *p) {
   p->dealings.fell_silent = false;
   p->dealings.spare = 0;
   MW_EACH_SLOT(slot, &p->dealings.submissions) {
-    mw_ward *ward = slot->pointer;
-    if (ward->role == MW_CHILD && ward->call->job.open > 0) mw_ward_send_home(m, ward, MW_RETURNED);
+    mw_docket *docket = slot->pointer;
+    if (docket->role == MW_CHILD && docket->call->job.open > 0)
+      mw_docket_send_home(m, docket, MW_RETURNED);
   }
   lose_actors(m, p, "its worker fell silent");
 }
@@ -122,11 +124,11 @@ static const char *cause_of_end(const mw_master *m, const mw_peer *p) {
 /* A call of an actor is a message that has been sent, and outlives its sender. */
 void mw_dealings_end(mw_master *m, mw_peer *p) {
   mw_dealings *d = &p->dealings;
-  if (!mw_list_empty(&d->link) || m->wards.actors.count > 0) {
+  if (!mw_list_empty(&d->link) || m->dockets.actors.count > 0) {
     lose_actors(m, p, cause_of_end(m, p));
     MW_EACH_SLOT(slot, &d->submissions) {
-      mw_ward *ward = slot->pointer;
-      disown(m, ward, ward->role == MW_CHILD);
+      mw_docket *docket = slot->pointer;
+      disown(m, docket, docket->role == MW_CHILD);
     }
   }
   mw_map_free(&d->submissions);

@@ -154,7 +154,8 @@ static bool give(mw_agent *a, mw_master *m, uint64_t idle, mw_reader kept) {
   mw_buf *out = &a->link.out;
   const mw_job *last = NULL;
   size_t bytes = 0, mark;
-  for (mw_span *span; given < count && bytes < MOST_BYTES_GIVEN && (span = next_spare(m)); given++) {
+  for (mw_span *span; given < count && bytes < MOST_BYTES_GIVEN && (span = next_spare(m));
+       given++) {
     if (span->job != last) alias_needs(a, call_of(span->job), kept);
     last = span->job;
     if (!mw_loan_begin(a, span, MW_CHILD, m->brood.frame, m->brood.context, &mark)) break;

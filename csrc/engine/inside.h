@@ -5,10 +5,10 @@
 #include "base/map.h"
 #include "base/slab.h"
 #include "engine/call.h"
+#include "engine/docket.h"
 #include "engine/duty.h"
 #include "engine/nursery.h"
 #include "engine/tempo.h"
-#include "engine/ward.h"
 #include "net/link.h"
 
 /* Bytes that are kept in place when they are few, as most arguments and results are. */
@@ -59,7 +59,7 @@ struct mw_call {
   uint64_t random;
   uint32_t site;
   unsigned users : 26, is_keyed : 1, has_kin : 1, watched : 1, is_chunk : 1;
-  unsigned is_warded : 1, stays : 1;
+  unsigned is_docketed : 1, stays : 1;
 };
 
 typedef struct {
@@ -223,7 +223,7 @@ struct mw_master {
   unsigned group_warnings;
   uint64_t bytes_sent, bytes_received; /* over links that are closed */
 
-  mw_wards wards;
+  mw_dockets dockets;
   mw_brood brood;
 
   mw_map bounds; /* by id */

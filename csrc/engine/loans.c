@@ -102,7 +102,8 @@ static void repay(mw_master *m, const mw_loan *loan, unsigned outcome, mw_slice 
   mw_buf_free(&record);
 }
 
-/* The master keeps a method's outcome for later calls that refer to it, until it hears from here. */
+/* The master keeps a method's outcome for later calls that refer to it, until it hears from here.
+ */
 void mw_household_take_outcome(mw_agent *a, mw_reader *in) {
   uint64_t number = mw_get_varint(in);
   mw_loan *loan = number ? mw_map_get(&a->household.loans, number) : NULL;

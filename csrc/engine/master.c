@@ -62,7 +62,7 @@ double mw_master_turn(mw_master *m) {
   mw_listener_receive(m);
   double due = mw_steward_tend(m);
   due = fmin(due, mw_salvage_review(m));
-  if (m->wards.is_in_use) mw_wards_follow(m);
+  if (m->dockets.is_in_use) mw_dockets_follow(m);
   due = fmin(due, mw_supervise(m));
   due = fmin(due, mw_prospects_review(m));
   mw_errands_tend(m);
@@ -70,7 +70,7 @@ double mw_master_turn(mw_master *m) {
   mw_sched_pause(m->sched, m->pauses > 0);
   if (m->now >= m->held_until) m->held_until = 0;
   due = fmin(due, m->held_until > 0 ? m->held_until : mw_sched_plan(m->sched));
-  if (m->wards.is_in_use) due = fmin(due, mw_wards_plan(m));
+  if (m->dockets.is_in_use) due = fmin(due, mw_dockets_plan(m));
   due = fmin(due, mw_pattern_announce_census(m));
   MW_EACH(p, &m->peers, mw_peer, link) due = fmin(due, flush(m, p));
   mw_checkpoint_flush(m);
@@ -139,7 +139,7 @@ mw_master *mw_master_open(const mw_settings *settings) {
   m->news_bell = MW_NO_BELL;
   mw_slab_init(&m->calls, sizeof(mw_call) + trailer_size(1, settings->journal, settings->history));
   mw_list_init(&m->peers);
-  mw_wards_init(&m->wards);
+  mw_dockets_init(&m->dockets);
   mw_list_init(&m->open_link);
   m->sched =
       mw_sched_new(m->settings.policy, settings->journal ? &CHECKPOINTED_ACTIONS : &ACTIONS, m);
@@ -167,7 +167,7 @@ static uint64_t shut_down(mw_master *m) {
   m->closed = true;
   if (open > 0) mw_master_abandon(m, MW_CANCELLED, "its pool was closed");
   mw_supervisor_end_all(m);
-  mw_wards_close(m);
+  mw_dockets_close(m);
   mw_pattern_tell_misses(m);
   mw_outlet_finish(&m->output);
   mw_outlet_finish(&m->errors);

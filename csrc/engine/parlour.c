@@ -7,6 +7,9 @@
 
 /* The master is not told of a shorter wait. */
 static const double TELL_AFTER = 0.0005;
+/* A wait goes on while a method runs in it, but not for longer than this. So a stream of calls
+ * cannot keep the master from hearing of it. */
+static const double LAPSE_AFTER = 0.02;
 /* No frame has this name, so the next state is told whatever it is. */
 enum { UNTOLD = 2 };
 
@@ -73,12 +76,13 @@ void mw_parlour_take_withdrawal(mw_agent *a, mw_reader *in) {
     if (visit->number == number) decline(a, visit);
   }
   MW_EACH(visit, &a->parlour.taken, mw_visit, link) {
-    if (visit->number == number && !visit->actor) visit->is_withdrawn = true;
+    if (visit->number == number && visit->actor % 2 == 0) visit->is_withdrawn = true;
   }
   a->parlour.has_news = true;
 }
 
 static bool is_busy(const mw_parlour *p, uint64_t actor) {
+  if (actor == MW_NO_ACTOR) return false;
   MW_EACH(visit, &p->taken, mw_visit, link) {
     if (visit->actor == actor) return true;
   }
@@ -95,23 +99,21 @@ mw_visit *mw_parlour_next(const mw_agent *a) {
 
 static double tell_of_wait(mw_agent *a, double now) {
   mw_parlour *p = &a->parlour;
-  uint64_t frame = now >= p->tell_at ? p->frame : 0;
+  uint64_t waiting = now < p->lapses_at ? p->frame : 0, frame = now >= p->tell_at ? waiting : 0;
   if (frame != p->told) {
+    MW_EACH(visit, &p->arrived, mw_visit, link) {
+      if (visit->frame && visit->frame != waiting) decline(a, visit);
+    }
     size_t mark = mw_agent_begin(a, MW_WAITING);
     mw_put_fixed(&a->link.out, frame, 8);
     mw_message_end(&a->link.out, mark);
     p->told = frame;
   }
-  return frame == p->frame ? INFINITY : p->tell_at;
+  return !waiting ? INFINITY : frame ? p->lapses_at : p->tell_at;
 }
 
 double mw_parlour_tend(mw_agent *a, double now) {
   mw_parlour *p = &a->parlour;
-  if (p->told == UNTOLD || p->told != p->frame) {
-    MW_EACH(visit, &p->arrived, mw_visit, link) {
-      if (visit->frame && visit->frame != p->frame) decline(a, visit);
-    }
-  }
   double due = tell_of_wait(a, now);
   MW_EACH(visit, &p->taken, mw_visit, link) {
     if (is_inline(a) || a->halted) break;
@@ -123,8 +125,6 @@ double mw_parlour_tend(mw_agent *a, double now) {
   return due;
 }
 
-/* While a method runs, the wait that it interrupts goes on. So a stream of calls cannot keep the
- * master from hearing of that wait. */
 static mw_visit *take(mw_agent *a) {
   mw_parlour *p = &a->parlour;
   mw_visit *visit = a->halted ? NULL : mw_parlour_next(a);
@@ -158,9 +158,13 @@ mw_visit *mw_agent_pause(mw_agent *a, uint64_t frame, double until) {
     p->frame = frame;
     p->tell_at = is_inline(a) || until < now + TELL_AFTER ? now : now + TELL_AFTER;
   }
+  if (frame) p->lapses_at = INFINITY;
   mw_visit *visit = take(a);
   if (!visit && (frame || is_inline(a))) visit = await_visit(a, until);
-  if (frame) p->has_news = false;
+  if (frame) {
+    p->has_news = false;
+    p->lapses_at = is_inline(a) ? INFINITY : mw_clock() + LAPSE_AFTER;
+  }
   mw_duty_hand_over(&a->duty);
   return visit;
 }
@@ -172,8 +176,7 @@ void mw_agent_resume(mw_agent *a) {
 }
 
 /* Nothing can end an inline visit, so it is judged afterwards. */
-static void finish(mw_agent *a, mw_visit *visit, unsigned outcome, bool is_final,
-                   mw_slice bytes) {
+static void finish(mw_agent *a, mw_visit *visit, unsigned outcome, bool is_final, mw_slice bytes) {
   mw_duty_lock(&a->duty);
   if (is_inline(a) && mw_clock() >= visit->deadline)
     report(a, visit, MW_TIMEOUT, false, mw_text(""));

@@ -38,7 +38,7 @@ typedef enum {
    * just one task, and the ids of large blobs that the master keeps until the era ends */
   MW_WANT,
   /* A task to run outside the spans: its number, the frame:u64 that must be waiting for it or 0,
-   * the actor:u64 whose method it is or 0, a task */
+   * the actor:u64 whose method it is, or MW_NO_ACTOR if it has neither, or else 0, a task */
   MW_VISIT,
   MW_RECALL,   /* nothing */
   MW_STOP,     /* ticket, grace:f64 */
@@ -68,7 +68,8 @@ typedef enum {
   MW_SUBMIT,
   MW_ALIAS,   /* an id of its own, and the master's for an equal blob */
   MW_FORGET,  /* nothing: an era ends, and with it its offer and its blobs */
-  MW_WAITING, /* the frame:u64 that has nothing to do but wait, MW_NO_FRAME, or 0 when that is over */
+  MW_WAITING, /* the frame:u64 that has nothing to do but wait, MW_NO_FRAME, or 0 when that is over
+               */
   MW_DISMISS, /* an actor:u64 that is to end after the calls made so far */
 
   /* Either way, about a submission or a visit. */
@@ -79,7 +80,7 @@ typedef enum {
 typedef enum { MW_CHILD, MW_CONSTRUCTOR, MW_METHOD, MW_BYSTANDER } mw_role;
 /* The task has not run. After a refusal, it must not be given away again. */
 typedef enum { MW_RETURNED = 0x80, MW_REFUSED } mw_return;
-enum { MW_NO_FRAME = 1 };
+enum { MW_NO_FRAME = 1, MW_NO_ACTOR = 2 }; /* an actor's id is odd */
 /* Blobs from this size on are worth an alias. */
 enum { MW_LARGE_BLOB = 2048 };
 

@@ -77,12 +77,13 @@ void mw_on_settle(void *owner, mw_tasks tasks, mw_verdict verdict) {
     settle_chunk(owner, chunk_of(call), tasks, verdict);
   else
     settle_call(owner, call, tasks, verdict);
-  if (call->is_warded) mw_ward_settled(owner, call, verdict);
+  if (call->is_docketed) mw_docket_settled(owner, call, verdict);
   if (tasks.job->open == 0) mw_call_strip(call);
 }
 
 /* Its results belong to no report, and so take the way of those that are reused. */
-void mw_settle_loan(mw_master *m, mw_span *span, mw_outcome outcome, bool is_final, mw_slice bytes) {
+void mw_settle_loan(mw_master *m, mw_span *span, mw_outcome outcome, bool is_final,
+                    mw_slice bytes) {
   m->given = m->reused = bytes;
   mw_sched_repay(m->sched, span, (mw_verdict){.outcome = outcome, .reused = outcome == MW_DONE},
                  is_final);

@@ -7,18 +7,18 @@
 
 static uint32_t site_of(const mw_peer *p) { return p->crew->host.site; }
 
-static bool descends_from(const mw_ward *ward, uint64_t frame) {
-  for (size_t i = 0; ward && i < ward->depth; i++)
-    if (ward->lineage[i] == frame) return true;
+static bool descends_from(const mw_docket *docket, uint64_t frame) {
+  for (size_t i = 0; docket && i < docket->depth; i++)
+    if (docket->lineage[i] == frame) return true;
   return false;
 }
 
 /* Whether some worker that is not waiting could take it, now or later. */
-static bool has_other_taker(const mw_master *m, const mw_ward *ward) {
+static bool has_other_taker(const mw_master *m, const mw_docket *docket) {
   MW_EACH(p, &m->peers, mw_peer, link) {
     mw_worker_state state = mw_sched_worker_state(m->sched, p->id);
-    if (p != ward->owner && !p->dealings.waiting && p->fate != RETIRE && state <= MW_BUSY &&
-        mw_sched_admits(m->sched, p->id, ward->call->job.rules->queue))
+    if (p != docket->owner && !p->dealings.waiting && p->fate != RETIRE && state <= MW_BUSY &&
+        mw_sched_admits(m->sched, p->id, docket->call->job.rules->queue))
       return true;
   }
   return mw_supervisor_owes(m);
@@ -26,27 +26,28 @@ static bool has_other_taker(const mw_master *m, const mw_ward *ward) {
 
 /* A child that has killed a worker is kept from its parent's process if at all possible. */
 static void return_children(mw_master *m) {
-  MW_EACH(ward, &m->wards.children, mw_ward, link) {
-    if (!ward->owner || ward->owner->dealings.waiting != ward->lineage[0]) continue;
-    const mw_span *span = mw_sched_waiting(&ward->call->job);
-    if (span && (span->crashes == 0 || !has_other_taker(m, ward)))
-      mw_ward_send_home(m, ward, MW_RETURNED);
+  MW_EACH(docket, &m->dockets.children, mw_docket, link) {
+    if (!docket->owner || docket->owner->dealings.waiting != docket->lineage[0]) continue;
+    const mw_span *span = mw_sched_waiting(&docket->call->job);
+    if (span && (span->crashes == 0 || !has_other_taker(m, docket)))
+      mw_docket_send_home(m, docket, MW_RETURNED);
   }
 }
 
 /* A timeout would kill the ancestor too, and files are served only to a span. */
-static bool can_visit(const mw_master *m, const mw_ward *ward, const mw_peer *p) {
-  const mw_options *options = options_of(ward->call);
-  const mw_span *span = mw_sched_waiting(&ward->call->job);
+static bool can_visit(const mw_master *m, const mw_docket *docket, const mw_peer *p) {
+  const mw_options *options = options_of(docket->call);
+  const mw_span *span = mw_sched_waiting(&docket->call->job);
   return span && span->crashes == 0 && options->timeout == 0 && !options->permit &&
-         ward->lineage[0] != p->dealings.waiting &&
+         docket->lineage[0] != p->dealings.waiting &&
          mw_sched_is_member(m->sched, p->id, options->rules.queue);
 }
 
 static bool lend_descendant(mw_master *m, mw_peer *p) {
   uint64_t frame = p->dealings.waiting;
-  MW_EACH(ward, &m->wards.children, mw_ward, link) {
-    if (descends_from(ward, frame) && can_visit(m, ward, p)) return mw_visit_send(m, p, ward, frame);
+  MW_EACH(docket, &m->dockets.children, mw_docket, link) {
+    if (descends_from(docket, frame) && can_visit(m, docket, p))
+      return mw_visit_send(m, p, docket, frame);
   }
   return false;
 }
@@ -78,7 +79,7 @@ static const mw_call *span_call(const mw_master *m, const mw_peer *p) {
 static bool suits(const mw_master *m, const mw_call *call, const mw_peer *thief) {
   if (!call || call->job.open == 0) return false;
   uint64_t frame = thief->dealings.waiting;
-  return (!frame || descends_from(mw_ward_of(m, call), frame)) &&
+  return (!frame || descends_from(mw_docket_of(m, call), frame)) &&
          mw_sched_is_member(m->sched, thief->id, mw_heritage(m, call));
 }
 
@@ -87,9 +88,9 @@ static bool find_context(const mw_master *m, const mw_peer *victim, const mw_pee
                          uint32_t *context) {
   *context = 0;
   if (suits(m, span_call(m, victim), thief)) return true;
-  MW_EACH(ward, &victim->dealings.visits, mw_ward, in_host) {
-    *context = ward->visit;
-    if (suits(m, ward->call, thief)) return true;
+  MW_EACH(docket, &victim->dealings.visits, mw_docket, in_host) {
+    *context = docket->visit;
+    if (suits(m, docket->call, thief)) return true;
   }
   return false;
 }
@@ -102,7 +103,7 @@ typedef struct {
 
 static choice choose(const mw_master *m, const mw_peer *thief, bool is_far) {
   choice best = {0};
-  MW_EACH(p, &m->wards.dealers, mw_peer, dealings.link) {
+  MW_EACH(p, &m->dockets.dealers, mw_peer, dealings.link) {
     const mw_dealings *d = &p->dealings;
     uint32_t context;
     if (d->spare == 0 || p == thief || (site_of(p) != site_of(thief)) != is_far ||
@@ -132,18 +133,18 @@ static size_t idle_beside(mw_master *m, const mw_peer *thief) {
 
 static size_t requests_for(const mw_master *m, uint32_t site) {
   size_t count = 0;
-  MW_EACH(p, &m->wards.dealers, mw_peer, dealings.link) count += p->dealings.asked_for == site;
+  MW_EACH(p, &m->dockets.dealers, mw_peer, dealings.link) count += p->dealings.asked_for == site;
   return count;
 }
 
 /* Children that were taken for one site may have to wait there, while another has run dry. */
 static void release_hoard(mw_master *m, const mw_peer *thief) {
-  MW_EACH(ward, &m->wards.children, mw_ward, link) {
-    const mw_queue *queue = ward->call->job.rules->queue;
-    const mw_span *span = mw_sched_waiting(&ward->call->job);
+  MW_EACH(docket, &m->dockets.children, mw_docket, link) {
+    const mw_queue *queue = docket->call->job.rules->queue;
+    const mw_span *span = mw_sched_waiting(&docket->call->job);
     if (span && span->crashes == 0 && mw_queue_siting(queue).site != site_of(thief) &&
         mw_sched_is_member(m->sched, thief->id, queue))
-      mw_ward_send_home(m, ward, MW_RETURNED);
+      mw_docket_send_home(m, docket, MW_RETURNED);
   }
 }
 
@@ -165,7 +166,7 @@ static void steal_far(mw_master *m, const mw_peer *thief) {
  * near ones choose before any far one. */
 static void steal(mw_master *m) {
   bool has_victim = false;
-  MW_EACH(p, &m->wards.dealers, mw_peer, dealings.link) {
+  MW_EACH(p, &m->dockets.dealers, mw_peer, dealings.link) {
     has_victim |= p->dealings.spare > 0 && !p->dealings.asked_for;
   }
   if (!has_victim) return;
@@ -188,15 +189,15 @@ static void share_hoards(mw_master *m) {
 
 void mw_stealing_plan(mw_master *m) {
   bool has_waiter = false, has_queued = mw_sched_counts(m->sched)->queued > 0;
-  MW_EACH(p, &m->wards.dealers, mw_peer, dealings.link) {
+  MW_EACH(p, &m->dockets.dealers, mw_peer, dealings.link) {
     has_waiter |= p->dealings.waiting > MW_NO_FRAME;
   }
   if (has_waiter && has_queued) {
     return_children(m);
-    MW_EACH(p, &m->wards.dealers, mw_peer, dealings.link) {
+    MW_EACH(p, &m->dockets.dealers, mw_peer, dealings.link) {
       if (p->dealings.waiting > MW_NO_FRAME && is_thief(m, p)) lend_descendant(m, p);
     }
   }
   if (has_waiter || mw_sched_has_idle(m->sched)) steal(m);
-  if (mw_sched_has_idle(m->sched) && !mw_list_empty(&m->wards.children)) share_hoards(m);
+  if (mw_sched_has_idle(m->sched) && !mw_list_empty(&m->dockets.children)) share_hoards(m);
 }

@@ -20,20 +20,21 @@ typedef struct {
 } submission;
 
 /* The call that the worker runs in this context, or NULL if that is no longer wanted. */
-static mw_call *context_call(const mw_master *m, const mw_peer *p, uint32_t ticket, uint32_t context) {
+static mw_call *context_call(const mw_master *m, const mw_peer *p, uint32_t ticket,
+                             uint32_t context) {
   if (context == 0) {
     const mw_job *job = mw_sched_wanted(m->sched, p->id, ticket);
     return job ? call_of(job) : NULL;
   }
-  MW_EACH(ward, &p->dealings.visits, mw_ward, in_host) {
-    if (ward->visit == context) return ward->call->job.open > 0 ? ward->call : NULL;
+  MW_EACH(docket, &p->dealings.visits, mw_docket, in_host) {
+    if (docket->visit == context) return docket->call->job.open > 0 ? docket->call : NULL;
   }
   return NULL;
 }
 
 const mw_queue *mw_heritage(const mw_master *m, const mw_call *call) {
-  const mw_ward *ward = mw_ward_of(m, call);
-  return ward && ward->actor ? mw_actor_queue(ward->actor) : call->job.rules->queue;
+  const mw_docket *docket = mw_docket_of(m, call);
+  return docket && docket->actor ? mw_actor_queue(docket->actor) : call->job.rules->queue;
 }
 
 void mw_send_outcome(mw_peer *p, uint64_t number, unsigned outcome, mw_slice bytes) {
@@ -86,6 +87,7 @@ static bool make_options(mw_master *m, const mw_peer *p, submission *s) {
   }
   mw_options *options = s->plan.options = s->groups.failed ? NULL : mw_options_make(m, &s->terms);
   if (!options) return false;
+  options->rules.is_undealt = true;
   options->attempts = s->attempt > 0 ? s->attempt - 1 : 0;
   return s->permit.size == 0 || (options->permit = mw_blob_new(s->permit, MW_NO_NEEDS));
 }
@@ -93,7 +95,7 @@ static bool make_options(mw_master *m, const mw_peer *p, submission *s) {
 static mw_call *read_input(const mw_peer *p, mw_reader *in, mw_options *options) {
   uint64_t number = mw_get_varint(in);
   if (number) {
-    const mw_ward *source = mw_map_get(&p->dealings.submissions, number);
+    const mw_docket *source = mw_map_get(&p->dealings.submissions, number);
     if (source) source->call->users++;
     return source ? source->call : NULL;
   }
@@ -116,21 +118,21 @@ static bool read_inputs(const mw_peer *p, mw_reader *in, submission *s) {
   return !in->failed;
 }
 
-static mw_ward *enter_child(mw_master *m, const submission *s) {
-  const mw_ward *parent = mw_ward_of(m, s->parent);
+static mw_docket *enter_child(mw_master *m, const submission *s) {
+  const mw_docket *parent = mw_docket_of(m, s->parent);
   size_t inherited = parent ? parent->depth - (parent->depth == LONGEST_LINEAGE) : 0;
   mw_call *call = mw_call_make(&s->plan, &s->input);
   if (!call) return NULL;
-  mw_ward *ward = call->job.open > 0 ? mw_ward_new(m, call, MW_CHILD, inherited + 1) : NULL;
-  if (!ward) {
+  mw_docket *docket = call->job.open > 0 ? mw_docket_new(m, call, MW_CHILD, inherited + 1) : NULL;
+  if (!docket) {
     mw_sched_retract(m->sched, &call->job);
     mw_call_drop(call);
     return NULL;
   }
-  ward->lineage[0] = s->subject;
-  for (size_t i = 0; i < inherited; i++) ward->lineage[i + 1] = parent->lineage[i];
-  mw_list_add(&m->wards.children, &ward->link);
-  return ward;
+  docket->lineage[0] = s->subject;
+  for (size_t i = 0; i < inherited; i++) docket->lineage[i + 1] = parent->lineage[i];
+  mw_list_add(&m->dockets.children, &docket->link);
+  return docket;
 }
 
 static bool enter(mw_master *m, mw_peer *p, const submission *s) {
@@ -138,20 +140,21 @@ static bool enter(mw_master *m, mw_peer *p, const submission *s) {
     mw_send_outcome(p, s->number, MW_REFUSED, mw_text(""));
     return true;
   }
-  mw_ward *ward = s->role == MW_CHILD ? enter_child(m, s)
-                                      : mw_actor_enter(s->subject, s->role, &s->plan, &s->input);
-  if (!ward) return false;
-  mw_call_drop(ward->call);
-  if (!mw_map_set(&p->dealings.submissions, s->number, ward)) return false;
-  ward->owner = p;
-  ward->number = s->number;
+  mw_docket *docket = s->role == MW_CHILD
+                          ? enter_child(m, s)
+                          : mw_actor_enter(s->subject, s->role, &s->plan, &s->input);
+  if (!docket) return false;
+  mw_call_drop(docket->call);
+  if (!mw_map_set(&p->dealings.submissions, s->number, docket)) return false;
+  docket->owner = p;
+  docket->number = s->number;
   return true;
 }
 
 bool mw_submission_take(mw_master *m, mw_peer *p, mw_reader *in) {
   submission s = {0};
-  bool taken =
-      read_head(m, p, in, &s) && make_options(m, p, &s) && read_inputs(p, in, &s) && enter(m, p, &s);
+  bool taken = read_head(m, p, in, &s) && make_options(m, p, &s) && read_inputs(p, in, &s) &&
+               enter(m, p, &s);
   for (size_t i = 0; i < s.input.dependency_count; i++)
     mw_call_drop(((mw_dependency *)(void *)s.inputs.data)[i].call);
   mw_options_drop(s.plan.options);

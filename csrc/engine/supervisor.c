@@ -35,7 +35,7 @@ unsigned mw_supervisor_staff(const mw_master *m, const mw_crew *crew) {
 }
 
 static unsigned wanted(const mw_master *m, const mw_crew *crew) {
-  uint64_t work = mw_sched_demand(m->sched) + m->wards.demand;
+  uint64_t work = mw_sched_demand(m->sched) + m->dockets.demand;
   if (work < m->supervisor.awaited) work = m->supervisor.awaited;
   return work < crew->least ? crew->least : work > crew->most ? crew->most : (unsigned)work;
 }

@@ -78,7 +78,8 @@ static mw_job *first_source(mw_job *job) {
 }
 
 mw_job *mw_obstacle(const mw_master *m, mw_job *job) {
-  for (mw_job *next = job; next; next = mw_actor_obstacle(m, call_of(job))) job = first_source(next);
+  for (mw_job *next = job; next; next = mw_actor_obstacle(m, call_of(job)))
+    job = first_source(next);
   return job;
 }
 

@@ -46,7 +46,7 @@ void mw_deal_for(mw_sched *s, mw_worker *w) {
   if (!deals(s) || !can_be_dealt_to(s, w)) return;
   for (mw_span *span; (span = mw_queue_best_shared(w));) {
     mw_queue *queue = span->job->rules->queue;
-    if (queue->room.cores > 1 || queue->room.memory > 0) return;
+    if (queue->room.cores > 1 || queue->room.memory > 0 || span->job->rules->is_undealt) return;
     if (w->lane.top && mw_span_before(w->lane.top, &span->node)) return;
     if (!(placement_of(s) == MW_BY_TURN ? deal_in_turn : mw_planned_deal)(s, queue)) return;
     s->reshuffled = true;

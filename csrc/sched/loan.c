@@ -11,7 +11,9 @@ mw_span *mw_sched_waiting(const mw_job *job) {
   return NULL;
 }
 
-mw_span *mw_sched_next(mw_sched *s, mw_worker_id id) { return mw_queue_best(s, find_worker(s, id)); }
+mw_span *mw_sched_next(mw_sched *s, mw_worker_id id) {
+  return mw_queue_best(s, find_worker(s, id));
+}
 
 mw_span *mw_sched_lend(mw_sched *s, mw_span *span) {
   mw_span *lent = mw_deal_split(s, span, 1);
@@ -58,7 +60,6 @@ void mw_sched_engage(mw_sched *s, mw_worker_id id, bool engaged) {
   mw_worker *w = find_worker(s, id);
   if (w->engaged == engaged) return;
   w->engaged = engaged;
-  if (w->dealt > 0) mw_deal_undo(s);
   mw_roster_stir(s, w);
 }
 

@@ -42,10 +42,11 @@ typedef struct {
   uint16_t retries, max_crashes;
   double rank; /* within a priority, higher goes first */
   /* For patterns. Each may be 0, for not known or none. */
-  double cost;   /* of one task */
-  double bytes;  /* that a task moves, besides its job's */
-  double due;    /* when it should have ended */
-  bool is_timed; /* the cost is in seconds, and not in the user's unit */
+  double cost;     /* of one task */
+  double bytes;    /* that a task moves, besides its job's */
+  double due;      /* when it should have ended */
+  bool is_timed;   /* the cost is in seconds, and not in the user's unit */
+  bool is_undealt; /* it is meant for a worker that idles now, whatever the pattern */
 } mw_rules;
 
 /* What a task occupies on its host. With no `cores` it takes one. */
@@ -293,7 +294,8 @@ bool mw_sched_is_recalling(const mw_sched *s, mw_worker_id id);
 /* An engaged worker is busy with loans or waits for them, and is sent nothing. A restart ends that.
  */
 void mw_sched_engage(mw_sched *s, mw_worker_id id, bool engaged);
-/* Among idle workers, one with fewer reasons to be spared is served first. The worker may be gone. */
+/* Among idle workers, one with fewer reasons to be spared is served first. The worker may be gone.
+ */
 void mw_sched_spare(mw_sched *s, mw_worker_id id, unsigned reasons);
 /* After a plan: whether some worker may be idle; whether this one could begin a new task now. */
 bool mw_sched_has_idle(const mw_sched *s);

@@ -352,8 +352,7 @@ void mw_census_hasten(mw_sched *s);
 
 /* deal.c */
 static inline bool can_be_dealt_to(const mw_sched *s, const mw_worker *w) {
-  return w->phase == WORKER_READY && !w->suspended && !w->draining && !w->engaged &&
-         !is_aside(s, w);
+  return w->phase == WORKER_READY && !w->suspended && !w->draining && !is_aside(s, w);
 }
 /* Takes the first `count` tasks of a waiting span, as a loose span. NULL without memory. */
 mw_span *mw_deal_split(mw_sched *s, mw_span *span, unsigned count);

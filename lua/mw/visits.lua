@@ -1,5 +1,6 @@
--- What a worker runs outside its spans: actors' methods, and tasks that a waiting one cannot end
--- without. Each method has a coroutine, which yields when it waits for a call.
+-- What a worker runs outside its spans: actors' methods, the tasks that those are held up by, and
+-- descendants of a waiting task. All but the last have a coroutine, which yields when it waits for a
+-- call, since they may need the task that they interrupt.
 local check = require "mw.check"
 local core = require "mw.core"
 local worker = require "mw.worker"
@@ -9,9 +10,9 @@ local visits = {}
 local NO_FRAME = 1
 local SLICE, INLINE_PAUSE = 0.1, 0.0002
 
----An actor on its worker.
+---An actor on its worker. With no id, a task that can be suspended like a method.
 ---@class (private) mw.Tenant
----@field id integer
+---@field id? integer
 ---@field object any
 ---@field own_calls? table<mw.Future, true> that it has made of itself
 
@@ -55,7 +56,8 @@ local function perform(stay)
   end
   local function call(callee, ...)
     stage = "running"
-    if tenant then finish(method_of(tenant, callee)(tenant.object, ...)) else finish(callee(...)) end
+    if not (tenant and tenant.id) then return finish(callee(...)) end
+    finish(method_of(tenant, callee)(tenant.object, ...))
   end
   local succeeded, note = xpcall(function() call(visit:open()) end, core.note_error)
   if succeeded then return end
@@ -79,7 +81,7 @@ local function advance(stay, ...)
   end
   local own_calls = stay.stand_in.tenant.own_calls
   if own_calls and own_calls[awaited] and timeout == math.huge then
-    return advance(stay, "a method cannot wait for a call of its own actor, which would run after it")
+    return advance(stay, "a method cannot wait for a call of its own actor, which comes after it")
   end
   stay.awaited, stay.deadline = awaited, core.clock() + timeout
   table.insert(stay.servant.suspended, stay)
@@ -88,9 +90,9 @@ end
 
 ---@param servant mw.Servant
 ---@param visit mw.Visit
----@param actor? integer
+---@param actor? integer|true
 local function begin(servant, visit, actor)
-  local tenant = servant.actors[actor]
+  local tenant = actor == true and {} or servant.actors[actor]
   local stand_in = setmetatable({ tenant = tenant }, { __index = servant, __newindex = servant })
   local stay = { visit = visit, servant = servant, stand_in = stand_in }
   local _ <close> = worker.stack(stand_in)
@@ -151,8 +153,10 @@ local function idle_inline(servant, frame, deadline)
     servant.engine:turn()
     local worked = step(servant, frame, 0)
     for _, other in ipairs(servant.siblings) do
-      if other ~= servant and (other.busy and step(other, 0, 0) or not other.busy and other:run()) then
-        worked = true
+      if other ~= servant and not other.busy then
+        worked = other:run() or worked
+      elseif other ~= servant then
+        worked = step(other, 0, 0) or worked
       end
     end
     if worked then return end
@@ -166,7 +170,8 @@ end
 ---@param deadline number
 function visits.idle(stand_in, frame, deadline)
   local servant = stand_in.itself
-  if servant.engine then idle_inline(servant, frame, deadline) else step(servant, frame, deadline) end
+  if servant.engine then return idle_inline(servant, frame, deadline) end
+  step(servant, frame, deadline)
 end
 
 return visits

@@ -99,6 +99,16 @@ local function specs(pool)
     assert.same({ 5, 5, 5 }, eager:map(read, { 1, 2, 3 }))
   end)
 
+  it("can be made by constructors", function()
+    local first = pool:actor(counter)
+    local second = pool:actor(function()
+      return counter(first:call(function() return mw.sleep(0.01) or 1 end):get())
+    end)
+    local third = pool:actor(function() return counter((second:add(1):get())) end)
+    first:call(function() third:add(1) end):get()
+    assert.equal(3, third:close():get())
+  end)
+
   it("may have tasks and actors of their own", function()
     local a <close> = pool:actor(counter)
     local sum, made = a:call(function()
@@ -131,7 +141,8 @@ for _, options in ipairs {
   { workers = 1 }, { workers = 3 }, { workers = 1, transport = "inline" },
   { workers = 2, transport = "inline" },
 } do
-  describe(("an actor's calls (%d, %s)"):format(options.workers, options.transport or "ipc"), function()
+  local subject = ("an actor's calls (%d, %s)"):format(options.workers, options.transport or "ipc")
+  describe(subject, function()
     local pool = mw.pool { transport = options.transport, workers = 0 }
     lazy_setup(function() pool:resize(options.workers) end)
     teardown(function() pool:close() end)

@@ -1,8 +1,8 @@
-/* The master's side of nested tasks and actors. A ward is a call that the engine follows itself,
- * with no Lua: because a worker has submitted it, an actor awaits it, or it is lent to a worker as
- * a visit. Functions declared here need the lock. */
-#ifndef MW_ENGINE_WARD_H
-#define MW_ENGINE_WARD_H
+/* The master's side of nested tasks and actors. A docket is the record of a call that the engine
+ * follows itself, with no Lua: because a worker has submitted it, an actor awaits it, or it is lent
+ * to a worker as a visit. Functions declared here need the lock. */
+#ifndef MW_ENGINE_DOCKET_H
+#define MW_ENGINE_DOCKET_H
 
 #include "base/map.h"
 #include "engine/call.h"
@@ -30,12 +30,12 @@ typedef struct {
 
   size_t depth;
   uint64_t lineage[]; /* the frames that cannot end before it does, the nearest first */
-} mw_ward;
+} mw_docket;
 
 /* With one process of a worker. */
 typedef struct {
   mw_list link;         /* in the dealers, once there are any */
-  mw_map submissions;   /* wards by number */
+  mw_map submissions;   /* dockets by number */
   mw_map uploads, kept; /* blobs by its ids; those of ours that it may make aliases of */
   uint64_t era, spare;
   uint32_t asked_for; /* the site that an unanswered request is for, or 0 */
@@ -52,31 +52,31 @@ typedef struct {
 typedef struct {
   bool is_in_use;
   mw_list dealers; /* peers */
-  mw_map by_call;  /* the open wards */
+  mw_map by_call;  /* the open dockets */
   mw_list children, settled;
   mw_map actors;       /* by id */
   mw_list busy_actors; /* those that may have something to be done */
   uint64_t demand;     /* for workers, beyond the scheduler's */
   double stuck_since;  /* when all that is under way began to wait, or 0 */
-} mw_wards;
+} mw_dockets;
 
-/* ward.c */
-void mw_wards_init(mw_wards *wards);
-/* The call must be open, or else be followed by mw_ward_settled. NULL when memory runs out. */
-mw_ward *mw_ward_new(mw_master *m, mw_call *call, mw_role role, size_t depth);
-/* NULL unless the call is an open ward. */
-mw_ward *mw_ward_of(const mw_master *m, const mw_call *call);
+/* docket.c */
+void mw_dockets_init(mw_dockets *dockets);
+/* The call must be open, or else be followed by mw_docket_settled. NULL when memory runs out. */
+mw_docket *mw_docket_new(mw_master *m, mw_call *call, mw_role role, size_t depth);
+/* NULL unless the call is an open docket. */
+mw_docket *mw_docket_of(const mw_master *m, const mw_call *call);
 /* Comes from within the scheduler. */
-void mw_ward_settled(mw_master *m, mw_call *call, mw_verdict verdict);
+void mw_docket_settled(mw_master *m, mw_call *call, mw_verdict verdict);
 /* Frees it if nothing refers to it any more. */
-void mw_ward_review(mw_ward *ward);
+void mw_docket_review(mw_docket *docket);
 /* Gives an open child back to its owner. */
-void mw_ward_send_home(mw_master *m, mw_ward *ward, mw_return way);
+void mw_docket_send_home(mw_master *m, mw_docket *docket, mw_return way);
 /* Before and after the scheduler's plan. The latter returns when to be called again. */
-void mw_wards_follow(mw_master *m);
-double mw_wards_plan(mw_master *m);
+void mw_dockets_follow(mw_master *m);
+double mw_dockets_plan(mw_master *m);
 /* All tasks must be settled, and all workers removed. */
-void mw_wards_close(mw_master *m);
+void mw_dockets_close(mw_master *m);
 
 /* dealings.c */
 void mw_dealings_init(mw_dealings *d);
@@ -98,9 +98,10 @@ const mw_queue *mw_heritage(const mw_master *m, const mw_call *call);
 void mw_send_outcome(struct mw_peer *p, uint64_t number, unsigned outcome, mw_slice bytes);
 
 /* visits.c */
-/* Lends a waiting ward to the worker. `frame` is 0 for a method. False when memory runs out. */
-bool mw_visit_send(mw_master *m, struct mw_peer *p, mw_ward *ward, uint64_t frame);
-void mw_visit_withdraw(const mw_ward *ward);
+/* Lends a waiting docket to the worker. `frame` is 0 unless that waits for it. False when memory
+ * runs out. */
+bool mw_visit_send(mw_master *m, struct mw_peer *p, mw_docket *docket, uint64_t frame);
+void mw_visit_withdraw(const mw_docket *docket);
 bool mw_visit_take_outcome(mw_master *m, struct mw_peer *p, mw_reader *in);
 /* Ends all of the worker's visits. A method that may have begun fails for this reason. */
 void mw_visits_end(mw_master *m, struct mw_peer *p, const char *reason);
@@ -110,12 +111,12 @@ void mw_visits_end(mw_master *m, struct mw_peer *p, const char *reason);
 void mw_stealing_plan(mw_master *m);
 
 /* actors.c */
-/* Takes in a constructor or a method call that is being made, with its depth 0. The ward has a use
- * of the call, and the caller another. NULL when memory runs out. */
-mw_ward *mw_actor_enter(uint64_t id, mw_role role, const mw_plan *plan, const mw_input *input);
+/* Takes in a constructor or a method call that is being made, with its depth 0. The docket has a
+ * use of the call, and the caller another. NULL when memory runs out. */
+mw_docket *mw_actor_enter(uint64_t id, mw_role role, const mw_plan *plan, const mw_input *input);
 void mw_actor_close(mw_master *m, uint64_t id);
-/* One of its wards is settled, or is back from a visit. */
-void mw_actor_note(mw_master *m, const mw_ward *ward);
+/* One of its dockets is settled, or is back from a visit. */
+void mw_actor_note(mw_master *m, const mw_docket *docket);
 uint64_t mw_actor_id(const mw_actor *actor);
 const mw_queue *mw_actor_queue(const mw_actor *actor);
 /* For a method's call: the open job that must come before it, or NULL. */
