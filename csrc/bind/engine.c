@@ -202,6 +202,8 @@ static int stats(lua_State *L) {
   mw_set_count(L, "workers_lost", now.counts.workers_lost);
   mw_set_count(L, "bytes_sent", now.bytes_sent);
   mw_set_count(L, "bytes_received", now.bytes_received);
+  mw_set_count(L, "messages_sent", now.frames_sent);
+  mw_set_count(L, "messages_received", now.frames_received);
   return 1;
 }
 

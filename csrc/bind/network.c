@@ -150,6 +150,15 @@ static int serve_as_station(lua_State *L) {
   settings.memory = (uint64_t)number_setting(L, "memory", (double)mw_memory_size());
   settings.linger = number_setting(L, "linger", 0);
   settings.walltime = number_setting(L, "walltime", INFINITY);
+  mw_management *more = &settings.management;
+  more->listen = text_setting(L, "listen");
+  more->shown = text_setting(L, "shown");
+  more->addresses = bytes_setting(L, "own_addresses");
+  more->beacon_host = text_setting(L, "beacon_host");
+  more->port = (unsigned)number_setting(L, "port", 0);
+  more->cache = (uint64_t)number_setting(L, "cache", 0);
+  more->steward = bytes_setting(L, "steward");
+  more->plan = bytes_setting(L, "plan");
   const char *problem = mw_secret_read(&settings.key, text_setting(L, "key_file"));
   if (problem) return luaL_error(L, "cannot use the key file: %s", problem);
   lua_pushboolean(L, mw_station_serve(&settings));
@@ -196,6 +205,7 @@ static int machine(lua_State *L) {
   lua_pushstring(L, facts.site);
   lua_setfield(L, -2, "site");
   set_whole(L, "_site", facts.site_number);
+  set_measure(L, "_speed", facts.speed);
   lua_newtable(L);
   for (mw_reader in = mw_read(mw_buf_slice(&groups->bytes)); mw_left(&in) > 0;) {
     mw_push_slice(L, mw_get_slice(&in));

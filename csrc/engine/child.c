@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/socket.h>
 
 #include "engine/duty.h"
 
@@ -61,6 +62,35 @@ bool mw_child_tend(mw_child *child) {
   mw_relay_pass(&child->output);
   mw_relay_pass(&child->errors);
   return mw_process_ended(&child->process);
+}
+
+void mw_child_watch_talk(const mw_child *child, const mw_buf *out, mw_buf *fds) {
+  short events = out->size > 0 ? POLLIN | POLLOUT : POLLIN;
+  mw_child_watch(child, fds);
+  mw_put(fds, &(struct pollfd){child->lifeline, events, 0}, sizeof(struct pollfd));
+}
+
+size_t mw_child_listen(mw_child *child, mw_buf *in) {
+  enum { READ_BYTES = 4096 };
+  ssize_t size = 1;
+  while (size > 0 && mw_buf_reserve(in, READ_BYTES)) {
+    size = recv(child->lifeline, in->data + in->size, READ_BYTES, MSG_DONTWAIT);
+    if (size > 0) in->size += (size_t)size;
+  }
+  if (size == 0 || (size < 0 && errno == ECONNRESET)) mw_close(&child->lifeline);
+  size_t whole = 0;
+  for (mw_reader all = mw_read(mw_buf_slice(in)), body; mw_left(&all) > 0;) {
+    mw_message_read(&all, &body);
+    if (all.failed) break;
+    whole = in->size - mw_left(&all);
+  }
+  return whole;
+}
+
+void mw_child_speak(const mw_child *child, mw_buf *out) {
+  if (out->size == 0) return;
+  ssize_t size = send(child->lifeline, out->data, out->size, MSG_DONTWAIT | MSG_NOSIGNAL);
+  if (size > 0) mw_buf_drop_front(out, (size_t)size);
 }
 
 void mw_child_dismiss(const mw_child *child) { mw_socket_nudge(child->lifeline); }

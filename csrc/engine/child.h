@@ -31,6 +31,11 @@ static inline uint64_t mw_child_running(const mw_child *child) {
 }
 /* Passes on its output. Returns whether it has ended. */
 bool mw_child_tend(mw_child *child);
+/* For one that talks in messages over its lifeline. `out` is what has yet to be sent to it. */
+void mw_child_watch_talk(const mw_child *child, const mw_buf *out, mw_buf *fds);
+/* Appends what has come, and returns how much of the buffer is whole messages. */
+size_t mw_child_listen(mw_child *child, mw_buf *in);
+void mw_child_speak(const mw_child *child, mw_buf *out);
 /* Asks it to leave. */
 void mw_child_dismiss(const mw_child *child);
 /* Kills what is left of its tree, passes on the last output, and tells how it ended.

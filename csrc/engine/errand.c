@@ -1,5 +1,8 @@
 /* Seeing to the requests of running tasks: checking each against its task's permit, letting only a
- * few files travel at once, and passing it to a clerk or to the station that has the file. */
+ * few files travel at once, and passing it to a clerk or to the station that has the file.
+ *
+ * A station posts its answer straight to the worker, so the master learns that it has come only
+ * from the worker's next request, or from the end of its task. */
 #include <math.h>
 #include <stdlib.h>
 
@@ -7,7 +10,7 @@
 #include "engine/remote.h"
 #include "engine/request.h"
 
-typedef enum { IDLE, QUEUED, AT_CLERK, AT_STATION } errand_state;
+typedef enum { IDLE, QUEUED, AT_CLERK, AT_STATION, AT_SHELF } errand_state;
 
 /* One worker's, from a task's first request to the end of that task. */
 struct mw_errand {
@@ -19,12 +22,14 @@ struct mw_errand {
   bool goes_on;
   uint32_t ticket; /* of its task */
   uint64_t serial; /* of the request that a station has */
-  uint32_t host;
+  uint32_t host;   /* that has the file or the answer */
 
   /* The clerk's, while it has the chore. */
   mw_verb verb; /* 0 to drop the shipment */
   char kind;    /* of the permit's entry */
   mw_buf path, fields, answer;
+  bool wants_key;
+  mw_shelf_key key; /* of the answer */
   mw_shipment shipment;
   mw_library *library; /* NULL if the master does not listen */
 };
@@ -48,6 +53,7 @@ static void run(mw_chore *chore, const atomic_bool *stop) {
   case MW_ASK_COMMIT: mw_answer_commit(&e->answer, &e->shipment); break;
   default: mw_shipment_drop(&e->shipment);
   }
+  if (e->wants_key) e->key = mw_shelf_key_of(mw_buf_slice(&e->answer));
 }
 
 static void end_turn(mw_office *o, mw_errand *e) {
@@ -87,7 +93,8 @@ void mw_errand_end(mw_master *m, mw_peer *p) {
 }
 
 static void send_answer(mw_peer *p, mw_slice answer) {
-  size_t mark = mw_message_begin(&p->wire.out, MW_RESPONSE);
+  size_t mark = mw_message_begin(&p->wire.out, MW_PIECE);
+  mw_put_varint(&p->wire.out, p->requests);
   mw_put(&p->wire.out, answer.data, answer.size);
   mw_message_end(&p->wire.out, mark);
 }
@@ -133,6 +140,39 @@ static bool set_path(mw_errand *e, const char *path) {
   return !e->path.failed;
 }
 
+/* Begins a message that has a station answer the worker. */
+static size_t delegate(mw_master *m, mw_errand *e, mw_buf *out, mw_uplink_message type) {
+  size_t mark = mw_uplink_begin(out, type);
+  mw_buf_reset(&m->scratch);
+  mw_site_put_address(&m->scratch, e->peer);
+  mw_put_varint(out, e->serial = ++m->office->last_serial);
+  mw_put_slice(out, mw_buf_slice(&m->scratch));
+  mw_put_varint(out, e->peer->requests);
+  out->failed |= m->scratch.failed;
+  e->state = type == MW_READ ? AT_STATION : AT_SHELF;
+  if (!e->goes_on) end_turn(m->office, e);
+  return mark;
+}
+
+static bool is_delegated(const mw_errand *e) { return e->state >= AT_STATION; }
+
+/* The answer is kept meanwhile, in case the manager's disk fails it. */
+static void deliver(mw_master *m, mw_errand *e) {
+  mw_slice answer = e->answer.failed ? mw_text("") : mw_buf_slice(&e->answer);
+  mw_remote *keeper = e->wants_key ? mw_managers_keeper(e->peer->crew->remote) : NULL;
+  if (!keeper || !mw_shelf_suits(&keeper->shelf, answer.size) || answer.data[0] != MW_GRANTED) {
+    finish(m->office, e, answer);
+    return;
+  }
+  mw_buf *out = &keeper->wire.out;
+  uint64_t offset = mw_shelf_place(&keeper->shelf, e->key, answer, out);
+  size_t mark = delegate(m, e, out, MW_SERVE);
+  mw_put_varint(out, offset);
+  mw_put_varint(out, answer.size);
+  mw_message_end(out, mark);
+  e->host = keeper->crew.host.id;
+}
+
 /* For a kept file, `path` is its token until now. */
 static void begin(mw_master *m, mw_errand *e) {
   mw_office *o = m->office;
@@ -141,12 +181,10 @@ static void begin(mw_master *m, mw_errand *e) {
   mw_buf_reset(&e->answer);
   if (holder && holder->remote) {
     mw_buf *out = &holder->remote->wire.out;
-    size_t mark = mw_uplink_begin(out, MW_READ);
-    mw_put_varint(out, e->serial = ++o->last_serial);
+    size_t mark = delegate(m, e, out, MW_READ);
     mw_put(out, e->path.data, e->path.size);
     mw_put(out, e->fields.data, e->fields.size);
     mw_message_end(out, mark);
-    e->state = AT_STATION;
   } else if (e->kind != 'k' ||
              (holder && mw_kept_path(path, m->supervisor.nursery.folder, (char *)e->path.data) &&
               set_path(e, path))) {
@@ -194,6 +232,7 @@ bool mw_errand_take(mw_master *m, mw_peer *p, mw_reader *in) {
   mw_verb verb = (mw_verb)mw_get_byte(in);
   uint64_t index = mw_get_fixed(in, 4);
   bool goes_on = mw_get_byte(in);
+  if (p->errand && is_delegated(p->errand)) p->errand->state = IDLE;
   if (in->failed || (p->errand && p->errand->state != IDLE)) return false;
   const mw_job *job = mw_sched_wanted(m->sched, p->id, ticket);
   if (verb == MW_ASK_LEAVE || (verb != MW_ASK_MODULE && !job)) {
@@ -211,6 +250,7 @@ bool mw_errand_take(mw_master *m, mw_peer *p, mw_reader *in) {
   e->library = m->listener ? &m->listener->library : NULL;
   e->goes_on = goes_on;
   e->kind = 0;
+  e->wants_key = verb <= MW_ASK_READ && mw_managers_keeper(p->crew->remote);
   const char *path = verb == MW_ASK_MODULE ? m->supervisor.nursery.path
                      : verb == MW_ASK_COMMIT
                          ? ""
@@ -231,12 +271,13 @@ bool mw_errand_take(mw_master *m, mw_peer *p, mw_reader *in) {
   return true;
 }
 
-void mw_errands_take_data(mw_master *m, const mw_crew *from, mw_reader *in) {
+void mw_errands_take_unread(mw_master *m, const mw_crew *from, mw_reader *in) {
   uint64_t serial = mw_get_varint(in);
   if (!m->office) return;
   MW_EACH(e, &m->office->errands, mw_errand, link) {
-    if (e->state == AT_STATION && e->serial == serial && e->host == from->host.id)
-      finish(m->office, e, mw_get_rest(in));
+    if (!is_delegated(e) || e->serial != serial || e->host != from->host.id) continue;
+    if (e->state == AT_SHELF) mw_shelf_free(&from->remote->shelf);
+    finish(m->office, e, e->state == AT_SHELF ? mw_buf_slice(&e->answer) : mw_get_rest(in));
   }
 }
 
@@ -258,7 +299,7 @@ void mw_errands_tend(mw_master *m) {
   for (mw_chore *chore; (chore = mw_clerks_take(&o->clerks));) {
     mw_errand *e = MW_OWNER(chore, mw_errand, chore);
     if (e->peer)
-      finish(o, e, e->answer.failed ? mw_text("") : mw_buf_slice(&e->answer));
+      deliver(m, e);
     else
       clear_away(o, e);
   }

@@ -105,9 +105,10 @@ typedef struct mw_stock {
   mw_map pinned;
   size_t weight, weight_kept; /* now, and after the last sweep */
   double sweep_at;
-  /* For a station's slot, where large blobs go instead. */
+  /* For a slot or a ward: its station's or its manager's, where large blobs go instead. */
   struct mw_stock *depot;
   mw_buf *depot_out;
+  bool is_managed; /* there, a small blob is worth keeping too */
 } mw_stock;
 
 typedef struct mw_remote mw_remote;
@@ -203,7 +204,7 @@ struct mw_master {
   mw_buf group_names; /* by id - 1 */
   mw_buf sites;       /* the names after the master's own, each ending in a zero byte */
   unsigned group_warnings;
-  uint64_t bytes_sent, bytes_received; /* over links that are closed */
+  mw_stats past; /* only the traffic over links that are closed */
 
   mw_map bounds; /* by id */
   uint64_t bound_changes, bound_resets;
@@ -304,7 +305,7 @@ void mw_receive_messages(mw_master *m, mw_peer *p, mw_slice messages);
 bool mw_errand_take(mw_master *m, mw_peer *p, mw_reader *in);
 /* Its task or its process has ended. */
 void mw_errand_end(mw_master *m, mw_peer *p);
-void mw_errands_take_data(mw_master *m, const mw_crew *from, mw_reader *in);
+void mw_errands_take_unread(mw_master *m, const mw_crew *from, mw_reader *in);
 void mw_errands_tend(mw_master *m);
 void mw_errands_watch(const mw_master *m, mw_buf *fds);
 /* All workers must have been removed. */

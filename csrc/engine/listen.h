@@ -41,6 +41,7 @@ typedef struct {
   mw_vitals vitals; /* of a remote one */
   char job[256], site[256];
   uint32_t site_number;
+  double speed; /* of the worker, over the mean */
 } mw_machine_facts;
 
 /* Of the worker's machine. Appends the groups that its station was given, as slices. False if the

@@ -17,12 +17,9 @@ static const double TIME_TO_ANSWER = 2, TIME_TO_CLEAN_UP = 60;
 
 static mw_listener *listener_of(mw_gate *gate) { return MW_OWNER(gate, mw_listener, gate); }
 
-static mw_remote *find_remote(const mw_listener *l, uint64_t session) {
-  return session ? mw_map_get(&l->remote_by_session, session) : NULL;
-}
-
 static bool knows(mw_gate *gate, uint64_t session) {
-  return find_remote(listener_of(gate), session) != NULL;
+  const mw_remote *r = find_remote(listener_of(gate), session);
+  return r && !r->via;
 }
 
 void mw_listener_complain(mw_master *m, const char *who, const char *why) {
@@ -52,6 +49,7 @@ int mw_master_listen(mw_master *m, const char *address, const mw_secret *key,
   l->settings = *settings;
   randombytes_buf(&l->life, sizeof l->life);
   mw_list_init(&l->remotes);
+  mw_list_init(&l->direct);
   int error = mw_gate_open(&l->gate, address);
   if (error) {
     sodium_memzero(&l->gate.key, sizeof l->gate.key);
@@ -80,7 +78,7 @@ static void check_descriptors(mw_master *m) {
   mw_outlet_say(&m->errors,
                 "the master is near its limit on open files, with %zu remote hosts connected; "
                 "raise `ulimit -n`, give each job more slots, or keep strangers from its port",
-                l->remote_by_session.count);
+                l->gate.connections.count);
 }
 
 /* A station that is not known here, and does not begin anew, must be made to dial again. */
@@ -90,8 +88,8 @@ static void on_frame(mw_master *m, const mw_frame *frame) {
   uint64_t session = mw_link_session_of(frame, &version);
   if (!session || version != MW_LINK_VERSION) return;
   mw_remote *r = find_remote(l, session);
-  if (!r && mw_link_is_opening(frame)) r = mw_remote_add(m, session);
-  if (!r) {
+  if (!r && mw_link_is_opening(frame)) r = mw_remote_add(m, session, NULL);
+  if (!r || r->via) {
     mw_gate_forget(&l->gate, frame->route);
     return;
   }
@@ -125,7 +123,7 @@ double mw_listener_flush(mw_master *m) {
   if (!l) return INFINITY;
   check_descriptors(m);
   double due = announce(m);
-  MW_EACH(r, &l->remotes, mw_remote, link) due = fmin(due, mw_remote_flush(m, r));
+  MW_EACH(r, &l->direct, mw_remote, in_wards) due = fmin(due, mw_remote_flush(m, r));
   return fmin(due, m->now + l->gate.transport.pause);
 }
 
@@ -139,11 +137,13 @@ void mw_listener_excuse(mw_master *m, double seconds) {
   r->heard_at = fmin(r->heard_at + seconds, m->now);
 }
 
-void mw_listener_count_bytes(const mw_master *m, uint64_t *sent, uint64_t *received) {
+void mw_listener_count_traffic(const mw_master *m, mw_stats *sums) {
   const mw_listener *l = m->listener;
   if (!l) return;
-  *sent += l->gate.bytes_sent > l->probe_bytes ? l->gate.bytes_sent - l->probe_bytes : 0;
-  *received += l->gate.bytes_received;
+  sums->bytes_sent += l->gate.bytes_sent > l->probe_bytes ? l->gate.bytes_sent - l->probe_bytes : 0;
+  sums->bytes_received += l->gate.bytes_received;
+  sums->frames_sent += l->gate.frames_sent;
+  sums->frames_received += l->gate.frames_received;
 }
 
 static bool awaits_answer(const mw_master *m) {
@@ -179,12 +179,13 @@ void mw_listener_close(mw_master *m) {
   turn_while(m, awaits_answer, false, TIME_TO_ANSWER);
   if (m->steward) turn_while(m, mw_steward_is_alive, true, TIME_TO_CLEAN_UP);
   mw_steward_free(m);
-  MW_EACH(r, &l->remotes, mw_remote, link) mw_remote_remove(m, r, MW_DISMISSED);
-  mw_listener_count_bytes(m, &m->bytes_sent, &m->bytes_received);
+  MW_EACH(r, &l->direct, mw_remote, in_wards) mw_remote_remove(m, r, MW_DISMISSED);
+  mw_listener_count_traffic(m, &m->past);
   l->gate.transport.close(&l->gate.transport);
   if (l->settings.run_file[0]) unlink(l->settings.run_file);
   mw_map_free(&l->remote_by_session);
   mw_buf_free(&l->salvage);
+  mw_buf_free(&l->departed);
   mw_library_free(&l->library);
   free(l);
   m->listener = NULL;

@@ -89,7 +89,8 @@ typedef struct {
   bool closed;
   unsigned busy;
   mw_times times;
-  uint64_t missed; /* tasks that ended after their deadlines */
+  uint64_t missed;                       /* tasks that ended after their deadlines */
+  uint64_t frames_sent, frames_received; /* between machines */
 } mw_stats;
 
 mw_stats mw_master_stats(mw_master *m);

@@ -29,7 +29,8 @@ bool mw_peer_connect(mw_master *m, mw_peer *p) {
   mw_remote *r = p->crew->remote;
   if (r) {
     p->wire = (mw_link){.session = session};
-    p->stock = (mw_stock){.depot = &r->depot, .depot_out = &r->wire.out};
+    p->stock =
+        (mw_stock){.depot = &r->depot, .depot_out = &r->wire.out, .is_managed = is_managed(r)};
   } else {
     mw_link_open(&p->wire, m->supervisor.nursery.transport, session);
   }
@@ -41,8 +42,8 @@ bool mw_peer_connect(mw_master *m, mw_peer *p) {
 
 void mw_peer_disconnect(mw_master *m, mw_peer *p) {
   if (p->wire.session) mw_map_remove(&m->peer_by_session, p->wire.session);
-  m->bytes_sent += p->wire.bytes_sent;
-  m->bytes_received += p->wire.bytes_received;
+  m->past.bytes_sent += p->wire.bytes_sent;
+  m->past.bytes_received += p->wire.bytes_received;
   mw_link_close(&p->wire);
   p->wire = (mw_link){0};
   mw_stock_free(&p->stock);
@@ -60,6 +61,7 @@ void mw_peer_lose(mw_master *m, mw_peer *p) {
 }
 
 void mw_peer_remove(mw_master *m, mw_peer *p, bool died) {
+  mw_vitals_record(m, p);
   mw_sched_remove_worker(m->sched, p->id, died);
   mw_peer_disconnect(m, p);
   mw_peer_lose(m, p);

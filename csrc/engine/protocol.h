@@ -10,7 +10,7 @@
 
 #include "base/bytes.h"
 
-enum { MW_PROTOCOL_VERSION = 1 };
+enum { MW_PROTOCOL_VERSION = 2 };
 
 typedef enum {
   /* From the master. A worker's Lua thread obeys these in order. */

@@ -11,7 +11,7 @@ static const double TIME_TO_GO = 10;
 static const double IDLE_AFTER = 1;
 static const double LATEST_ANSWER = 0.05;
 
-mw_remote *mw_remote_add(mw_master *m, uint64_t session) {
+mw_remote *mw_remote_add(mw_master *m, uint64_t session, mw_remote *via) {
   mw_listener *l = m->listener;
   mw_remote *r = calloc(1, sizeof *r);
   if (!r || !mw_map_set(&l->remote_by_session, session, r)) {
@@ -19,6 +19,11 @@ mw_remote *mw_remote_add(mw_master *m, uint64_t session) {
     return NULL;
   }
   mw_link_open(&r->wire, &l->gate.transport, session);
+  r->via = via;
+  if (via)
+    r->depot = (mw_stock){.depot = &via->depot, .depot_out = &via->wire.out, .is_managed = true};
+  mw_list_add(via ? &via->wards : &l->direct, &r->in_wards);
+  mw_list_init(&r->wards);
   mw_list_init(&r->crew.link);
   mw_list_init(&r->crew.peers);
   r->crew.remote = r;
@@ -28,22 +33,30 @@ mw_remote *mw_remote_add(mw_master *m, uint64_t session) {
   return r;
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): a tree is at most MW_MOST_LEVELS deep */
 void mw_remote_remove(mw_master *m, mw_remote *r, mw_cause cause) {
   mw_listener *l = m->listener;
+  MW_EACH(ward, &r->wards, mw_remote, in_wards) mw_remote_remove(m, ward, cause);
+  if (r->is_manager) mw_managers_forget(m, r);
+  if (r->via && !r->has_left) mw_uplink_put_session(&r->via->wire.out, MW_EJECT, r->wire.session);
   m->reason = "its worker's host vanished";
   MW_EACH(p, &r->crew.peers, mw_peer, in_crew) mw_peer_remove(m, p, cause == MW_VANISHED);
   m->reason = NULL;
   if (!r->cause) r->cause = cause;
-  mw_steward_note_departure(m, r);
+  mw_jobs_note_departure(m, r);
   mw_gate_forget(&l->gate, r->wire.route);
   mw_transport *outer = l->gate.outer;
   if (cause == MW_VANISHED && r->wire.route && outer->forget) outer->forget(outer, r->wire.route);
   mw_map_remove(&l->remote_by_session, r->wire.session);
   mw_list_remove(&r->link);
+  mw_list_remove(&r->in_wards);
   mw_list_remove(&r->crew.link);
   mw_link_close(&r->wire);
   mw_stock_free(&r->depot);
   mw_buf_free(&r->groups);
+  mw_buf_free(&r->addresses);
+  mw_buf_free(&r->departed);
+  mw_shelf_free(&r->shelf);
   free(r->why);
   free(r);
 }
@@ -65,10 +78,7 @@ void mw_remote_part(mw_remote *r, mw_parting parting, const char *why) {
 }
 
 void mw_remote_start_slot(const mw_peer *p) {
-  mw_buf *out = &p->crew->remote->wire.out;
-  size_t mark = mw_uplink_begin(out, MW_START);
-  mw_put_varint(out, p->wire.session);
-  mw_message_end(out, mark);
+  mw_uplink_put_session(&p->crew->remote->wire.out, MW_START, p->wire.session);
 }
 
 void mw_remote_end_slot(const mw_peer *p, bool gently) {
@@ -79,17 +89,23 @@ void mw_remote_end_slot(const mw_peer *p, bool gently) {
   mw_message_end(out, mark);
 }
 
+/* Moves what has gathered on a link that has no transport of its own. */
+static void wrap(mw_buf *out, mw_uplink_message type, mw_link *inner) {
+  mw_buf *messages = &inner->out;
+  if (messages->size == 0) return;
+  mw_uplink_wrap(out, type, inner->session, mw_buf_slice(messages));
+  messages->size = 0;
+  if (messages->capacity > LARGEST_KEPT) mw_buf_free(messages);
+}
+
 /* The depot is swept last, since these messages may refer to what it drops. */
-static void gather(mw_master *m, mw_remote *r) {
-  mw_buf *out = &r->wire.out;
-  MW_EACH(p, &r->crew.peers, mw_peer, in_crew) {
-    mw_buf *messages = &p->wire.out;
-    if (messages->size == 0) continue;
-    mw_uplink_relay(out, p->wire.session, mw_buf_slice(messages));
-    messages->size = 0;
-    if (messages->capacity > LARGEST_KEPT) mw_buf_free(messages);
-  }
-  mw_stock_sweep(&r->depot, out, m->now);
+/* NOLINTNEXTLINE(misc-no-recursion): a tree is at most MW_MOST_LEVELS deep */
+static double gather(mw_master *m, mw_remote *r) {
+  double due = INFINITY;
+  MW_EACH(ward, &r->wards, mw_remote, in_wards) due = fmin(due, mw_remote_flush(m, ward));
+  MW_EACH(p, &r->crew.peers, mw_peer, in_crew) wrap(&r->wire.out, MW_RELAY, &p->wire);
+  mw_stock_sweep(&r->depot, &r->wire.out, m->now);
+  return due;
 }
 
 static void allow_output(const mw_master *m, mw_remote *r) {
@@ -115,27 +131,30 @@ static double heartbeat(const mw_remote *r) {
 
 /* Frames would only pile up for a lost station, which speaks first when it returns. */
 static double transmit(const mw_master *m, mw_remote *r) {
-  if (m->now >= r->heard_at + m->settings.policy.lost_after) return INFINITY;
+  if (r->via) wrap(&r->via->wire.out, MW_VIA, &r->wire);
+  if (r->via || m->now >= r->heard_at + m->settings.policy.lost_after) return INFINITY;
   return mw_link_flush(&r->wire, m->now, heartbeat(r));
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): a tree is at most MW_MOST_LEVELS deep */
 double mw_remote_flush(mw_master *m, mw_remote *r) {
   if (r->has_left) {
-    mw_link_flush(&r->wire, m->now, 0);
+    if (!r->via) mw_link_flush(&r->wire, m->now, 0);
     mw_remote_remove(m, r, r->cause);
     return m->now;
   }
   if (r->joined && mw_list_empty(&r->crew.peers)) {
     if (r->cause || m->closed) mw_remote_part(r, MW_PART_DISMISSED, "");
-    if (r->crew.gave_up) mw_remote_part(r, MW_PART_REFUSED, m->supervisor.why);
+    if (r->crew.gave_up && !r->is_manager) mw_remote_part(r, MW_PART_REFUSED, m->supervisor.why);
   }
   if (m->now > r->busy_at + IDLE_AFTER) mw_link_trim(&r->wire);
-  gather(m, r);
+  double due = gather(m, r);
   allow_output(m, r);
   mw_vitals_probe(m, r);
   bool broken = mw_link_broken(&r->wire);
   if (broken) mw_master_abandon(m, MW_UNSCHEDULABLE, "the master ran out of memory");
-  if (!broken && m->now < time_to_forget(m, r)) return fmin(time_to_forget(m, r), transmit(m, r));
+  if (!broken && m->now < time_to_forget(m, r))
+    return fmin(fmin(due, time_to_forget(m, r)), transmit(m, r));
   mw_remote_remove(m, r, MW_VANISHED);
   return m->now;
 }

@@ -1,22 +1,16 @@
-/* The master's end of the steward, the process that submits and cancels a pool's jobs.
- * lua/mw/launch/master.lua is the other end, and says what these messages hold. */
+/* The master's end of the steward, the process that submits and cancels a pool's jobs. */
 #include <errno.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/socket.h>
 
 #include "engine/remote.h"
 
-enum { ASK = 1, DISMISS, GONE, SUSPENDED, EXPECT, GIVE_UP };
-enum { SERVING, QUIET, LOST, LEAVING, LEFT };
-enum { READ_BYTES = 4096 };
 static const double UNWATCHED_CHECK = 0.1;
 
 struct mw_steward {
   mw_child child;
   mw_buf in, out, fds;
-  mw_buf departed; /* as in a status */
   unsigned most, expected;
   uint64_t told_backlog, judged_backlog; /* in the last status, and the one behind `expected` */
   bool has_judged;
@@ -35,72 +29,12 @@ unsigned mw_steward_most(const mw_master *m) {
   return m->steward && !mw_steward_failure(m) ? m->steward->most : 0;
 }
 
-/* The local workers are not counted if none of them can run what waits. */
-static uint64_t backlog(mw_master *m) {
-  const mw_counts *tasks = mw_sched_counts(m->sched);
-  const mw_crew *local = &m->supervisor.local;
-  uint64_t work = mw_sched_demand(m->sched), at_home = local->gave_up ? 0 : local->most;
-  if (work < m->supervisor.awaited) work = m->supervisor.awaited;
-  work = work > at_home ? work - at_home : 0;
-  return work < tasks->queued && mw_sched_stalled(m->sched) ? tasks->queued : work;
-}
-
 bool mw_steward_owes(mw_master *m) {
   const mw_steward *s = m->steward;
   if (mw_steward_most(m) == 0) return false;
   unsigned present = 0;
-  MW_EACH(r, &m->listener->remotes, mw_remote, link) present += mw_supervisor_staff(m, &r->crew);
-  return !s->has_judged || s->judged_backlog != backlog(m) || present < s->expected;
-}
-
-static void put_text(mw_buf *out, const char *text) { mw_put(out, text, strlen(text) + 1); }
-
-static void put_station(const mw_master *m, mw_buf *out, const mw_remote *r, unsigned state) {
-  unsigned busy = 0;
-  MW_EACH(p, &r->crew.peers, mw_peer, in_crew) busy += mw_sched_worker_holds(m->sched, p->id) > 0;
-  put_text(out, r->job);
-  mw_put_byte(out, state);
-  mw_put_byte(out, r->cause);
-  mw_put_fixed(out, busy, 4);
-  mw_put_fixed(out, r->reports, 8);
-  mw_put_double(out, busy > 0 ? 0 : m->now - r->busy_at);
-  put_text(out, r->why ? r->why : "");
-}
-
-void mw_steward_note_departure(mw_master *m, const mw_remote *r) {
-  if (mw_steward_is_alive(m) && r->job[0]) put_station(m, &m->steward->departed, r, LEFT);
-}
-
-static unsigned state_of(const mw_master *m, const mw_remote *r) {
-  if (m->now >= r->heard_at + m->settings.policy.lost_after) return LOST;
-  return mw_remote_is_quiet(m, r) ? QUIET : r->cause ? LEAVING : SERVING;
-}
-
-static void send_status(mw_master *m) {
-  mw_steward *s = m->steward;
-  size_t mark = mw_message_begin(&s->out, 0);
-  s->told_backlog = backlog(m);
-  mw_put_byte(&s->out, m->closed);
-  mw_put_fixed(&s->out, s->told_backlog, 8);
-  mw_put(&s->out, s->departed.data, s->departed.size);
-  mw_buf_reset(&s->departed);
-  MW_EACH(r, &m->listener->remotes, mw_remote, link) {
-    if (r->job[0]) put_station(m, &s->out, r, state_of(m, r));
-  }
-  mw_message_end(&s->out, mark);
-}
-
-static void treat_job(mw_master *m, unsigned type, mw_slice job) {
-  MW_EACH(r, &m->listener->remotes, mw_remote, link) {
-    if (job.size == 0 || !mw_slice_equals(job, mw_text(r->job))) continue;
-    if (type == DISMISS) {
-      mw_remote_drain(r, MW_DISMISSED);
-    } else if (type == GONE) {
-      mw_remote_remove(m, r, MW_VANISHED);
-    } else {
-      MW_EACH(p, &r->crew.peers, mw_peer, in_crew) mw_sched_silence(m->sched, p->id);
-    }
-  }
+  MW_EACH(r, &m->listener->direct, mw_remote, in_wards) present += mw_supervisor_staff(m, &r->crew);
+  return !s->has_judged || s->judged_backlog != mw_jobs_backlog(m) || present < s->expected;
 }
 
 static void fail(mw_master *m, mw_slice why) {
@@ -112,50 +46,25 @@ static void fail(mw_master *m, mw_slice why) {
 
 static void obey(mw_master *m, unsigned type, mw_reader *body) {
   mw_steward *s = m->steward;
-  if (type == ASK) {
-    send_status(m);
-  } else if (type == EXPECT) {
+  if (type == MW_JOBS_ASK) {
+    s->told_backlog = mw_jobs_backlog(m);
+    mw_jobs_put_status(m, NULL, &s->out);
+  } else if (type == MW_JOBS_EXPECT) {
     s->expected = (unsigned)mw_get_fixed(body, 4);
     s->most = (unsigned)mw_get_fixed(body, 4);
     s->judged_backlog = s->told_backlog;
     s->has_judged = true;
-  } else if (type == GIVE_UP) {
+  } else if (type == MW_JOBS_GIVE_UP) {
     fail(m, mw_get_rest(body));
   } else {
-    treat_job(m, type, mw_get_rest(body));
+    mw_jobs_treat(m, NULL, type, mw_get_rest(body));
   }
-}
-
-static void listen_to(mw_master *m) {
-  mw_steward *s = m->steward;
-  ssize_t size = 1;
-  while (size > 0 && mw_buf_reserve(&s->in, READ_BYTES)) {
-    size = recv(s->child.lifeline, s->in.data + s->in.size, READ_BYTES, MSG_DONTWAIT);
-    if (size > 0) s->in.size += (size_t)size;
-  }
-  if (size == 0 || (size < 0 && errno == ECONNRESET)) mw_close(&s->child.lifeline);
-  size_t taken = 0;
-  for (mw_reader in = mw_read(mw_buf_slice(&s->in)), body; mw_left(&in) > 0;) {
-    unsigned type = mw_message_read(&in, &body);
-    if (in.failed) break;
-    taken = s->in.size - mw_left(&in);
-    obey(m, type, &body);
-  }
-  mw_buf_drop_front(&s->in, taken);
-}
-
-static void speak_to(mw_steward *s) {
-  if (s->out.size == 0) return;
-  ssize_t size = send(s->child.lifeline, s->out.data, s->out.size, MSG_DONTWAIT | MSG_NOSIGNAL);
-  if (size > 0) mw_buf_drop_front(&s->out, (size_t)size);
 }
 
 void mw_steward_watch(const mw_master *m, mw_buf *fds) {
   if (!mw_steward_is_alive(m)) return;
   const mw_steward *s = m->steward;
-  short events = s->out.size > 0 ? POLLIN | POLLOUT : POLLIN;
-  mw_child_watch(&s->child, fds);
-  mw_put(fds, &(struct pollfd){s->child.lifeline, events, 0}, sizeof(struct pollfd));
+  mw_child_watch_talk(&s->child, &s->out, fds);
 }
 
 static void bury(mw_master *m) {
@@ -174,8 +83,13 @@ double mw_steward_tend(mw_master *m) {
   mw_steward_watch(m, &s->fds);
   if (is_watched && mw_poll_watched(&s->fds, 0) == 0) return INFINITY;
   bool ended = mw_child_tend(&s->child);
-  listen_to(m);
-  speak_to(s);
+  size_t whole = mw_child_listen(&s->child, &s->in);
+  for (mw_reader in = mw_read((mw_slice){s->in.data, whole}), body; mw_left(&in) > 0;) {
+    unsigned type = mw_message_read(&in, &body);
+    obey(m, type, &body);
+  }
+  mw_buf_drop_front(&s->in, whole);
+  mw_child_speak(&s->child, &s->out);
   if (ended) bury(m);
   return is_watched ? INFINITY : m->now + UNWATCHED_CHECK;
 }
@@ -198,7 +112,7 @@ int mw_master_start_steward(mw_master *m, mw_slice words, mw_slice settings, uns
     mw_message_end(&s->out, mark);
     s->most = most;
     m->steward = s;
-    speak_to(s);
+    mw_child_speak(&s->child, &s->out);
   }
   mw_master_unlock(m);
   if (error) free(s);
@@ -216,7 +130,6 @@ void mw_steward_free(mw_master *m) {
   mw_buf_free(&s->in);
   mw_buf_free(&s->out);
   mw_buf_free(&s->fds);
-  mw_buf_free(&s->departed);
   free(s);
   m->steward = NULL;
 }

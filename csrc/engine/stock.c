@@ -4,7 +4,7 @@
 /* A sweep is due when the stock has doubled, so its cost for each blob is constant. */
 enum { LEAST_GROWTH = 256 << 10 };
 /* A blob of this size crosses to a station once, for all its slots. */
-enum { WORTH_KEEPING = 4 << 10 };
+enum { WORTH_KEEPING = 4 << 10, WORTH_KEEPING_AT_A_SITE = 64 };
 static const double SWEEP_EVERY = 1;
 
 typedef struct {
@@ -31,14 +31,15 @@ static void put_blob(mw_buf *out, const mw_blob *blob) {
   mw_message_end(out, mark);
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): a tree is at most MW_MOST_LEVELS deep */
 static void send_blob(mw_stock *stock, mw_buf *out, mw_blob *blob) {
   if (!note(stock, out, blob)) return;
-  if (!stock->depot || blob->size < WORTH_KEEPING) {
+  if (!stock->depot || blob->size < (stock->is_managed ? WORTH_KEEPING_AT_A_SITE : WORTH_KEEPING)) {
     put_blob(out, blob);
     return;
   }
-  if (!mw_map_find(&stock->depot->pinned, blob->id) && note(stock->depot, stock->depot_out, blob))
-    put_blob(stock->depot_out, blob);
+  if (!mw_map_find(&stock->depot->pinned, blob->id))
+    send_blob(stock->depot, stock->depot_out, blob);
   size_t mark = mw_message_begin(out, MW_SUPPLY);
   mw_put_varint(out, blob->id);
   mw_message_end(out, mark);

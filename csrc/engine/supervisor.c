@@ -46,8 +46,9 @@ static bool is_cut_off(const mw_master *m, const mw_crew *crew) {
 
 /* The order to start a worker, or its greeting, may wait behind a value or unread output. */
 static bool is_held_up(const mw_master *m, const mw_crew *crew) {
-  return crew->remote && (is_cut_off(m, crew) || mw_link_is_congested(&crew->remote->wire) ||
-                          mw_outlet_stalled(&m->output) || mw_outlet_stalled(&m->errors));
+  return crew->remote &&
+         (is_cut_off(m, crew) || mw_link_is_congested(&topmost(crew->remote)->wire) ||
+          mw_outlet_stalled(&m->output) || mw_outlet_stalled(&m->errors));
 }
 
 static bool can_hire(const mw_master *m, const mw_crew *crew) {

@@ -6,6 +6,10 @@
 
 /* While a worker's tasks keep ending. Each report costs both sides about 100 microseconds. */
 #define MW_REPORT_EVERY 0.006
+/* In its place, for a worker under a manager. */
+#define MW_MANAGED_LAG 0.1
+/* A manager gathers messages for its parent for at most this long. */
+#define MW_GATHER_FOR 0.01
 /* A task this long shares no report with those after it, which would blur its time. */
 #define MW_TIMED_ALONE 0.002
 

@@ -45,7 +45,8 @@ static bool on_join(mw_master *m, mw_remote *r, mw_reader *in) {
   mw_copy_text(r->job, sizeof r->job, mw_get_slice(in));
   char site[256];
   mw_copy_text(site, sizeof site, mw_get_slice(in));
-  if (alike && *name && strcmp(name, settings->name) != 0)
+  bool names_manager = r->via && strcmp(name, mw_site_name(m, r->via->crew.host.site)) == 0;
+  if (alike && *name && !names_manager && strcmp(name, settings->name) != 0)
     snprintf(why, sizeof why, "the worker is for the pool '%s', and the master's is '%s'", name,
              settings->name);
   if (*why) {
@@ -57,10 +58,16 @@ static bool on_join(mw_master *m, mw_remote *r, mw_reader *in) {
   size.memory = mw_get_varint(in);
   r->linger = mw_get_double(in);
   double seconds_left = mw_get_double(in);
+  r->share = mw_get_double(in);
   mw_slice groups = mw_get_rest(in);
   mw_put(&r->groups, groups.data, groups.size);
   if (in->failed || slots > MW_MOST_SLOTS || !(r->linger >= 0) || isnan(seconds_left)) return false;
   mw_supervisor_add_crew(m, &r->crew, size);
+  if (r->via) {
+    r->crew.host.site = r->via->crew.host.site;
+    r->crew.host.lag = r->via->crew.host.lag;
+    r->crew.host.round_trip = r->via->crew.host.round_trip;
+  }
   if (*site) r->crew.host.site = mw_site_number(m, site);
   r->crew.least = r->crew.most = (unsigned)slots;
   r->crew.expires_at = m->now + seconds_left;
@@ -127,6 +134,7 @@ static void on_bye(mw_master *m, mw_remote *r, mw_reader *in) {
   m->reason = NULL;
 }
 
+/* NOLINTBEGIN(misc-no-recursion): a tree is at most MW_MOST_LEVELS deep */
 static bool on_message(mw_master *m, mw_remote *r, mw_uplink_message type, mw_reader *body) {
   if (!r->joined && type != MW_JOIN && type != MW_BYE) return r->parted;
   switch ((unsigned)type) {
@@ -139,7 +147,11 @@ static bool on_message(mw_master *m, mw_remote *r, mw_uplink_message type, mw_re
   case MW_OUTPUT: on_output(m, r, body); break;
   case MW_PULSE: mw_vitals_take_pulse(m, r, body); break;
   case MW_PROBED: mw_vitals_probed(r); break;
-  case MW_DATA: mw_errands_take_data(m, &r->crew, body); break;
+  case MW_UNREAD: mw_errands_take_unread(m, &r->crew, body); break;
+  case MW_MANAGE: return mw_managers_admit(m, r, body);
+  case MW_VIA: return mw_managers_unwrap(m, r, body);
+  case MW_HUSH: return mw_managers_hush(m, r, body);
+  case MW_STEWARD: mw_jobs_hear(m, r, body); break;
   case MW_BYE: on_bye(m, r, body); break;
   default: return false;
   }
@@ -147,25 +159,38 @@ static bool on_message(mw_master *m, mw_remote *r, mw_uplink_message type, mw_re
 }
 
 /* A station speaks for its slots, and says when one of them falls silent. So a large value on its
- * way delays no heartbeat. */
-static void hear(mw_master *m, mw_remote *r) {
+ * way delays no heartbeat. A manager speaks for its wards likewise. */
+void mw_uplink_hear(mw_master *m, mw_remote *r) {
   if (r->heard_at == m->now) return;
   r->heard_at = m->now;
+  MW_EACH(ward, &r->wards, mw_remote, in_wards) {
+    if (!ward->is_hushed && m->now > ward->heard_at + mw_beat(m) / 4) mw_uplink_hear(m, ward);
+  }
   MW_EACH(p, &r->crew.peers, mw_peer, in_crew) {
     if (p->greeted && !p->quiet) mw_peer_heard(m, p);
   }
 }
 
-void mw_uplink_receive(mw_master *m, mw_remote *r, const mw_frame *frame) {
-  mw_delivery delivery = mw_link_receive(&r->wire, frame, m->now);
-  hear(m, r);
-  bool sensible = delivery.valid || mw_link_broken(&r->wire);
-  mw_reader in = mw_read(delivery.valid ? delivery.bytes : mw_text("")), body;
-  while (sensible && mw_left(&in) > 0) {
+static void expel(mw_master *m, mw_remote *r) {
+  mw_listener_complain(m, r->host, "it broke the protocol");
+  mw_remote_remove(m, r, MW_VANISHED);
+}
+
+void mw_uplink_obey(mw_master *m, mw_remote *r, mw_slice messages) {
+  bool sensible = true;
+  for (mw_reader in = mw_read(messages), body; sensible && mw_left(&in) > 0;) {
     mw_uplink_message type = (mw_uplink_message)mw_message_read(&in, &body);
     sensible = !in.failed && on_message(m, r, type, &body);
   }
-  if (sensible) return;
-  mw_listener_complain(m, r->host, "it broke the protocol");
-  mw_remote_remove(m, r, MW_VANISHED);
+  if (!sensible) expel(m, r);
+}
+/* NOLINTEND(misc-no-recursion) */
+
+void mw_uplink_receive(mw_master *m, mw_remote *r, const mw_frame *frame) {
+  mw_delivery delivery = mw_link_receive(&r->wire, frame, m->now);
+  mw_uplink_hear(m, r);
+  if (delivery.valid)
+    mw_uplink_obey(m, r, delivery.bytes);
+  else if (!mw_link_broken(&r->wire))
+    expel(m, r);
 }

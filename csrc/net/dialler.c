@@ -58,6 +58,13 @@ void mw_dialler_add(mw_dialler *d, const char *address, const char *label, bool 
   if (!t->address || !t->label) drop(t);
 }
 
+void mw_dialler_add_all(mw_dialler *d, mw_slice addresses) {
+  for (mw_reader in = mw_read(addresses); mw_left(&in) > 0 && !in.failed;) {
+    const char *address = mw_get_text(&in), *label = mw_get_text(&in);
+    if (!in.failed) mw_dialler_add(d, address, label, false);
+  }
+}
+
 static void begin_try(mw_dialler *d, target *t, uint64_t session, double now) {
   const char *folder = mw_files_folder(t->address);
   t->outer = folder ? mw_files_dial(folder) : mw_nanomsg_dial(t->address);

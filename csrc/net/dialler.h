@@ -33,6 +33,8 @@ void mw_dialler_open(mw_dialler *d);
 /* The address is one for mw_nanomsg_dial, or "files://FOLDER"; the label is for people. A repeated
  * address is ignored. One that was `overheard` may be dropped when there are many. */
 void mw_dialler_add(mw_dialler *d, const char *address, const char *label, bool overheard);
+/* Each is an address and then its label, both ending in a zero byte. */
+void mw_dialler_add_all(mw_dialler *d, mw_slice addresses);
 /* Goes on trying to connect. The present connection stays until there is a new one. */
 mw_dial_event mw_dialler_seek(mw_dialler *d, uint64_t session, double now);
 /* Stops trying. */

@@ -38,6 +38,7 @@ void mw_gate_forget(mw_gate *gate, mw_route route) {
 
 static bool say(mw_gate *gate, mw_route route, mw_slice bytes) {
   gate->bytes_sent += bytes.size;
+  gate->frames_sent++;
   bool sent = gate->outer->send(gate->outer, route, bytes, mw_text(""));
   gate->transport.pause = gate->outer->pause;
   return sent;
@@ -89,6 +90,7 @@ static bool take(mw_gate *gate, const mw_frame *frame, mw_slice *bytes) {
   if (!c || !mw_cipher_open(&c->cipher, &gate->bench, frame->bytes, bytes)) return false;
   unlist(gate, c);
   gate->bytes_received += frame->bytes.size;
+  gate->frames_received++;
   return true;
 }
 

@@ -20,7 +20,7 @@ struct mw_gate {
   void (*refused)(mw_gate *gate, uint32_t version);
 
   mw_transport transport;
-  uint64_t bytes_sent, bytes_received;
+  uint64_t bytes_sent, bytes_received, frames_sent, frames_received;
   mw_transport *outer;
   mw_map connections; /* by route */
   mw_list unproven;   /* oldest first */

@@ -11,6 +11,8 @@ enum { MOST_BACK_OFF = 16 };
  */
 static const double LAZY_ANSWER = 0.05;
 enum { LAZY_FRAMES = MW_LINK_MOST_FRAMES / 4 };
+/* A socket's buffer takes this much at once, and so its pipe is free for the next frame. */
+enum { MOST_IN_A_BURST = 64 << 10 };
 
 static double earlier(double a, double b) { return a < b ? a : b; }
 
@@ -108,7 +110,9 @@ static void number_frame(mw_link *link, double now) {
 }
 
 static bool window_is_open(const mw_link *link) {
-  return link->numbered - link->acknowledged < link->transport->window;
+  uint32_t frames = link->numbered - link->acknowledged;
+  return frames < link->transport->window || (link->bursts && frames < MW_LINK_MOST_FRAMES &&
+                                              link->framed - link->confirmed <= MOST_IN_A_BURST);
 }
 
 /* With a window of one, even an acknowledgement must be a numbered frame, or it could occupy the

@@ -20,6 +20,7 @@ typedef struct {
   mw_buf out;
   uint64_t bytes_sent, bytes_received;
   bool blocked; /* the transport has refused a frame; wait for its `write_fd` */
+  bool bursts;  /* small frames may go past the transport's window */
 
   /* Offsets count from the start of the stream; `out` begins at `base`. */
   uint64_t base, confirmed, framed, packet_end;

@@ -134,6 +134,11 @@ double mw_load(void) {
   return getloadavg(&load, 1) == 1 ? load : 0;
 }
 
+double mw_cpu_share(unsigned processes) {
+  double cpus = (double)sysconf(_SC_NPROCESSORS_ONLN), wanted = mw_load() + processes;
+  return cpus > 0 && wanted > cpus ? cpus / wanted : 1;
+}
+
 /* The best of a few rounds, since any one may be interrupted. */
 double mw_measure_flops(void) {
   enum { ROUNDS = 4, STEPS = 100000, OPERATIONS = 4 * STEPS };

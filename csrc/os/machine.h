@@ -12,6 +12,8 @@ uint64_t mw_memory_size(void);
 uint64_t mw_memory_free(void);
 /* The load average over a minute. */
 double mw_load(void);
+/* The part of a CPU that each of so many new busy processes would get, from 0 to 1. */
+double mw_cpu_share(unsigned processes);
 /* Floating-point operations a second on one core. Measuring takes a millisecond or two. */
 double mw_measure_flops(void);
 

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -57,6 +58,17 @@ bool mw_private_folder(char *path, size_t size) {
   }
   path[0] = '\0';
   return false;
+}
+
+int mw_nameless_file(void) {
+  char folder[PATH_MAX - sizeof "/file"], path[PATH_MAX];
+  if (!mw_private_folder(folder, sizeof folder)) return -1;
+  snprintf(path, sizeof path, "%s/file", folder);
+  int fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600), error = errno;
+  unlink(path);
+  rmdir(folder);
+  errno = error;
+  return fd;
 }
 
 /* glibc raises its thresholds to fit the largest block yet freed. Until then, each message of a

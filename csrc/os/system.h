@@ -29,6 +29,8 @@ const char *mw_host_name(void);
 bool mw_executable(char *path, size_t size);
 /* Makes a folder that only this user can enter, with a path shorter than `size`. */
 bool mw_private_folder(char *path, size_t size);
+/* A file among the temporary ones, that ends with its descriptor; or -1. */
+int mw_nameless_file(void);
 /* Keeps the allocator from returning each large block to the system as soon as it is freed. */
 void mw_expect_large_blocks(void);
 /* Starts a thread that takes no signals, so that they keep going to the host's threads. */

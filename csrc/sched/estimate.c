@@ -43,6 +43,12 @@ void mw_sched_rate(mw_sched *s, mw_worker_id id, double score) {
   mw_roster_stir(s, w);
 }
 
+mw_speed mw_sched_speed(const mw_sched *s, mw_worker_id id) {
+  const mw_worker *w = find_worker(s, id);
+  return (mw_speed){w->speed / mw_estimate_mean_speed(s), w->speed * s->first_score,
+                    w->is_measured};
+}
+
 double mw_estimate_mean_speed(const mw_sched *s) {
   size_t workers = s->worker_by_id.count;
   return workers > 0 && s->speed_sum > 0 ? s->speed_sum / (double)workers : 1;

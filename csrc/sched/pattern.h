@@ -34,6 +34,14 @@ void mw_sched_choose(mw_sched *s, mw_pattern pattern);
 /* What the static heuristics are estimated to have cost so far, in seconds. */
 double mw_sched_planning_time(const mw_sched *s);
 
+typedef struct {
+  double relative; /* to the mean */
+  double score;    /* in the unit of mw_sched_rate, or 0 if none has been rated */
+  bool is_measured;
+} mw_speed;
+
+mw_speed mw_sched_speed(const mw_sched *s, mw_worker_id id);
+
 /* A spread is a standard deviation over the mean. */
 typedef struct {
   uint64_t workers, queued, held;

@@ -90,7 +90,7 @@ static void pass_on(mw_station *s, mw_berth *b) {
   send_output(s);
   mw_slice messages = mw_buf_slice(&b->upward);
   if (messages.size == 0) return;
-  mw_uplink_relay(&s->uplink.out, b->wire.session, messages);
+  mw_uplink_wrap(&s->uplink.out, MW_RELAY, b->wire.session, messages);
   mw_ledger_note_reports(&s->ledger, &b->tickets, messages, mw_link_position(&s->uplink));
   mw_buf_reset(&b->upward);
 }

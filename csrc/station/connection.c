@@ -3,10 +3,11 @@
 #include <math.h>
 #include <sodium.h>
 
+#include "engine/tempo.h"
 #include "os/machine.h"
-#include "station/inside.h"
+#include "station/manager.h"
 
-enum { MOST_FRAMES_A_TURN = 256 };
+enum { MOST_FRAMES_A_TURN = 256, WORTH_A_FRAME = 64 << 10 };
 static const double SEEK_EVERY = 0.1, LONGEST_SILENCE = 10, FLOPS_EVERY = 60;
 /* A station waits this long for its first master, and for a silent one, whatever its `linger`. */
 static const double LEAST_SEARCH = 3, LEAST_LINGER = 0.5;
@@ -17,12 +18,7 @@ static bool discovers(const mw_station *s) { return s->settings->addresses.size 
 static void open_dialler(mw_station *s) {
   s->dialler = (mw_dialler){.key = s->settings->key, .version = MW_PROTOCOL_VERSION};
   mw_dialler_open(&s->dialler);
-  mw_slice all = s->settings->addresses;
-  for (const char *at = (const char *)all.data, *end = at + all.size; at < end;) {
-    const char *label = at + strlen(at) + 1;
-    mw_dialler_add(&s->dialler, at, label, false);
-    at = label + strlen(label) + 1;
-  }
+  mw_dialler_add_all(&s->dialler, s->settings->addresses);
 }
 
 bool mw_connection_open(mw_station *s) {
@@ -39,12 +35,13 @@ bool mw_connection_open(mw_station *s) {
 /* What the slots were doing is of no use to another master, but what they have finished is. */
 static void end_session(mw_station *s) {
   mw_berths_clear(s);
+  if (s->manager) mw_manager_forget(s);
   mw_ledger_close(&s->ledger, &s->salvage);
   mw_orders_forget(s);
   mw_link_close(&s->uplink);
   s->uplink = (mw_link){0};
-  s->admitted = s->pulsing = s->misnamed = false;
-  s->unprinted = 0;
+  s->admitted = s->pulsing = s->misnamed = s->is_ward = false;
+  s->stored = s->unprinted = 0;
   s->pulse_at = 0;
   s->round_trip = NAN;
 }
@@ -74,13 +71,19 @@ static void join(mw_station *s) {
   mw_put_varint(out, settings->memory);
   mw_put_double(out, settings->linger);
   mw_put_double(out, s->expires_at - s->now);
+  mw_put_double(out, mw_cpu_share(settings->slots));
   mw_put(out, settings->groups.data, settings->groups.size);
   mw_message_end(out, mark);
+  if (s->manager) mw_manager_join(s);
   mw_put(out, s->salvage.data, s->salvage.size);
 }
 
+double mw_connection_patience(const mw_station *s) {
+  return fmax(MW_QUIET_BEATS * s->beat, fmin(s->lost_after / 4, LONGEST_SILENCE));
+}
+
 static bool is_seeking(const mw_station *s) {
-  double patience = fmax(MW_QUIET_BEATS * s->beat, fmin(s->lost_after / 4, LONGEST_SILENCE));
+  double patience = mw_connection_patience(s);
   return !s->cause && (!s->uplink.session || s->dialler.disowned ||
                        s->now > fmax(s->heard_at, s->dialled_at) + patience);
 }
@@ -173,11 +176,13 @@ void mw_connection_receive(mw_station *s) {
       s->heard_at = s->now;
       if (s->misses_master && s->admitted) mw_say("the master is back");
       s->misses_master = false;
+      s->is_hurried |= frame.bytes.size >= WORTH_A_FRAME;
       if (delivery.valid) mw_orders_obey(s, delivery.bytes);
     }
     transport->release(&frame);
   }
-  mw_ledger_confirm(&s->ledger, s->uplink.confirmed);
+  if (!s->is_ward) s->stored = s->uplink.confirmed;
+  mw_ledger_confirm(&s->ledger, s->stored);
 }
 
 static void pulse(mw_station *s) {
@@ -192,15 +197,28 @@ static void pulse(mw_station *s) {
   mw_put_double(out, s->round_trip);
   mw_put_double(out, s->flops);
   mw_message_end(out, mark);
-  s->pulsing = true;
+  s->pulsing = s->is_hurried = true;
   s->pulse_at = mw_clock();
+}
+
+/* A manager lets its workers' reports gather while an earlier frame is unanswered, and lets its
+ * acknowledgements wait for something to ride on. */
+static double transmit(mw_station *s) {
+  mw_link *up = &s->uplink;
+  uint64_t waiting = mw_link_position(up) - up->framed;
+  bool is_due = s->is_hurried || s->cause || up->blocked || waiting >= WORTH_A_FRAME ||
+                (waiting > 0 && up->confirmed == up->framed);
+  double latest = up->sent_at + MW_GATHER_FOR;
+  if (s->manager && !is_due && s->now < latest) return latest;
+  s->is_hurried = false;
+  return mw_link_flush(up, s->now, 1.25 * s->beat);
 }
 
 double mw_connection_flush(mw_station *s) {
   if (!s->uplink.session) return INFINITY;
   bool pulses = s->admitted && !s->pulsing && !s->cause;
   if (pulses && s->now >= s->pulse_at) pulse(s);
-  double due = mw_link_flush(&s->uplink, s->now, 1.25 * s->beat);
+  double due = transmit(s);
   if (mw_link_broken(&s->uplink) && !s->cause) {
     mw_say("ran out of memory");
     s->failed = true;

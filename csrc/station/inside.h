@@ -25,8 +25,11 @@ typedef struct {
   size_t fds_end;
 } mw_berth;
 
+typedef struct mw_manager mw_manager;
+
 typedef struct {
   const mw_station_settings *settings;
+  mw_manager *manager; /* NULL if it is none */
   double now;
   mw_buf fds;
 
@@ -38,7 +41,10 @@ typedef struct {
   double beat, lost_after;
   double heard_at, dialled_at;
   bool misses_master;
-  mw_buf salvage; /* a message, kept until a master has admitted this station */
+  bool is_ward;    /* then an acknowledgement does not mean that the master has a result */
+  uint64_t stored; /* how much of its stream the master has */
+  bool is_hurried; /* what has gathered for the master should not wait for more */
+  mw_buf salvage;  /* a message, kept until a master has admitted this station */
 
   /* The slots. */
   mw_nursery nursery;
@@ -76,14 +82,28 @@ double mw_connection_flush(mw_station *s);
 /* Returns how long to wait at most. */
 double mw_connection_watch(const mw_station *s, mw_buf *fds);
 
+/* After this much silence, a link is dialled anew. */
+double mw_connection_patience(const mw_station *s);
+
 /* orders.c */
 void mw_orders_obey(mw_station *s, mw_slice messages);
+/* Appends the blob that an MW_SUPPLY stands for. */
+void mw_orders_supply(const mw_station *s, mw_buf *out, uint64_t id);
 /* Drops the blobs and the files that it has kept for its master. */
 void mw_orders_forget(mw_station *s);
 
 /* post.c */
 /* Sends the body of an MW_POST on its way. */
 void mw_post_route(mw_station *s, mw_slice post);
+/* Whom the master wants a request answered for. */
+typedef struct {
+  uint64_t serial;
+  mw_slice address;
+  uint64_t requests;
+} mw_asker;
+mw_asker mw_post_read_asker(mw_reader *in);
+/* Posts an answer that grants the request. Any other goes to the master. */
+void mw_post_answer(mw_station *s, mw_asker asker, const mw_buf *answer);
 
 /* berth.c: a slot's process. */
 void mw_berth_start(mw_station *s, uint64_t session);

@@ -3,7 +3,7 @@
 
 #include "base/blob.h"
 #include "engine/request.h"
-#include "station/inside.h"
+#include "station/manager.h"
 
 static void on_admit(mw_station *s, mw_reader *in) {
   s->beat = mw_get_double(in);
@@ -48,7 +48,7 @@ void mw_orders_forget(mw_station *s) {
     mw_remove_tree(kept);
 }
 
-static void supply(const mw_station *s, mw_buf *out, uint64_t id) {
+void mw_orders_supply(const mw_station *s, mw_buf *out, uint64_t id) {
   const mw_blob *body = id ? mw_map_get(&s->depot, id) : NULL;
   size_t mark = mw_message_begin(out, MW_BLOB);
   if (body) mw_put(out, mw_blob_bytes(body).data, body->size);
@@ -69,7 +69,7 @@ static void on_relay(mw_station *s, mw_reader *in) {
     if (type == MW_KEYS)
       mw_ledger_note_keys(&b->tickets, mw_get_rest(&body));
     else if (type == MW_SUPPLY)
-      supply(s, &b->wire.out, mw_get_varint(&body));
+      mw_orders_supply(s, &b->wire.out, mw_get_varint(&body));
     else
       mw_put(&b->wire.out, start, (size_t)(in->at - start));
   }
@@ -77,7 +77,12 @@ static void on_relay(mw_station *s, mw_reader *in) {
 
 /* The first round trip is reported at once. A pulse may have waited behind a large value, so one
  * slow answer counts for little. */
-static void on_echo(mw_station *s) {
+static void on_echo(mw_station *s, mw_reader *in) {
+  if (mw_left(in) > 0) {
+    s->is_ward = true;
+    s->stored = mw_get_varint(in);
+  }
+  if (!s->pulsing) return;
   double seconds = mw_clock() - s->pulse_at;
   bool is_first = isnan(s->round_trip);
   s->round_trip = is_first ? seconds : (s->round_trip + fmin(seconds, 2 * s->round_trip)) / 2;
@@ -85,16 +90,21 @@ static void on_echo(mw_station *s) {
   s->pulsing = false;
 }
 
+static void on_probe(mw_station *s) {
+  mw_uplink_put(&s->uplink.out, MW_PROBED, mw_text(""));
+  s->is_hurried = true;
+}
+
 static void on_read(mw_station *s, mw_reader *in) {
-  mw_buf *out = &s->uplink.out;
-  size_t mark = mw_uplink_begin(out, MW_DATA);
-  mw_put_varint(out, mw_get_varint(in));
+  mw_asker asker = mw_post_read_asker(in);
+  mw_buf answer = {0};
   char path[PATH_MAX];
   if (mw_kept_path(path, s->nursery.folder, mw_get_text(in)))
-    mw_answer_read(out, path, in);
+    mw_answer_read(&answer, path, in);
   else
-    mw_answer_with(out, MW_MISSING, "its host no longer has it");
-  mw_message_end(out, mark);
+    mw_answer_with(&answer, MW_MISSING, "its host no longer has it");
+  mw_post_answer(s, asker, &answer);
+  mw_buf_free(&answer);
 }
 
 static void on_discard(const mw_station *s, mw_reader *in) {
@@ -115,20 +125,23 @@ static void on_farewell(mw_station *s, mw_reader *in) {
 
 void mw_orders_obey(mw_station *s, mw_slice messages) {
   for (mw_reader in = mw_read(messages), body; mw_left(&in) > 0;) {
-    switch ((unsigned)mw_message_read(&in, &body)) {
+    unsigned type = mw_message_read(&in, &body);
+    switch (type) {
+    case MW_POST: mw_post_route(s, mw_get_rest(&body)); break;
     case MW_ADMIT: on_admit(s, &body); break;
     case MW_START: mw_berth_start(s, mw_get_varint(&body)); break;
     case MW_END: on_end(s, &body); break;
     case MW_RELAY: on_relay(s, &body); break;
     case MW_BLOB: stock_blob(s, &body); break;
     case MW_DROP: drop_blob(s, &body); break;
-    case MW_ECHO: on_echo(s); break;
-    case MW_PROBE: mw_uplink_put(&s->uplink.out, MW_PROBED, mw_text("")); break;
+    case MW_ECHO: on_echo(s, &body); break;
+    case MW_PROBE: on_probe(s); break;
     case MW_PRINTED: s->unprinted -= mw_get_varint(&body); break;
     case MW_READ: on_read(s, &body); break;
     case MW_DISCARD: on_discard(s, &body); break;
     case MW_FAREWELL: on_farewell(s, &body); break;
-    default: break;
+    default:
+      if (s->manager) mw_manager_obey(s, type, &body);
     }
   }
 }

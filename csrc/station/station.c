@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "os/signals.h"
-#include "station/inside.h"
+#include "station/manager.h"
 
 static const double TIME_TO_LEAVE = 2;
 /* It leaves this long before its walltime, or a share of that if it is less. */
@@ -13,7 +13,8 @@ static const double LONGEST_MARGIN = 30, MARGIN_SHARE = 0.05;
 void mw_station_leave(mw_station *s, mw_cause cause) {
   if (s->cause) return;
   s->cause = cause;
-  s->leave_at = cause == MW_VANISHED || !s->uplink.session ? s->now : s->now + TIME_TO_LEAVE;
+  s->leave_at = s->uplink.session ? s->now + TIME_TO_LEAVE : s->now;
+  if (s->manager) mw_manager_leave(s);
   MW_EACH(b, &s->berths, mw_berth, link) mw_berth_end(s, b, false);
 }
 
@@ -30,7 +31,7 @@ static void heed_limits(mw_station *s) {
 
 /* The last of the slots' results and output go first. */
 static void say_bye(mw_station *s) {
-  if (!s->cause || s->has_said_bye || !mw_list_empty(&s->berths)) return;
+  if (!s->cause || s->has_said_bye || !mw_list_empty(&s->berths) || mw_wards_are_leaving(s)) return;
   uint8_t cause = s->cause;
   mw_uplink_put(&s->uplink.out, MW_BYE, (mw_slice){&cause, 1});
   s->has_said_bye = true;
@@ -38,6 +39,7 @@ static void say_bye(mw_station *s) {
 
 static bool has_left(const mw_station *s) {
   bool is_answered = mw_link_drained(&s->uplink) || s->dialler.disowned;
+  if (s->cause == MW_VANISHED && !mw_wards_are_leaving(s)) return true;
   return s->cause && (s->now >= s->leave_at || (s->has_said_bye && is_answered));
 }
 
@@ -46,8 +48,10 @@ static double turn(mw_station *s) {
   mw_berths_receive(s);
   heed_limits(s);
   mw_connection_receive(s);
+  if (s->manager) mw_manager_receive(s);
   double due = mw_connection_keep(s);
   due = fmin(due, mw_berths_tend(s));
+  if (s->manager) due = fmin(due, mw_manager_flush(s));
   say_bye(s);
   due = fmin(due, mw_connection_flush(s));
   return fmin(due, s->cause ? s->leave_at : s->expires_at);
@@ -58,6 +62,7 @@ static void sleep_until(mw_station *s, double due) {
   mw_buf_reset(&s->fds);
   mw_watch(&s->fds, mw_signals_fd());
   mw_berths_watch(s, &s->fds);
+  if (s->manager) due = fmin(due, s->now + mw_manager_watch(s, &s->fds));
   due = fmax(s->now, fmin(due, s->now + mw_connection_watch(s, &s->fds)));
   mw_poll_watched(&s->fds, due - mw_clock());
   s->now = mw_clock();
@@ -65,6 +70,7 @@ static void sleep_until(mw_station *s, double due) {
   if (late < s->beat) return;
   s->heard_at += late;
   MW_EACH(b, &s->berths, mw_berth, link) b->heard_at += late;
+  if (s->manager) mw_wards_excuse(s, late);
 }
 
 static bool set_up(mw_station *s) {
@@ -84,13 +90,14 @@ bool mw_station_serve(const mw_station_settings *settings) {
   mw_list_init(&s.berths);
   mw_fill_standard_descriptors();
   mw_expect_large_blocks();
-  bool ready = mw_connection_open(&s) && set_up(&s);
+  bool ready = mw_connection_open(&s) && set_up(&s) && mw_manager_open(&s);
   while (ready) {
     double due = turn(&s);
     if (has_left(&s)) break;
     sleep_until(&s, due);
   }
   mw_connection_close(&s);
+  mw_manager_close(&s);
   mw_signals_release();
   mw_nursery_free(&s.nursery);
   mw_map_free(&s.berth_by_session);

@@ -1,11 +1,22 @@
-/* A station is the process behind `mw worker`. It dials a master, runs the workers that the master
- * asks for, and carries their messages; see engine/uplink.h. It has one thread and runs no task, so
- * it answers whatever its workers do. */
+/* A station is the process behind `mw worker` and `mw manager`. It dials a master, runs the workers
+ * that the master asks for, and carries their messages; see engine/uplink.h. It has one thread and
+ * runs no task, so it answers whatever its workers do. */
 #ifndef MW_STATION_STATION_H
 #define MW_STATION_STATION_H
 
 #include "engine/uplink.h"
 #include "net/secret.h"
+
+/* What makes a station a manager. */
+typedef struct {
+  const char *listen;      /* as for mw_gate_open; empty if it is no manager */
+  const char *shown;       /* the address to give to a worker */
+  mw_slice addresses;      /* for other managers to dial, as below */
+  const char *beacon_host; /* empty if it does not announce its site */
+  unsigned port;
+  uint64_t cache;
+  mw_slice steward, plan; /* that one's words and its settings; or none */
+} mw_management;
 
 typedef struct {
   mw_secret key;
@@ -20,6 +31,7 @@ typedef struct {
   unsigned slots, cores;
   uint64_t memory;
   double linger, walltime;
+  mw_management management;
 } mw_station_settings;
 
 /* Serves until it is dismissed, is told to stop by a signal, or has been without a master for

@@ -15,9 +15,10 @@
 
 enum { MW_MOST_LESSONS = 200000 };
 
-/* Among equally old records, those of a higher subject are dropped first. 2 is for sites. */
+/* Among equally old records, those of a higher subject are dropped first. */
 typedef enum {
   MW_OF_PATTERN = 1,
+  MW_OF_SITE,
   MW_OF_CODE = 16,
   MW_OF_NAME,
   MW_OF_ARGUMENTS,

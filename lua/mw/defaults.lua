@@ -116,14 +116,15 @@ function defaults.variable(name) return "MW_" .. name:upper() end
 ---@return string
 function defaults.flag(name) return "--" .. name:gsub("_", "-") end
 
----@type table<string, true?>
+---@type table<string, string?> the flags that have been given, by option
 local flagged = {}
 
 ---Does what the option's flag does.
 ---@param name string
 ---@param text string
-function defaults.set(name, text)
-  flagged[name] = true
+---@param flag? string if it is not the usual one
+function defaults.set(name, text, flag)
+  flagged[name] = flag or defaults.flag(name)
   core.set_variable(defaults.variable(name), text)
 end
 
@@ -132,7 +133,7 @@ end
 ---@param like? string another option, if this one has not been given
 ---@return string
 function defaults.label(name, like)
-  return (flagged[like or name] and defaults.flag or defaults.variable)(name)
+  return flagged[name] or (flagged[like] and defaults.flag or defaults.variable)(name)
 end
 
 ---@param name string
@@ -140,7 +141,8 @@ end
 ---@param expected string
 local function refuse(name, text, expected)
   core.blame(("bad %s or %s (%s expected, got '%s')")
-    :format(defaults.variable(name), defaults.flag(name), EXPECTED[name] or expected, text))
+    :format(defaults.variable(name), flagged[name] or defaults.flag(name),
+      EXPECTED[name] or expected, text))
 end
 
 ---It holds for every launcher, also in child processes, so the variable is never withheld.

@@ -13,6 +13,7 @@ local handle = {}
 ---@field pid integer
 ---@field site string
 ---@field _site? integer its number in this pool
+---@field _speed? number over the mean, as far as the scheduler knows
 ---@field state "starting"|"idle"|"busy"|"set aside"|"suspended"|"lost"|"leaving"|"gone"
 ---@field groups table<mw.Group, any> Each to its value or to true; once lost, those that it had.
 ---@field benchmark any What the pool's `benchmark` returned on it, or else a remote one's `flops`.
@@ -54,7 +55,7 @@ end
 local MEASURED = { load = true, free_memory = true, flops = true }
 local OF_MACHINE = {
   remote = true, job = true, cores = true, memory = true, round_trip = true, bandwidth = true,
-  benchmark = true,
+  benchmark = true, _speed = true,
 }
 
 ---@param worker mw.Worker
@@ -110,7 +111,7 @@ function metatable.__pairs(worker)
   update_machine(worker, true)
   local shown = {}
   for name, value in pairs(facts_of(worker, true)) do shown[name] = value end
-  shown._site = nil
+  shown._site, shown._speed = nil, nil
   return next, shown
 end
 

@@ -11,7 +11,7 @@ local listen = {}
 
 -- Beside a checkpoint, while its master may have workers that outlive it.
 local RUN_SUFFIX = ".run"
-local ANY_PORT = "tcp://0.0.0.0:0"
+listen.ANY_PORT = "tcp://0.0.0.0:0"
 
 ---@class (private) mw.RunFile
 ---@field path? string
@@ -52,7 +52,7 @@ end
 ---@param last_port? integer
 ---@return { address: string, shown: string, host: string?, port: integer? }?
 ---@return string? problem
-local function choose(place, last_port)
+function listen.choose(place, last_port)
   if place.folder then
     local full = "files://" .. files.absolute(place.folder)
     return { address = full, shown = full }
@@ -94,8 +94,8 @@ end
 ---@param key_file string
 local function open(pool, key_file)
   local settings, run = pool._settings, recall_run(pool)
-  local wanted = settings.listen or ANY_PORT
-  local place, problem = choose(address.parse(wanted) --[[@as mw.Address]], run.port)
+  local wanted = settings.listen or listen.ANY_PORT
+  local place, problem = listen.choose(address.parse(wanted) --[[@as mw.Address]], run.port)
   if place then
     check_reach(settings, place.host)
     record_run(run, place.port)
@@ -128,8 +128,8 @@ end
 ---@return string key_file
 local function pretend(pool)
   local settings = pool._settings
-  local wanted = settings.listen or ANY_PORT
-  local place = choose(address.parse(wanted) --[[@as mw.Address]])
+  local wanted = settings.listen or listen.ANY_PORT
+  local place = listen.choose(address.parse(wanted) --[[@as mw.Address]])
   check_reach(settings, place and place.host)
   pool.address = place and place.shown or wanted
   return settings.key_file or credentials.default_key_file() or "key"
@@ -164,14 +164,13 @@ function listen.start(pool)
   local key_file = (is_dry and pretend or begin)(pool)
   if not settings.launch then return end
   local command = settings.command
-  local launched = lazy.require("mw.launch").start(settings.launch, {
-    engine = pool._engine,
+  local steward = lazy.require("mw.launch").prepare(settings.launch, {
     address = pool.address,
     key_file = key_file,
     checkpoint = settings.checkpoint and files.absolute(settings.checkpoint),
     command = type(command) == "string" and { "/bin/sh", "-c", command } or command,
   })
-  if launched then return end
+  if steward then return pool._engine:start_steward(steward.words, steward.plan, steward.most) end
   core.say("this is a dry run; no job has been submitted")
   if listen.after_dry_run then listen.after_dry_run() end
 end

@@ -46,7 +46,7 @@ describe("a launcher", function()
     assert.matches("table of options expected, got 200", refusal(mw.launch.slurm, 200))
     assert.matches("bad option 'hosts' to 'ssh' .* got nil", refusal(mw.launch.ssh, {}))
     assert.matches("bad option 'cancel' to 'launch' %(function expected, got nil",
-      refusal(launch.start, { submit = print, query = print }, { key_file = "key" }))
+      refusal(launch.prepare, { submit = print, query = print }, { key_file = "key" }))
   end)
 
   it("prints its system and size", function()

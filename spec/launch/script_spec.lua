@@ -35,7 +35,7 @@ local function dry_run(dir, system, options, changes)
     local mw, HOSTILE = require "mw", %q
     local options, context = { dry_run = true, %s }, { address = "tcp://h:1", key_file = "k" }
     do %s end
-    assert(require("mw.launch").start(mw.launch.%s(options), context) == false)
+    assert(require("mw.launch").prepare(mw.launch.%s(options), context) == nil)
   ]]):format(HOSTILE, options, changes or "", system), { cwd = dir.path })
   assert.same({ 0, "" }, { run.status, run.stderr })
   return run.stdout

@@ -112,17 +112,16 @@ local function find_interpreter()
 end
 
 ---@class (private) mw.LaunchContext
----@field engine table
 ---@field address string
 ---@field key_file string
 ---@field checkpoint? string
 ---@field command? string[]
 
----Starts the steward. In a dry run, it prints all the launchers' scripts instead.
+---What a steward is started with. In a dry run, it prints all the launchers' scripts instead.
 ---@param launchers mw.Launcher|mw.OwnLauncher|(mw.Launcher|mw.OwnLauncher)[]
 ---@param context mw.LaunchContext
----@return boolean started
-function launch.start(launchers, context)
+---@return { words: string[], plan: string, most: integer }?
+function launch.prepare(launchers, context)
   local plan = {
     launchers = {},
     run = ("%08x"):format(string.unpack("I4", core.random_bytes(4))),
@@ -141,11 +140,10 @@ function launch.start(launchers, context)
   end
   if launch.is_dry(launchers) then
     print_scripts(plan)
-    return false
+    return nil
   end
   local words = { plan.interpreter, "-e", "require('mw.launch.steward').run()" }
-  context.engine:start_steward(words, core.encode_as("the launcher", plan), most)
-  return true
+  return { words = words, plan = core.encode_as("the launcher", plan), most = most }
 end
 
 return launch
