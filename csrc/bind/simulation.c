@@ -28,7 +28,9 @@ static int open_simulation(lua_State *L) {
   mw_platform platform = {.overhead = mw_number_field(L, 1, "overhead", 0),
                           .load_period = mw_number_field(L, 1, "load_period", 1),
                           .lifetime = mw_number_field(L, 1, "lifetime", 0),
-                          .outage = mw_number_field(L, 1, "outage", 0)};
+                          .outage = mw_number_field(L, 1, "outage", 0),
+                          .slots = (uint32_t)mw_number_field(L, 1, "slots", 0),
+                          .managers = (uint32_t)mw_number_field(L, 1, "managers", 0)};
   lua_getfield(L, 1, "benchmark");
   lua_getfield(L, 1, "is_ideal");
   lua_getfield(L, 1, "seed");

@@ -9,6 +9,7 @@
 #include "engine/remote.h"
 #include "net/beacon.h"
 
+/* And one more for each worker, since turns are then rarer. */
 enum { MOST_FRAMES_A_TURN = 256 };
 /* nanomsg accepts a connection by itself, and spins if there is no descriptor for it. */
 enum { DESCRIPTORS_NEEDED = 16, DESCRIPTORS_WANTED = 16384 };
@@ -104,7 +105,8 @@ void mw_listener_receive(mw_master *m) {
   if (!m->listener) return;
   mw_transport *transport = &m->listener->gate.transport;
   mw_frame frame;
-  for (int i = 0; i < MOST_FRAMES_A_TURN && transport->receive(transport, &frame); i++) {
+  size_t most = MOST_FRAMES_A_TURN + m->peer_by_id.count;
+  for (size_t i = 0; i < most && transport->receive(transport, &frame); i++) {
     on_frame(m, &frame);
     transport->release(&frame);
   }

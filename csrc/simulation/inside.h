@@ -21,6 +21,13 @@ typedef struct {
   double down_free_at, up_free_at;
 } sim_host;
 
+/* One of the master's own connections: to a local worker, a station or a manager. */
+typedef struct {
+  uint64_t written_in, read_in; /* the master's last turns with a frame to it; from it */
+  double framed_at;             /* when a manager's last frame came */
+  double free_at;               /* a manager has passed on all that it has had */
+} sim_connection;
+
 typedef struct sim_slot sim_slot;
 
 typedef enum {
@@ -61,7 +68,7 @@ struct sim_slot {
   bool is_alive, is_running, will_flush;
   mw_list inbox; /* spans; it runs the first task of the first */
   mw_list outbox;
-  uint64_t written_in, read_in; /* the master's last turns with a frame to it; from it */
+  sim_connection *connection;
   uint64_t evictions, done;
 };
 
@@ -70,7 +77,8 @@ struct mw_simulation {
   mw_sched *sched;
   sim_host *hosts;
   sim_slot *slots;
-  size_t slot_count;
+  sim_connection *connections;
+  size_t slot_count, connection_count;
   mw_map slot_by_id, queue_by_cores;
 
   double now;
@@ -81,7 +89,7 @@ struct mw_simulation {
 
   mw_list inbox;
   uint64_t turns;
-  double turn_at;
+  double turn_at, last_turn_at;
   double busy_until; /* within a turn, the master's own time */
   bool is_in_turn;   /* one has been broken off for a census */
 
@@ -116,6 +124,15 @@ double mw_sim_cross(mw_simulation *sim, const sim_host *host, double *free_at, d
 void mw_sim_start_worker(mw_simulation *sim, sim_slot *slot);
 /* Takes over the event. */
 void mw_sim_worker_event(mw_simulation *sim, sim_event *event);
+
+/* costs.c: the master's time, and a manager's. */
+void mw_sim_spend(mw_simulation *sim, double seconds);
+void mw_sim_spend_on_turn(mw_simulation *sim);
+void mw_sim_spend_on_submit(mw_simulation *sim);
+void mw_sim_spend_on_sending(mw_simulation *sim, const sim_event *message);
+void mw_sim_spend_on_reading(mw_simulation *sim, const sim_event *message);
+/* When a report that the worker sends now leaves its site. */
+double mw_sim_pass_up(const mw_simulation *sim, const sim_slot *slot);
 
 /* master.c */
 extern const mw_actions MW_SIM_ACTIONS;

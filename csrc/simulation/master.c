@@ -4,24 +4,11 @@
 #include "engine/tempo.h"
 #include "simulation/inside.h"
 
-/* Seconds of the master's time, from the benchmarks of round trips, `submit` and `map`. */
-static const double A_TURN = 5e-6, A_FRAME = 1e-5, A_MESSAGE = 3e-7, A_TASK = 3e-8;
-
-static void spend(mw_simulation *sim, double seconds) {
-  if (!sim->platform.is_ideal) sim->busy_until += seconds;
-}
-
-/* All that passes one way between the master and a worker in one turn shares a frame. */
-static void handle(mw_simulation *sim, uint64_t *last_turn, unsigned tasks) {
-  spend(sim, (*last_turn == sim->turns ? 0 : A_FRAME) + A_MESSAGE + A_TASK * tasks);
-  *last_turn = sim->turns;
-}
-
 static sim_job *job_of(const mw_job *job) { return MW_OWNER(job, sim_job, job); }
 
 static void transmit(mw_simulation *sim, sim_event *message, double bytes) {
   sim_host *host = message->slot->host;
-  handle(sim, &message->slot->written_in, message->count);
+  mw_sim_spend_on_sending(sim, message);
   mw_sim_post(sim, message, mw_sim_cross(sim, host, &host->down_free_at, sim->busy_until, bytes));
 }
 
@@ -105,7 +92,7 @@ static void dismiss(mw_simulation *sim, sim_slot *slot) {
 static void read_message(mw_simulation *sim, const sim_event *message) {
   sim_slot *slot = message->slot;
   if (message->id != slot->id) return;
-  handle(sim, &slot->read_in, message->count);
+  mw_sim_spend_on_reading(sim, message);
   if (message->type == SIM_JOIN) mw_sim_hire(sim, slot);
   if (message->type == SIM_GONE) dismiss(sim, slot);
   if (message->type == SIM_RETURN)
@@ -149,7 +136,7 @@ static bool submit(mw_simulation *sim, sim_job *job) {
   job->job.edge_count = task->parent_count;
   for (uint32_t i = 0; i < task->parent_count; i++)
     job->job.edges[i].from = &sim->jobs[sim->phase.parents[sim->edges_used++]].job;
-  spend(sim, A_MESSAGE);
+  mw_sim_spend_on_submit(sim);
   sim->live_jobs++;
   return mw_sched_submit(sim->sched, &job->job);
 }
@@ -157,7 +144,7 @@ static bool submit(mw_simulation *sim, sim_job *job) {
 void mw_sim_listen(mw_simulation *sim) {
   sim->turns++;
   sim->busy_until = sim->now;
-  spend(sim, A_TURN);
+  mw_sim_spend_on_turn(sim);
   mw_sched_time(sim->sched, sim->now);
   MW_EACH(message, &sim->inbox, sim_event, link) read_message(sim, message);
   mw_sim_clear(sim, &sim->inbox);
@@ -169,8 +156,8 @@ void mw_sim_plan(mw_simulation *sim, bool is_reviewed) {
   double planning = mw_sched_planning_time(sim->sched);
   double due = fmin(mw_sched_plan(sim->sched), next_arrival(sim));
   if (is_reviewed) due = fmin(due, mw_sched_census_due(sim->sched));
-  spend(sim, mw_sched_planning_time(sim->sched) - planning);
-  spend(sim, mw_rest_after_turn(sim->slot_by_id.count));
+  mw_sim_spend(sim, mw_sched_planning_time(sim->sched) - planning);
+  mw_sim_spend(sim, mw_rest_after_turn(sim->slot_by_id.count));
   sim->turn_at = fmax(due, fmax(sim->busy_until, nextafter(sim->now, INFINITY)));
   if (mw_sched_exhausted(sim->sched)) sim->trouble = MW_PHASE_NO_MEMORY;
 }

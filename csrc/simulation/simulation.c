@@ -1,10 +1,19 @@
 /* A simulation's life, and its loop. */
 #include <stdlib.h>
 
+#include "engine/tempo.h"
 #include "simulation/inside.h"
 
 /* Between returns to the caller. A turn counts as this many events. */
 enum { EVENTS_AT_ONCE = 100000, EVENTS_A_TURN = 100 };
+
+static void attach(mw_simulation *sim, sim_slot *slot) {
+  const mw_platform *platform = &sim->platform;
+  size_t place = (size_t)(slot - sim->slots) / (platform->slots ? platform->slots : 1);
+  if (platform->managers) place %= platform->managers;
+  slot->connection = &sim->connections[place];
+  if (place == sim->connection_count) sim->connection_count++;
+}
 
 static void build(mw_simulation *sim) {
   sim_slot *slot = sim->slots;
@@ -14,9 +23,11 @@ static void build(mw_simulation *sim) {
     host->host = (mw_host){.id = (uint32_t)i + 1,
                            .size = {host->facts.workers, 0},
                            .round_trip = 2 * host->facts.latency,
-                           .bandwidth = host->facts.bandwidth};
+                           .bandwidth = host->facts.bandwidth,
+                           .lag = sim->platform.managers ? MW_MANAGED_LAG : 0};
     for (uint32_t left = host->facts.workers; left > 0; left--, slot++) {
       slot->host = host;
+      attach(sim, slot);
       mw_list_init(&slot->inbox);
       mw_list_init(&slot->outbox);
       mw_sim_hire(sim, slot);
@@ -36,7 +47,8 @@ mw_simulation *mw_simulation_new(const mw_platform *platform) {
   sim->sched = mw_sched_new((mw_policy){.lost_after = INFINITY}, &MW_SIM_ACTIONS, sim);
   sim->hosts = calloc(platform->host_count + 1, sizeof *sim->hosts);
   sim->slots = calloc(slots + 1, sizeof *sim->slots);
-  if (sim->sched && sim->hosts && sim->slots) {
+  sim->connections = calloc(slots + 1, sizeof *sim->connections);
+  if (sim->sched && sim->hosts && sim->slots && sim->connections) {
     sim->slot_count = slots;
     build(sim);
     if (!sim->trouble) return sim;
@@ -66,6 +78,7 @@ void mw_simulation_free(mw_simulation *sim) {
   free(sim->jobs);
   free(sim->edges);
   free(sim->slots);
+  free(sim->connections);
   free(sim->hosts);
   free(sim);
 }

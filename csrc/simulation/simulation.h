@@ -23,6 +23,8 @@ typedef struct {
   double load_period; /* how long a load lasts */
   double lifetime;    /* the mean time until a worker is evicted; 0 for never */
   double outage;      /* until another takes its place */
+  uint32_t slots;     /* workers for each station; 0 if they are the master's own */
+  uint32_t managers;  /* among which the stations are spread; may be 0 */
   bool is_rated;      /* the scheduler is told the speeds */
   bool is_ideal;      /* the master takes no time, and nothing waits for a batch */
   uint64_t seed;

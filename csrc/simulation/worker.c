@@ -36,11 +36,12 @@ static sim_event *span_in_hand(const sim_slot *slot) {
 }
 
 static void flush(mw_simulation *sim, sim_slot *slot) {
+  if (mw_list_empty(&slot->outbox)) return;
+  double at = mw_sim_pass_up(sim, slot);
   MW_EACH(report, &slot->outbox, sim_event, link) {
     double bytes = 0;
     if (report->type == SIM_DONE) bytes = report->count * task_of(sim, report->job, 0)->output;
-    mw_sim_post(sim, report,
-                mw_sim_cross(sim, slot->host, &slot->host->up_free_at, sim->now, bytes));
+    mw_sim_post(sim, report, mw_sim_cross(sim, slot->host, &slot->host->up_free_at, at, bytes));
   }
   mw_list_init(&slot->outbox);
 }
@@ -78,7 +79,8 @@ static void end_task(mw_simulation *sim, sim_slot *slot, double seconds) {
     mw_slab_give(&sim->slab, span);
   }
   start_task(sim, slot);
-  double delay = sim->platform.is_ideal ? IDEAL_REPORT_EVERY : MW_REPORT_EVERY;
+  double lag = slot->host->host.lag;
+  double delay = sim->platform.is_ideal ? IDEAL_REPORT_EVERY : lag > 0 ? lag : MW_REPORT_EVERY;
   if (!slot->is_running || (sim->platform.is_ideal && seconds >= delay)) {
     flush(sim, slot);
   } else if (!slot->will_flush) {

@@ -172,3 +172,14 @@ describe("in a simulation,", function()
     assert.equal(0, simulate(flow, { workers = 1, objective = "deadline" }).missed)
   end)
 end)
+
+describe("a simulated master", function()
+  it("is saturated by the frames of many stations, and relieved by managers #plain", function()
+    local function utilization(platform)
+      platform.workers = 2000
+      return simulate({ tasks = 200000, seconds = 0.05 }, platform).utilization
+    end
+    local direct = utilization { slots = 4 }
+    assert.is_true(direct < 0.5 and utilization { slots = 4, managers = 8 } > 1.5 * direct, direct)
+  end)
+end)

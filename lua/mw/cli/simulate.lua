@@ -25,6 +25,8 @@ local PLATFORM = {
   { "workers", "N,...", "Counts of workers (one for each CPU).", tonumber },
   { "pattern", "NAME,...", "Patterns, among them ideal; or all (load-balancing).", as_it_is },
   { "objective", "NAME", "throughput (the default), latency or deadline.", as_it_is },
+  { "slots", "N", "Workers for each `mw worker` (none: they are local).", tonumber },
+  { "managers", "N", "Managers between those and the master (none).", tonumber },
   { "speeds", "X,...", "Each host's speed (1).", tonumber },
   { "latency", "TIME,...", "One way to each host.", seconds },
   { "bandwidth", "SIZE,...", "Bytes a second to and from each host.", units.bytes },

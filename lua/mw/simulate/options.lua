@@ -12,6 +12,8 @@ local simulate_options = {}
 ---@field workers? integer Default: one for each usable CPU.
 ---@field pattern? string A pool's, or `"ideal"`.
 ---@field objective? mw.Objective
+---@field slots? integer Workers for each `mw worker`. Default: they are the master's own.
+---@field managers? integer Those among which the `mw worker`s are spread. Default: none.
 ---@field speeds? number|number[] A task of 1 s takes 0.5 s at a speed of 2.
 ---@field latency? number|number[] Seconds one way between the master and a host.
 ---@field bandwidth? number|string|(number|string)[] Bytes a second, each way. Default: no limit.
@@ -82,6 +84,8 @@ local PLATFORM = {
     return value == "ideal" or PATTERN.accepts(value)
   end, PATTERN.default),
   objective = options.POOL.objective,
+  slots = count_to(options.MOST_WORKERS),
+  managers = count_to(simulate_options.MOST_WORKERS),
   speeds = or_list(rule("number from 0.001 to 1000", within(1e-3, 1e3), 1)),
   latency = or_list(rule("seconds from 0 to 3600", within(0, 3600), LOCAL_LATENCY)),
   bandwidth = or_list(rule('bytes a second, or a size such as "10M"', function(value)

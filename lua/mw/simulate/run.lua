@@ -105,6 +105,8 @@ local function run_phases(phases, platform, pattern)
     hosts = hosts, overhead = is_ideal and 0 or platform.overhead or overhead,
     load_period = platform.load_period, lifetime = platform.lifetime, outage = platform.outage,
     benchmark = is_ideal or platform.benchmark, is_ideal = is_ideal, seed = platform.seed,
+    slots = not is_ideal and (platform.slots or platform.managers and 1) or nil,
+    managers = not is_ideal and platform.managers or nil,
   }
   local adapter = adapt.new(simulation, {
     pattern = pattern, objective = platform.objective,
