@@ -10,7 +10,9 @@ describe("a site's past performance", function()
     kit.run(function()
       local function run(work)
         local all <close> = cluster.open { history = kit.path("times"), pattern = "fastest" }
-        for _, site in ipairs { "slow", "quick" } do tree.add_manager(all, site, { "--slots", 1 }) end
+        for _, site in ipairs { "slow", "quick" } do
+          tree.add_manager(all, site, { "--slots", 1 })
+        end
         local workers = all:await_workers(2)
         await("their vitals", function() return workers[1].flops and workers[2].flops end)
         return work(all.pool, workers[1], workers[2])

@@ -27,10 +27,9 @@ describe("a manager's launcher", function()
       print(table.concat(sites, " "), #pool:workers() <= 4, pool:stats().requeued)
     ]])
     local manager <close> = start_manager(cluster, master, "--workers", "0-4", "--job-slots", 2)
-    local function await_all_four()
-      for n = 1, 4 do await("a task", function() return kit.read(cluster.dir:file("began" .. n)) end) end
+    for n = 1, 4 do
+      await("a task", function() return kit.read(cluster.dir:file("began" .. n)) end)
     end
-    await_all_four()
     local job = cluster:run("left").stdout:match("%S+")
     cluster:run("qdel", job)
     await("another job", function()

@@ -36,13 +36,16 @@ describe("a manager", function()
     local run = kit.run(function()
       local all <close> = cluster.open()
       for _, site in ipairs { "a", "b" } do tree.add_station(all, tree.add_manager(all, site)) end
-      for _, worker in ipairs(all:await_workers(2)) do worker:join(worker.site, worker.site .. "!") end
+      for _, worker in ipairs(all:await_workers(2)) do
+        worker:join(worker.site, worker.site .. "!")
+      end
       local bound = all.pool:bound { min = 10 }
       local waiter = all.pool:with { groups = { "a" } }:submit(function()
         await("the other's offer", function() return bound:get() < 10 end)
         print("seen", select(2, bound:best()))
       end)
-      all.pool:with { groups = { "b" } }:submit(function() bound:offer(3, mw.current().groups.b) end)
+      all.pool:with { groups = { "b" } }
+        :submit(function() bound:offer(3, mw.current().groups.b) end)
       waiter:get()
     end)
     assert.equal("seen\tb!\n", run.stdout)
@@ -66,7 +69,8 @@ describe("a manager", function()
     lan.run(function()
       local head, gate, node = lan.host("head"), lan.host("gate"), lan.host("node")
       local station = node:mw { "worker", "--slots", 1, "--name", "east" }
-      local manager = gate:mw { "manager", "--slots", 0, "--name", "job", "--site", "east", "--announce" }
+      local manager =
+        gate:mw { "manager", "--slots", 0, "--name", "job", "--site", "east", "--announce" }
       local master = head:master([[
         print(mw.submit(function() return mw.current().site, mw.current().host end):get())
       ]], { "--listen", "tcp://*:0", "--name", "job", "--announce" })

@@ -3,7 +3,7 @@ local kit = require "spec.remote.kit"
 local tree = require "spec.sites.tree"
 
 describe("a site's link to the master carries", function()
-  it("a shared value, a module and an input file once, for all its hosts", function()
+  it("a shared value and an input file once, for all its hosts", function()
     kit.run_each({ "1G", "3M", "0" }, function()
       local SIZE, HOSTS = 1 << 20, 3
       local all <close> = cluster.open()
@@ -25,7 +25,8 @@ describe("a site's link to the master carries", function()
       for seed = 2, 6 do
         local name = kit.write("in" .. seed, kit.noise(SIZE, seed))
         assert.equal(wanted, crossings(function(view)
-          assert.equal(0, view:exec { "cmp", name, kit.path(name), inputs = { name } }:get().exit_code)
+          local compared = view:exec { "cmp", name, kit.path(name), inputs = { name } }
+          assert.equal(0, compared:get().exit_code)
         end))
       end
     end)

@@ -24,7 +24,9 @@ function tree.add_manager(all, site, flags, address)
   return manager
 end
 
-function tree.add_station(all, manager, flags) return all:add(flags, { address = manager.address }) end
+function tree.add_station(all, manager, flags)
+  return all:add(flags, { address = manager.address })
+end
 
 -- The workers' sites, in order of name.
 function tree.sites(workers)
