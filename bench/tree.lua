@@ -35,10 +35,17 @@ local function cost_of_frame(pool)
   return (proc.cpu_seconds(pid) - seconds) / (frames() - count)
 end
 
+---The records of a large pool do not fit in the processor's cache, so each turn begins without it.
 local function cost_of_turn(pool)
-  local TURNS, began = 20000, os.clock()
-  for _ = 1, TURNS do pool._engine:turn() end
-  return (os.clock() - began) / TURNS
+  local ballast, times = ("x"):rep(256 << 20), {}
+  for i = 1, 101 do
+    ballast:find("y", 1, true)
+    local began = mw.clock()
+    pool._engine:turn()
+    times[i] = mw.clock() - began
+  end
+  table.sort(times)
+  return times[51]
 end
 
 local function costs()

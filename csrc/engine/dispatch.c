@@ -1,6 +1,12 @@
 /* Writing the master's messages. */
 #include "engine/inside.h"
 
+static mw_peer *addressee(mw_master *m, mw_worker_id worker) {
+  mw_peer *p = find_peer(m, worker);
+  mw_rounds_wake(m, p->crew);
+  return p;
+}
+
 void mw_send_welcome(const mw_master *m, mw_peer *p) {
   mw_buf *out = &p->wire.out;
   size_t mark = mw_message_begin(out, MW_WELCOME);
@@ -60,7 +66,7 @@ static void put_items(mw_buf *out, mw_chunk *chunk, mw_tasks tasks) {
 }
 
 void mw_on_send(void *owner, mw_worker_id worker, uint32_t ticket, mw_tasks tasks) {
-  mw_peer *p = find_peer(owner, worker);
+  mw_peer *p = addressee(owner, worker);
   mw_call *call = call_of(tasks.job);
   mw_buf *out = &p->wire.out;
   mw_needs needs = mw_data_blob(&call->data) ? mw_blob_needs(call->data.blob) : MW_NO_NEEDS;
@@ -91,12 +97,12 @@ void mw_on_send(void *owner, mw_worker_id worker, uint32_t ticket, mw_tasks task
 }
 
 void mw_on_recall(void *owner, mw_worker_id worker) {
-  mw_buf *out = &find_peer(owner, worker)->wire.out;
+  mw_buf *out = &addressee(owner, worker)->wire.out;
   mw_message_end(out, mw_message_begin(out, MW_RECALL));
 }
 
 void mw_on_stop(void *owner, mw_worker_id worker, uint32_t ticket, double grace) {
-  mw_buf *out = &find_peer(owner, worker)->wire.out;
+  mw_buf *out = &addressee(owner, worker)->wire.out;
   size_t mark = mw_message_begin(out, MW_STOP);
   mw_put_varint(out, ticket);
   mw_put_double(out, grace);

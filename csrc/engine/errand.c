@@ -141,7 +141,8 @@ static bool set_path(mw_errand *e, const char *path) {
 }
 
 /* Begins a message that has a station answer the worker. */
-static size_t delegate(mw_master *m, mw_errand *e, mw_buf *out, mw_uplink_message type) {
+static size_t delegate(mw_master *m, mw_errand *e, mw_remote *station, mw_uplink_message type) {
+  mw_buf *out = &station->wire.out;
   size_t mark = mw_uplink_begin(out, type);
   mw_buf_reset(&m->scratch);
   mw_site_put_address(&m->scratch, e->peer);
@@ -149,6 +150,7 @@ static size_t delegate(mw_master *m, mw_errand *e, mw_buf *out, mw_uplink_messag
   mw_put_slice(out, mw_buf_slice(&m->scratch));
   mw_put_varint(out, e->peer->requests);
   out->failed |= m->scratch.failed;
+  mw_rounds_wake(m, &station->crew);
   e->state = type == MW_READ ? AT_STATION : AT_SHELF;
   if (!e->goes_on) end_turn(m->office, e);
   return mark;
@@ -159,6 +161,7 @@ static bool is_delegated(const mw_errand *e) { return e->state >= AT_STATION; }
 /* The answer is kept meanwhile, in case the manager's disk fails it. */
 static void deliver(mw_master *m, mw_errand *e) {
   mw_slice answer = e->answer.failed ? mw_text("") : mw_buf_slice(&e->answer);
+  mw_rounds_wake(m, e->peer->crew);
   mw_remote *keeper = e->wants_key ? mw_managers_keeper(e->peer->crew->remote) : NULL;
   if (!keeper || !mw_shelf_suits(&keeper->shelf, answer.size) || answer.data[0] != MW_GRANTED) {
     finish(m->office, e, answer);
@@ -166,7 +169,7 @@ static void deliver(mw_master *m, mw_errand *e) {
   }
   mw_buf *out = &keeper->wire.out;
   uint64_t offset = mw_shelf_place(&keeper->shelf, e->key, answer, out);
-  size_t mark = delegate(m, e, out, MW_SERVE);
+  size_t mark = delegate(m, e, keeper, MW_SERVE);
   mw_put_varint(out, offset);
   mw_put_varint(out, answer.size);
   mw_message_end(out, mark);
@@ -181,7 +184,7 @@ static void begin(mw_master *m, mw_errand *e) {
   mw_buf_reset(&e->answer);
   if (holder && holder->remote) {
     mw_buf *out = &holder->remote->wire.out;
-    size_t mark = delegate(m, e, out, MW_READ);
+    size_t mark = delegate(m, e, holder->remote, MW_READ);
     mw_put(out, e->path.data, e->path.size);
     mw_put(out, e->fields.data, e->fields.size);
     mw_message_end(out, mark);

@@ -120,6 +120,7 @@ typedef struct mw_office mw_office;
 /* The workers of one machine: the master's own, or a station's. */
 typedef struct {
   mw_list link, peers;
+  mw_list in_awake;  /* a turn looks only at these; just a ward's crew is ever left out */
   mw_remote *remote; /* NULL for the master's own */
   mw_host host;
   double expires_at;
@@ -171,7 +172,10 @@ typedef struct {
 
 typedef struct {
   mw_crew local;
-  mw_list crews;
+  mw_list crews, awake;
+  size_t wards, workers_of_wards;
+  double round_at; /* when all crews are next woken */
+  bool is_in_round;
   uint32_t last_host;
   unsigned awaited; /* workers, by the owner */
   bool has_served;  /* some worker has been ready */
@@ -241,6 +245,11 @@ static inline mw_peer *find_peer(const mw_master *m, mw_worker_id id) {
 
 static inline bool is_remote(const mw_peer *p) { return p->crew->remote != NULL; }
 
+/* Visits each worker of the crews that are awake. The body may remove it. */
+#define MW_EACH_AWAKE(name, m)                                                                     \
+  MW_EACH(crew_of_##name, &(m)->supervisor.awake, mw_crew, in_awake)                               \
+  MW_EACH(name, &crew_of_##name->peers, mw_peer, in_crew)
+
 /* master.c */
 /* Unlocks after a change by the owner. Frees the master if that was its last user. */
 void mw_master_unlock(mw_master *m);
@@ -288,6 +297,15 @@ void mw_site_put_address(mw_buf *out, const mw_peer *p);
 /* Passes a post on, or drops it if its worker has gone. */
 void mw_site_deliver(mw_master *m, mw_reader *post);
 void mw_on_team(void *owner, const mw_worker_id *members, size_t count);
+
+/* rounds.c */
+/* Has this turn look at the crew, whose messages could otherwise wait for the next round. */
+void mw_rounds_wake(mw_master *m, mw_crew *crew);
+void mw_rounds_begin_turn(mw_master *m);
+/* Returns when a round is due, if something may be waiting for one. */
+double mw_rounds_end_turn(mw_master *m);
+/* How long to rest after a turn. */
+double mw_rounds_rest(const mw_master *m);
 
 /* stock.c */
 /* Sends the blob, after its needs, unless the worker has it. */

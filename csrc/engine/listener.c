@@ -160,6 +160,7 @@ static void turn_while(mw_master *m, bool (*goes_on)(const mw_master *), bool wi
                        double seconds) {
   mw_buf fds = {0};
   for (double until = mw_clock() + seconds; (m->now = mw_clock()) < until;) {
+    mw_rounds_begin_turn(m);
     mw_outlet_resume(&m->output);
     mw_outlet_resume(&m->errors);
     mw_listener_receive(m);

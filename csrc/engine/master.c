@@ -49,7 +49,8 @@ double mw_master_turn(mw_master *m) {
   if (m->closed) return INFINITY;
   double before = m->now;
   m->now = mw_clock();
-  mw_tally_presence(m, m->now);
+  mw_rounds_begin_turn(m);
+  if (m->supervisor.is_in_round) mw_tally_presence(m, m->now);
   mw_sched_time(m->sched, m->now);
   if (m->now - before >= m->settings.policy.lost_after / 2) {
     mw_supervisor_excuse(m, m->now - before);
@@ -64,16 +65,17 @@ double mw_master_turn(mw_master *m) {
   due = fmin(due, mw_supervise(m));
   due = fmin(due, mw_prospects_review(m));
   mw_errands_tend(m);
-  MW_EACH(p, &m->peers, mw_peer, link) mw_bounds_update(m, p);
+  MW_EACH_AWAKE(p, m) mw_bounds_update(m, p);
   mw_sched_pause(m->sched, m->pauses > 0);
   if (m->now >= m->held_until) m->held_until = 0;
   due = fmin(due, m->held_until > 0 ? m->held_until : mw_sched_plan(m->sched));
   due = fmin(due, mw_pattern_announce_census(m));
-  MW_EACH(p, &m->peers, mw_peer, link) due = fmin(due, flush(m, p));
+  MW_EACH_AWAKE(p, m) due = fmin(due, flush(m, p));
   mw_checkpoint_flush(m);
   due = fmin(due, mw_listener_flush(m));
+  due = fmin(due, mw_rounds_end_turn(m));
   tidy(m);
-  double rest = mw_rest_after_turn(m->peer_by_id.count);
+  double rest = mw_rounds_rest(m);
   m->duty.rest_until = rest > 0 ? mw_clock() + rest : 0;
   return due;
 }
@@ -140,6 +142,8 @@ mw_master *mw_master_open(const mw_settings *settings) {
   m->sched =
       mw_sched_new(m->settings.policy, settings->journal ? &CHECKPOINTED_ACTIONS : &ACTIONS, m);
   mw_list_init(&m->supervisor.crews);
+  mw_list_init(&m->supervisor.awake);
+  mw_list_add(&m->supervisor.awake, &m->supervisor.local.in_awake);
   mw_supervisor_add_crew(m, &m->supervisor.local, settings->room);
   char **command = m->supervisor.nursery.command = mw_split_words(settings->command);
   if (!m->sched || !command || !(settings->is_inline || mw_duty_start(&m->duty))) {

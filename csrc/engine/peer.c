@@ -19,6 +19,7 @@ mw_peer *mw_peer_add(mw_master *m, mw_crew *crew) {
   snprintf(p->host, sizeof p->host, "%s", crew->remote ? crew->remote->host : mw_host_name());
   mw_list_add(&m->peers, &p->link);
   mw_list_add(&crew->peers, &p->in_crew);
+  m->supervisor.workers_of_wards += is_of_ward(crew);
   mw_vitals_rate(m, p);
   return p;
 }
@@ -71,6 +72,7 @@ void mw_peer_remove(mw_master *m, mw_peer *p, bool died) {
   mw_map_remove(&m->peer_by_id, p->id);
   mw_list_remove(&p->link);
   mw_list_remove(&p->in_crew);
+  m->supervisor.workers_of_wards -= is_of_ward(p->crew);
   free(p);
 }
 

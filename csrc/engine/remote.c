@@ -26,7 +26,10 @@ mw_remote *mw_remote_add(mw_master *m, uint64_t session, mw_remote *via) {
   mw_list_init(&r->wards);
   mw_list_init(&r->crew.link);
   mw_list_init(&r->crew.peers);
+  mw_list_init(&r->crew.in_awake);
   r->crew.remote = r;
+  m->supervisor.wards += via != NULL;
+  mw_rounds_wake(m, &r->crew);
   r->heard_at = r->busy_at = m->now;
   r->vitals = (mw_vitals){NAN, NAN, NAN, NAN, NAN};
   mw_list_add(&l->remotes, &r->link);
@@ -51,6 +54,8 @@ void mw_remote_remove(mw_master *m, mw_remote *r, mw_cause cause) {
   mw_list_remove(&r->link);
   mw_list_remove(&r->in_wards);
   mw_list_remove(&r->crew.link);
+  mw_list_remove(&r->crew.in_awake);
+  m->supervisor.wards -= r->via != NULL;
   mw_link_close(&r->wire);
   mw_stock_free(&r->depot);
   mw_buf_free(&r->groups);
@@ -98,13 +103,15 @@ static void wrap(mw_buf *out, mw_uplink_message type, mw_link *inner) {
   if (messages->capacity > LARGEST_KEPT) mw_buf_free(messages);
 }
 
-/* The depot is swept last, since these messages may refer to what it drops. */
+/* The depot is swept only when all has been gathered, which may refer to what it drops. */
 /* NOLINTNEXTLINE(misc-no-recursion): a tree is at most MW_MOST_LEVELS deep */
 static double gather(mw_master *m, mw_remote *r) {
   double due = INFINITY;
-  MW_EACH(ward, &r->wards, mw_remote, in_wards) due = fmin(due, mw_remote_flush(m, ward));
+  MW_EACH(ward, &r->wards, mw_remote, in_wards) {
+    if (!mw_list_empty(&ward->crew.in_awake)) due = fmin(due, mw_remote_flush(m, ward));
+  }
   MW_EACH(p, &r->crew.peers, mw_peer, in_crew) wrap(&r->wire.out, MW_RELAY, &p->wire);
-  mw_stock_sweep(&r->depot, &r->wire.out, m->now);
+  if (m->supervisor.is_in_round) mw_stock_sweep(&r->depot, &r->wire.out, m->now);
   return due;
 }
 

@@ -70,6 +70,8 @@ static inline double mw_beat(const mw_master *m) {
 
 static inline bool is_managed(const mw_remote *r) { return r->is_manager || r->via; }
 
+static inline bool is_of_ward(const mw_crew *crew) { return crew->remote && crew->remote->via; }
+
 /* The one whose link to the master carries this station's messages. */
 static inline mw_remote *topmost(mw_remote *r) {
   while (r->via) r = r->via;

@@ -36,7 +36,9 @@ void mw_site_put_address(mw_buf *out, const mw_peer *p) {
 void mw_site_deliver(mw_master *m, mw_reader *post) {
   uint64_t session = mw_addressee(mw_get_slice(post));
   mw_peer *p = session ? mw_map_get(&m->peer_by_session, session) : NULL;
-  if (p && p->greeted) mw_put(&p->wire.out, post->at, mw_left(post));
+  if (!p || !p->greeted) return;
+  mw_put(&p->wire.out, post->at, mw_left(post));
+  mw_rounds_wake(m, p->crew);
 }
 
 static void put_member(const mw_master *m, mw_buf *out, const mw_peer *p) {

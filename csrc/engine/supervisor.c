@@ -258,8 +258,8 @@ double mw_supervise(mw_master *m) {
   mw_supervisor *s = &m->supervisor;
   tend_children(m);
   double due = INFINITY;
-  MW_EACH(crew, &s->crews, mw_crew, link) due = fmin(due, adjust_staff(m, crew));
-  MW_EACH(p, &m->peers, mw_peer, link) {
+  MW_EACH(crew, &s->awake, mw_crew, in_awake) due = fmin(due, adjust_staff(m, crew));
+  MW_EACH_AWAKE(p, m) {
     if (!p->greeted || p->fate != STAY || !is_remote(p)) due = fmin(due, review(m, p));
   }
   /* Only a worker could remove the folder after a killed master. */

@@ -21,4 +21,11 @@ static inline double mw_rest_after_turn(size_t workers) {
   return workers > MW_FEW_WORKERS ? 3e-6 * (double)workers : 0;
 }
 
+/* Most turns pass over the workers of a ward that nothing has happened to, and only glance at it.
+ * A round looks at them all. */
+enum { MW_GLANCES_A_LOOK = 4 };
+static inline double mw_time_between_rounds(size_t workers_of_wards) {
+  return 2e-5 * (double)workers_of_wards;
+}
+
 #endif

@@ -164,7 +164,7 @@ void mw_uplink_hear(mw_master *m, mw_remote *r) {
   if (r->heard_at == m->now) return;
   r->heard_at = m->now;
   MW_EACH(ward, &r->wards, mw_remote, in_wards) {
-    if (!ward->is_hushed && m->now > ward->heard_at + mw_beat(m) / 4) mw_uplink_hear(m, ward);
+    if (!ward->is_hushed && m->now > ward->heard_at + 0.75 * mw_beat(m)) mw_uplink_hear(m, ward);
   }
   MW_EACH(p, &r->crew.peers, mw_peer, in_crew) {
     if (p->greeted && !p->quiet) mw_peer_heard(m, p);
@@ -178,6 +178,7 @@ static void expel(mw_master *m, mw_remote *r) {
 
 void mw_uplink_obey(mw_master *m, mw_remote *r, mw_slice messages) {
   bool sensible = true;
+  mw_rounds_wake(m, &r->crew);
   for (mw_reader in = mw_read(messages), body; sensible && mw_left(&in) > 0;) {
     mw_uplink_message type = (mw_uplink_message)mw_message_read(&in, &body);
     sensible = !in.failed && on_message(m, r, type, &body);

@@ -14,13 +14,24 @@ void mw_sim_spend(mw_simulation *sim, double seconds) {
   if (!sim->platform.is_ideal) sim->busy_until += seconds;
 }
 
+static size_t looks_a_turn(const mw_simulation *sim) {
+  size_t workers = sim->slot_by_id.count;
+  return sim->platform.managers ? workers / sim->platform.slots / MW_GLANCES_A_LOOK : workers;
+}
+
+void mw_sim_rest(mw_simulation *sim) { mw_sim_spend(sim, mw_rest_after_turn(looks_a_turn(sim))); }
+
 /* A station sends no pulse until its last has been answered. */
 void mw_sim_spend_on_turn(mw_simulation *sim) {
   double pulses = fmin((sim->now - sim->last_turn_at) / PULSE_EVERY, 1);
   pulses *= sim->platform.slots ? (double)sim->connection_count : 0;
   sim->last_turn_at = sim->now;
-  mw_sim_spend(sim, A_TURN + A_LOOK * (double)sim->slot_by_id.count +
-                        pulses * FRAMES_BOTH_WAYS * A_REMOTE_FRAME);
+  size_t looks = sim->platform.slots ? looks_a_turn(sim) : 0;
+  if (sim->platform.managers && sim->now >= sim->round_at) {
+    looks += sim->slot_by_id.count;
+    sim->round_at = sim->now + mw_time_between_rounds(sim->slot_by_id.count);
+  }
+  mw_sim_spend(sim, A_TURN + A_LOOK * (double)looks + pulses * FRAMES_BOTH_WAYS * A_REMOTE_FRAME);
 }
 
 void mw_sim_spend_on_submit(mw_simulation *sim) { mw_sim_spend(sim, A_MESSAGE); }
@@ -45,6 +56,7 @@ void mw_sim_spend_on_reading(mw_simulation *sim, const sim_event *message) {
       sim->platform.slots ? message->at > c->framed_at + gathering : c->read_in != sim->turns;
   double frame = sim->platform.slots ? A_REMOTE_FRAME : A_FRAME;
   spend_on_message(sim, message, is_new_frame ? frame : 0);
+  if (sim->platform.managers) mw_sim_spend(sim, A_LOOK * sim->platform.slots);
   if (is_new_frame) c->framed_at = message->at;
   c->read_in = sim->turns;
 }

@@ -89,7 +89,7 @@ struct mw_simulation {
 
   mw_list inbox;
   uint64_t turns;
-  double turn_at, last_turn_at;
+  double turn_at, last_turn_at, round_at;
   double busy_until; /* within a turn, the master's own time */
   bool is_in_turn;   /* one has been broken off for a census */
 
@@ -128,6 +128,7 @@ void mw_sim_worker_event(mw_simulation *sim, sim_event *event);
 /* costs.c: the master's time, and a manager's. */
 void mw_sim_spend(mw_simulation *sim, double seconds);
 void mw_sim_spend_on_turn(mw_simulation *sim);
+void mw_sim_rest(mw_simulation *sim);
 void mw_sim_spend_on_submit(mw_simulation *sim);
 void mw_sim_spend_on_sending(mw_simulation *sim, const sim_event *message);
 void mw_sim_spend_on_reading(mw_simulation *sim, const sim_event *message);

@@ -1,7 +1,6 @@
 /* The simulated master: it passes events to the scheduler, and takes time over each. */
 #include <float.h>
 
-#include "engine/tempo.h"
 #include "simulation/inside.h"
 
 static sim_job *job_of(const mw_job *job) { return MW_OWNER(job, sim_job, job); }
@@ -157,7 +156,7 @@ void mw_sim_plan(mw_simulation *sim, bool is_reviewed) {
   double due = fmin(mw_sched_plan(sim->sched), next_arrival(sim));
   if (is_reviewed) due = fmin(due, mw_sched_census_due(sim->sched));
   mw_sim_spend(sim, mw_sched_planning_time(sim->sched) - planning);
-  mw_sim_spend(sim, mw_rest_after_turn(sim->slot_by_id.count));
+  mw_sim_rest(sim);
   sim->turn_at = fmax(due, fmax(sim->busy_until, nextafter(sim->now, INFINITY)));
   if (mw_sched_exhausted(sim->sched)) sim->trouble = MW_PHASE_NO_MEMORY;
 }
