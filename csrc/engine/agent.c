@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "engine/agent_inside.h"
-#include "engine/shelf.h"
+#include "engine/pantry.h"
 
 /* Results are sent without waiting for the stand-in once they come to this many bytes. */
 enum { WORTH_A_FRAME = 64 << 10 };
@@ -120,8 +120,8 @@ mw_bound *mw_agent_bound(mw_agent *a, uint64_t id) {
 static void take_blob(mw_agent *a, mw_reader *in) {
   uint64_t id = mw_get_varint(in);
   mw_blob *anchor = mw_blob_anchor();
-  mw_blob *blob = id == anchor->id ? mw_blob_retain(anchor) : mw_read_blob(&a->blobs, in);
-  a->link.in.failed |= !mw_shelve_blob(&a->blobs, id, blob);
+  mw_blob *blob = id == anchor->id ? mw_blob_retain(anchor) : mw_pantry_read_blob(&a->blobs, in);
+  a->link.in.failed |= !mw_pantry_put(&a->blobs, id, blob);
 }
 
 mw_blob *mw_agent_blob(mw_agent *a, uint64_t id) {
@@ -133,7 +133,7 @@ mw_blob *mw_agent_blob(mw_agent *a, uint64_t id) {
 
 void mw_agent_drop_blob(mw_agent *a, uint64_t id) {
   mw_duty_lock(&a->duty);
-  mw_unshelve_blob(&a->blobs, id);
+  mw_pantry_drop(&a->blobs, id);
   mw_duty_unlock(&a->duty);
 }
 
@@ -304,7 +304,7 @@ void mw_agent_free(mw_agent *a) {
   mw_duty_stop(&a->duty);
   mw_household_free(a);
   mw_parlour_free(a);
-  mw_clear_shelf(&a->blobs);
+  mw_pantry_clear(&a->blobs);
   mw_duty_destroy(&a->duty);
   if (a->transport) a->transport->close(a->transport);
   mw_link_close(&a->link);

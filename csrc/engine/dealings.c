@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "engine/inside.h"
-#include "engine/shelf.h"
+#include "engine/pantry.h"
 
 /* Tasks that wait behind an actor's calls for this long are recalled. */
 static const double RECALL_AFTER = 0.01;
@@ -20,16 +20,16 @@ void mw_dealings_begin(mw_master *m, mw_peer *p) {
 }
 
 static void forget(mw_dealings *d) {
-  mw_clear_shelf(&d->uploads);
-  mw_clear_shelf(&d->kept);
+  mw_pantry_clear(&d->uploads);
+  mw_pantry_clear(&d->kept);
   d->spare = d->asked_for = 0;
 }
 
 static bool take_blob(mw_dealings *d, mw_message type, mw_reader *in) {
   uint64_t id = mw_get_varint(in);
-  mw_blob *blob = type == MW_ALIAS ? mw_blob_retain(mw_read_shelved(&d->kept, in))
-                                   : mw_read_blob(&d->uploads, in);
-  return mw_shelve_blob(&d->uploads, id, blob);
+  mw_blob *blob = type == MW_ALIAS ? mw_blob_retain(mw_pantry_find(&d->kept, in))
+                                   : mw_pantry_read_blob(&d->uploads, in);
+  return mw_pantry_put(&d->uploads, id, blob);
 }
 
 static void disown(mw_master *m, mw_docket *docket, bool cancels) {
@@ -54,7 +54,7 @@ bool mw_dealings_take(mw_master *m, mw_peer *p, mw_message type, mw_reader *in) 
   case MW_ALIAS: return take_blob(d, type, in);
   case MW_SUBMIT: return mw_submission_take(m, p, in);
   case MW_OUTCOME: return mw_visit_take_outcome(m, p, in);
-  case MW_DROP: mw_unshelve_blob(&d->uploads, mw_get_varint(in)); break;
+  case MW_DROP: mw_pantry_drop(&d->uploads, mw_get_varint(in)); break;
   case MW_FORGET: forget(d); break;
   case MW_WITHDRAW: take_withdrawal(m, d, mw_get_varint(in)); break;
   case MW_DISMISS: mw_actor_close(m, mw_get_fixed(in, 8)); break;

@@ -108,9 +108,10 @@ typedef struct mw_stock {
   mw_map pinned;
   size_t weight, weight_kept; /* now, and after the last sweep */
   double sweep_at;
-  /* For a station's slot, where large blobs go instead. */
+  /* For a slot or a ward: its station's or its manager's, where large blobs go instead. */
   struct mw_stock *depot;
   mw_buf *depot_out;
+  bool is_managed; /* there, a small blob is worth keeping too */
 } mw_stock;
 
 /* A master inside a worker, while a task's own tasks or its calls of actors are in it. */
@@ -136,6 +137,7 @@ typedef struct mw_office mw_office;
 /* The workers of one machine: the master's own, or a station's. */
 typedef struct {
   mw_list link, peers;
+  mw_list in_awake;  /* a turn looks only at these; just a ward's crew is ever left out */
   mw_remote *remote; /* NULL for the master's own */
   mw_host host;
   double expires_at;
@@ -188,7 +190,10 @@ typedef struct {
 
 typedef struct {
   mw_crew local;
-  mw_list crews;
+  mw_list crews, awake;
+  size_t wards, workers_of_wards;
+  double round_at; /* when all crews are next woken */
+  bool is_in_round;
   uint32_t last_host;
   unsigned awaited; /* workers, by the owner */
   bool has_served;  /* some worker has been ready */
@@ -221,7 +226,7 @@ struct mw_master {
   mw_buf group_names; /* by id - 1 */
   mw_buf sites;       /* the names after the master's own, each ending in a zero byte */
   unsigned group_warnings;
-  uint64_t bytes_sent, bytes_received; /* over links that are closed */
+  mw_stats past; /* only the traffic over links that are closed */
 
   mw_dockets dockets;
   mw_brood brood;
@@ -262,6 +267,11 @@ static inline mw_peer *find_peer(const mw_master *m, mw_worker_id id) {
 }
 
 static inline bool is_remote(const mw_peer *p) { return p->crew->remote != NULL; }
+
+/* Visits each worker of the crews that are awake. The body may remove it. */
+#define MW_EACH_AWAKE(name, m)                                                                     \
+  MW_EACH(crew_of_##name, &(m)->supervisor.awake, mw_crew, in_awake)                               \
+  MW_EACH(name, &crew_of_##name->peers, mw_peer, in_crew)
 
 /* master.c */
 /* Unlocks after a change by the owner. Frees the master if that was its last user. */
@@ -330,6 +340,15 @@ void mw_site_put_address(mw_buf *out, const mw_peer *p);
 void mw_site_deliver(mw_master *m, mw_reader *post);
 void mw_on_team(void *owner, const mw_worker_id *members, size_t count);
 
+/* rounds.c */
+/* Has this turn look at the crew, whose messages could otherwise wait for the next round. */
+void mw_rounds_wake(mw_master *m, mw_crew *crew);
+void mw_rounds_begin_turn(mw_master *m);
+/* Returns when a round is due, if something may be waiting for one. */
+double mw_rounds_end_turn(mw_master *m);
+/* How long to rest after a turn. */
+double mw_rounds_rest(const mw_master *m);
+
 /* stock.c */
 /* Sends the blob, after its needs, unless the worker has it. */
 void mw_stock_supply(mw_stock *stock, mw_buf *out, mw_blob *blob);
@@ -346,7 +365,7 @@ void mw_receive_messages(mw_master *m, mw_peer *p, mw_slice messages);
 bool mw_errand_take(mw_master *m, mw_peer *p, mw_reader *in);
 /* Its task or its process has ended. */
 void mw_errand_end(mw_master *m, mw_peer *p);
-void mw_errands_take_data(mw_master *m, const mw_crew *from, mw_reader *in);
+void mw_errands_take_unread(mw_master *m, const mw_crew *from, mw_reader *in);
 void mw_errands_tend(mw_master *m);
 void mw_errands_watch(const mw_master *m, mw_buf *fds);
 /* All workers must have been removed. */

@@ -50,7 +50,8 @@ double mw_master_turn(mw_master *m) {
   if (m->closed) return INFINITY;
   double before = m->now;
   m->now = mw_clock();
-  mw_tally_presence(m, m->now);
+  mw_rounds_begin_turn(m);
+  if (m->supervisor.is_in_round) mw_tally_presence(m, m->now);
   mw_sched_time(m->sched, m->now);
   if (m->now - before >= m->settings.policy.lost_after / 2) {
     mw_supervisor_excuse(m, m->now - before);
@@ -66,17 +67,18 @@ double mw_master_turn(mw_master *m) {
   due = fmin(due, mw_supervise(m));
   due = fmin(due, mw_prospects_review(m));
   mw_errands_tend(m);
-  MW_EACH(p, &m->peers, mw_peer, link) mw_bounds_update(m, p);
+  MW_EACH_AWAKE(p, m) mw_bounds_update(m, p);
   mw_sched_pause(m->sched, m->pauses > 0);
   if (m->now >= m->held_until) m->held_until = 0;
   due = fmin(due, m->held_until > 0 ? m->held_until : mw_sched_plan(m->sched));
   if (m->dockets.is_in_use) due = fmin(due, mw_dockets_plan(m));
   due = fmin(due, mw_pattern_announce_census(m));
-  MW_EACH(p, &m->peers, mw_peer, link) due = fmin(due, flush(m, p));
+  MW_EACH_AWAKE(p, m) due = fmin(due, flush(m, p));
   mw_checkpoint_flush(m);
   due = fmin(due, mw_listener_flush(m));
+  due = fmin(due, mw_rounds_end_turn(m));
   tidy(m);
-  double rest = mw_rest_after_turn(m->peer_by_id.count);
+  double rest = mw_rounds_rest(m);
   m->duty.rest_until = rest > 0 ? mw_clock() + rest : 0;
   return due;
 }
@@ -144,6 +146,8 @@ mw_master *mw_master_open(const mw_settings *settings) {
   m->sched =
       mw_sched_new(m->settings.policy, settings->journal ? &CHECKPOINTED_ACTIONS : &ACTIONS, m);
   mw_list_init(&m->supervisor.crews);
+  mw_list_init(&m->supervisor.awake);
+  mw_list_add(&m->supervisor.awake, &m->supervisor.local.in_awake);
   mw_supervisor_add_crew(m, &m->supervisor.local, settings->room);
   char **command = m->supervisor.nursery.command = mw_split_words(settings->command);
   if (!m->sched || !command || !(settings->is_inline || mw_duty_start(&m->duty))) {
@@ -267,20 +271,18 @@ bool mw_master_folder(mw_master *m, char folder[MW_FOLDER_MAX]) {
 mw_stats mw_master_stats(mw_master *m) {
   mw_duty_lock(&m->duty);
   if (!m->closed) mw_tally_presence(m, mw_clock());
-  mw_stats stats = {*mw_sched_counts(m->sched),
-                    m->bytes_sent,
-                    m->bytes_received,
-                    mw_master_ready_workers(m),
-                    m->closed,
-                    0,
-                    m->times,
-                    m->missed};
+  mw_stats stats = m->past;
+  stats.counts = *mw_sched_counts(m->sched);
+  stats.workers = mw_master_ready_workers(m);
+  stats.closed = m->closed;
+  stats.times = m->times;
+  stats.missed = m->missed;
   MW_EACH(p, &m->peers, mw_peer, link) {
     stats.busy += mw_sched_worker_state(m->sched, p->id) == MW_BUSY;
     stats.bytes_sent += p->wire.bytes_sent;
     stats.bytes_received += p->wire.bytes_received;
   }
-  mw_listener_count_bytes(m, &stats.bytes_sent, &stats.bytes_received);
+  mw_listener_count_traffic(m, &stats);
   mw_duty_unlock(&m->duty);
   return stats;
 }

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "engine/agent_inside.h"
-#include "engine/shelf.h"
+#include "engine/pantry.h"
 
 /* The master is not told of a shorter wait. */
 static const double TELL_AFTER = 0.0005;
@@ -44,8 +44,8 @@ static mw_visit *read_visit(const mw_agent *a, mw_reader *in, mw_buf *needs) {
   head.timeout = mw_get_double(in);
   head.attempt = (unsigned)mw_get_varint(in);
   head.random = mw_get_varint(in);
-  head.callee = mw_read_shelved(&a->blobs, in);
-  if (!head.callee || !mw_read_shelved_needs(&a->blobs, in, needs)) return NULL;
+  head.callee = mw_pantry_find(&a->blobs, in);
+  if (!head.callee || !mw_pantry_read_needs(&a->blobs, in, needs)) return NULL;
   head.arguments = mw_blob_new(mw_get_slice(in), mw_needs_in(needs));
   mw_visit *visit = head.arguments ? malloc(sizeof *visit + mw_left(in)) : NULL;
   if (!visit) {

@@ -20,6 +20,7 @@ mw_peer *mw_peer_add(mw_master *m, mw_crew *crew) {
   snprintf(p->host, sizeof p->host, "%s", crew->remote ? crew->remote->host : mw_host_name());
   mw_list_add(&m->peers, &p->link);
   mw_list_add(&crew->peers, &p->in_crew);
+  m->supervisor.workers_of_wards += is_of_ward(crew);
   mw_vitals_rate(m, p);
   return p;
 }
@@ -30,7 +31,8 @@ bool mw_peer_connect(mw_master *m, mw_peer *p) {
   mw_remote *r = p->crew->remote;
   if (r) {
     p->wire = (mw_link){.session = session};
-    p->stock = (mw_stock){.depot = &r->depot, .depot_out = &r->wire.out};
+    p->stock =
+        (mw_stock){.depot = &r->depot, .depot_out = &r->wire.out, .is_managed = is_managed(r)};
   } else {
     mw_link_open(&p->wire, m->supervisor.nursery.transport, session);
   }
@@ -47,8 +49,8 @@ static uint64_t page_word(const mw_peer *p) {
 void mw_peer_disconnect(mw_master *m, mw_peer *p) {
   mw_dealings_end(m, p);
   if (p->wire.session) mw_map_remove(&m->peer_by_session, p->wire.session);
-  m->bytes_sent += p->wire.bytes_sent;
-  m->bytes_received += p->wire.bytes_received;
+  m->past.bytes_sent += p->wire.bytes_sent;
+  m->past.bytes_received += p->wire.bytes_received;
   mw_link_close(&p->wire);
   p->wire = (mw_link){0};
   mw_stock_free(&p->stock);
@@ -67,6 +69,7 @@ void mw_peer_lose(mw_master *m, mw_peer *p) {
 
 void mw_peer_remove(mw_master *m, mw_peer *p, bool died) {
   if (died) p->dealings.last_word = page_word(p);
+  mw_vitals_record(m, p);
   mw_sched_remove_worker(m->sched, p->id, died);
   mw_peer_disconnect(m, p);
   mw_peer_lose(m, p);
@@ -76,6 +79,7 @@ void mw_peer_remove(mw_master *m, mw_peer *p, bool died) {
   mw_map_remove(&m->peer_by_id, p->id);
   mw_list_remove(&p->link);
   mw_list_remove(&p->in_crew);
+  m->supervisor.workers_of_wards -= is_of_ward(p->crew);
   free(p);
 }
 

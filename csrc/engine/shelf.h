@@ -1,19 +1,28 @@
-/* The blobs that have come over a link, by the sender's ids. The shelf is one user of each. */
+/* The master's index of a manager's cache, which holds answers to requests by their content. The
+ * cache is a ring: the newest answer replaces the oldest. */
 #ifndef MW_ENGINE_SHELF_H
 #define MW_ENGINE_SHELF_H
 
-#include "base/blob.h"
+#include "base/bytes.h"
 #include "base/map.h"
 
-/* Reads an id. NULL if the shelf has no such blob. */
-mw_blob *mw_read_shelved(const mw_map *shelf, mw_reader *in);
-/* Reads a count and that many ids, and appends those blobs. False if it cannot. */
-bool mw_read_shelved_needs(const mw_map *shelf, mw_reader *in, mw_buf *needs);
-/* Makes a blob of what follows the id in an MW_BLOB. NULL if it cannot. */
-mw_blob *mw_read_blob(const mw_map *shelf, mw_reader *in);
-/* Takes over a use of the blob, which may be NULL. Returns whether it is shelved. */
-bool mw_shelve_blob(mw_map *shelf, uint64_t id, mw_blob *blob);
-void mw_unshelve_blob(mw_map *shelf, uint64_t id);
-void mw_clear_shelf(mw_map *shelf);
+typedef struct {
+  uint64_t halves[2];
+} mw_shelf_key;
+
+/* All zeros is a cache that takes nothing. */
+typedef struct {
+  uint64_t capacity;
+  uint64_t end;             /* positions go on counting when the ring wraps */
+  mw_map positions, checks; /* both by a key's first half */
+  size_t count_kept;        /* after the last sweep */
+} mw_shelf;
+
+/* Takes no lock, and may take long. */
+mw_shelf_key mw_shelf_key_of(mw_slice answer);
+bool mw_shelf_suits(const mw_shelf *shelf, size_t size);
+/* The offset of an answer that suits. Appends an MW_SHELVE to `out` unless it is there already. */
+uint64_t mw_shelf_place(mw_shelf *shelf, mw_shelf_key key, mw_slice answer, mw_buf *out);
+void mw_shelf_free(mw_shelf *shelf);
 
 #endif

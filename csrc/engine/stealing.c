@@ -3,7 +3,7 @@
  * descendants of the task that waits. That task could not end before them anyway, so to run them on
  * top of it can neither deadlock nor hold it up. */
 #include "engine/inside.h"
-#include "engine/shelf.h"
+#include "engine/pantry.h"
 
 static uint32_t site_of(const mw_peer *p) { return p->crew->host.site; }
 
@@ -58,7 +58,7 @@ static void ask(mw_peer *victim, const mw_peer *thief, uint32_t context, size_t 
   MW_EACH_SLOT(slot, &victim->stock.pinned) {
     mw_blob *blob = slot->pointer;
     if (blob->size >= MW_LARGE_BLOB && !mw_map_find(&d->kept, blob->id) && mw_blob_revive(blob))
-      mw_shelve_blob(&d->kept, blob->id, blob);
+      mw_pantry_put(&d->kept, blob->id, blob);
   }
   mw_buf *out = &victim->wire.out;
   size_t mark = mw_message_begin(out, MW_WANT);

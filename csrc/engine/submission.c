@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "engine/inside.h"
-#include "engine/shelf.h"
+#include "engine/pantry.h"
 
 enum { LONGEST_LINEAGE = 64 };
 
@@ -65,8 +65,8 @@ static bool read_head(const mw_master *m, const mw_peer *p, mw_reader *in, submi
   s->terms.timeout = mw_get_double(in);
   s->attempt = (unsigned)mw_get_varint(in);
   s->plan.random = mw_get_varint(in);
-  s->plan.callee = mw_read_shelved(&p->dealings.uploads, in);
-  if (!s->plan.callee || !mw_read_shelved_needs(&p->dealings.uploads, in, &s->needs)) return false;
+  s->plan.callee = mw_pantry_find(&p->dealings.uploads, in);
+  if (!s->plan.callee || !mw_pantry_read_needs(&p->dealings.uploads, in, &s->needs)) return false;
   s->input = (mw_input){.bytes = mw_get_slice(in), .needs = mw_needs_in(&s->needs)};
   return !in->failed && !s->name.failed && s->number && s->subject && s->role <= MW_METHOD &&
          !mw_map_find(&p->dealings.submissions, s->number) && !(s->permit.size > 0 && is_remote(p));

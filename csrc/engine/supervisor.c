@@ -46,8 +46,9 @@ static bool is_cut_off(const mw_master *m, const mw_crew *crew) {
 
 /* The order to start a worker, or its greeting, may wait behind a value or unread output. */
 static bool is_held_up(const mw_master *m, const mw_crew *crew) {
-  return crew->remote && (is_cut_off(m, crew) || mw_link_is_congested(&crew->remote->wire) ||
-                          mw_outlet_stalled(&m->output) || mw_outlet_stalled(&m->errors));
+  return crew->remote &&
+         (is_cut_off(m, crew) || mw_link_is_congested(&topmost(crew->remote)->wire) ||
+          mw_outlet_stalled(&m->output) || mw_outlet_stalled(&m->errors));
 }
 
 static bool can_hire(const mw_master *m, const mw_crew *crew) {
@@ -260,8 +261,8 @@ double mw_supervise(mw_master *m) {
   mw_supervisor *s = &m->supervisor;
   tend_children(m);
   double due = INFINITY;
-  MW_EACH(crew, &s->crews, mw_crew, link) due = fmin(due, adjust_staff(m, crew));
-  MW_EACH(p, &m->peers, mw_peer, link) {
+  MW_EACH(crew, &s->awake, mw_crew, in_awake) due = fmin(due, adjust_staff(m, crew));
+  MW_EACH_AWAKE(p, m) {
     if (!p->greeted || p->fate != STAY || !is_remote(p)) due = fmin(due, review(m, p));
   }
   /* Only a worker could remove the folder after a killed master. */

@@ -6,6 +6,10 @@
 
 /* While a worker's tasks keep ending. Each report costs both sides about 100 microseconds. */
 #define MW_REPORT_EVERY 0.006
+/* In its place, for a worker under a manager. */
+#define MW_MANAGED_LAG 0.1
+/* A manager gathers messages for its parent for at most this long. */
+#define MW_GATHER_FOR 0.01
 /* A task this long shares no report with those after it, which would blur its time. */
 #define MW_TIMED_ALONE 0.002
 
@@ -15,6 +19,13 @@ enum { MW_FEW_WORKERS = 64 };
 /* A turn looks at every link. With many, a rest after each keeps that to a tenth of the time. */
 static inline double mw_rest_after_turn(size_t workers) {
   return workers > MW_FEW_WORKERS ? 3e-6 * (double)workers : 0;
+}
+
+/* Most turns pass over the workers of a ward that nothing has happened to, and only glance at it.
+ * A round looks at them all. */
+enum { MW_GLANCES_A_LOOK = 4 };
+static inline double mw_time_between_rounds(size_t workers_of_wards) {
+  return 2e-5 * (double)workers_of_wards;
 }
 
 #endif
