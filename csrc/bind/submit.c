@@ -59,6 +59,9 @@ static int new_terms(lua_State *L) {
                     .name = luaL_optstring(L, -1, "")};
   terms.siting = (mw_siting){(uint32_t)number_field(L, "_home"), (uint32_t)number_field(L, "_site"),
                              (uint32_t)number_field(L, "_width")};
+  if (lua_getfield(L, 2, "_wanted") == LUA_TSTRING) terms.wanted = mw_check_slice(L, -1);
+  terms.is_foreign = lua_getfield(L, 2, "_is_foreign") && lua_toboolean(L, -1);
+  lua_pop(L, 2);
   if (!engine->nested) terms.room = room_field(L);
   box->options = mw_options_new(engine->master, &terms);
   if (!box->options) mw_out_of_memory(L);

@@ -262,24 +262,11 @@ bool mw_actor_has_earlier_call(const mw_master *m, const mw_call *call) {
   return docket->role == MW_METHOD && MW_FIRST(&docket->actor->calls, mw_docket, link) != docket;
 }
 
-/* A worker that waits and could run it, provided that all the others which could are waiting too.
- */
-static mw_peer *last_resort(const mw_master *m, const mw_queue *queue) {
-  mw_peer *found = NULL;
-  MW_EACH(p, &m->peers, mw_peer, link) {
-    mw_worker_state state = mw_sched_worker_state(m->sched, p->id);
-    if (state > MW_SET_ASIDE || !mw_sched_admits(m->sched, p->id, queue)) continue;
-    if (!p->dealings.waiting && state != MW_IDLE) return NULL;
-    if (p->dealings.waiting) found = p;
-  }
-  return found;
-}
-
 static void unblock(mw_master *m, mw_job *job) {
   mw_call *call = call_of(job);
   const mw_queue *queue = job->rules->queue;
   if (!mw_sched_waiting(job) || mw_queue_siting(queue).width || options_of(call)->permit) return;
-  mw_peer *p = last_resort(m, queue);
+  mw_peer *p = mw_last_resort(m, queue);
   mw_docket *docket = mw_docket_of(m, call);
   if (p && !docket) docket = mw_docket_new(m, call, MW_BYSTANDER, 0);
   if (p && docket) mw_visit_send(m, p, docket, 0);

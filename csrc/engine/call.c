@@ -12,11 +12,14 @@ enum { SUBMITS_A_TURN = 1024 };
 mw_options *mw_options_make(mw_master *m, const mw_terms *terms) {
   size_t name_size = strlen(terms->name) + 1;
   mw_options *options = malloc(sizeof *options + name_size);
-  if (!options) return NULL;
-  mw_queue *queue =
-      mw_sched_queue(m->sched, terms->groups, terms->group_count, terms->room, terms->siting);
+  mw_blob *wanted = terms->wanted.size > 0 ? mw_blob_new(terms->wanted, MW_NO_NEEDS) : NULL;
+  bool has_memory = options && (wanted || terms->wanted.size == 0);
+  mw_queue *queue = !has_memory ? NULL
+                                : mw_sched_queue(m->sched, terms->groups, terms->group_count,
+                                                 terms->room, terms->siting);
   m->users += queue != NULL;
   if (!queue) {
+    mw_blob_release(wanted);
     free(options);
     return NULL;
   }
@@ -28,6 +31,8 @@ mw_options *mw_options_make(mw_master *m, const mw_terms *terms) {
                                     .bytes = terms->bytes},
                           .master = m,
                           .users = 1,
+                          .wanted = wanted,
+                          .is_foreign = terms->is_foreign,
                           .timeout = terms->timeout,
                           .deadline = terms->deadline,
                           .inner_deadline = fmin(terms->deadline, terms->inner_deadline)};
@@ -82,6 +87,7 @@ static mw_options *take_options(const mw_plan *plan, const mw_forecast *forecast
   own->rules.rank = plan->rank;
   own->is_ranked = plan->is_ranked;
   own->permit = mw_blob_retain(plan->permit);
+  mw_blob_retain(own->wanted);
   own->pauses = plan->pauses;
   if (starts_clock) {
     own->due = time_in(own->deadline);
@@ -203,6 +209,8 @@ static bool enter(mw_master *m, mw_call *call, const mw_plan *plan, const mw_inp
   call->users++;
   for (uint32_t i = 0; i < call->job.edge_count; i++) call_of(call->job.edges[i].from)->users++;
   mw_pattern_await_burst(m, &call->job);
+  if (plan->options->is_foreign && m->brood.servant && m->brood.patron)
+    call->job.is_parked = m->brood.has_foreign = true;
   bool is_chunk = call->is_chunk;
   if (!options || m->closed || !mw_sched_submit(m->sched, &call->job)) {
     if (is_chunk) mw_list_remove(&chunk_of(call)->link);

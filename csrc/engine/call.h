@@ -27,6 +27,10 @@ typedef struct {
   double deadline, inner_deadline;
   uint16_t retries, max_crashes;
   const char *name;
+  /* In a worker: the real pool's groups, each a size:u32 and its name as a value; and whether this
+   * worker is in none of them. */
+  mw_slice wanted;
+  bool is_foreign;
 } mw_terms;
 
 /* NULL when memory runs out, as with the other constructors here. */

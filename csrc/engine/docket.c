@@ -95,15 +95,18 @@ static double follow(mw_master *m) {
 
 void mw_dockets_follow(mw_master *m) { follow(m); }
 
+bool mw_all_wait(const mw_master *m) {
+  MW_EACH(p, &m->peers, mw_peer, link) {
+    if (mw_sched_worker_state(m->sched, p->id) == MW_BUSY && !p->dealings.waiting) return false;
+  }
+  return true;
+}
+
 /* Only methods have visits that last while nothing runs. */
 static bool is_stuck(const mw_master *m) {
   size_t visits = 0;
-  MW_EACH(p, &m->peers, mw_peer, link) {
-    mw_worker_state state = mw_sched_worker_state(m->sched, p->id);
-    if (state != MW_IDLE && state != MW_LOST && !p->dealings.waiting) return false;
-    visits += p->dealings.visit_count;
-  }
-  return visits > 0;
+  MW_EACH(p, &m->dockets.dealers, mw_peer, dealings.link) visits += p->dealings.visit_count;
+  return visits > 0 && mw_all_wait(m);
 }
 
 static double explain_wait(mw_master *m) {

@@ -16,6 +16,7 @@ typedef struct {
   mw_list link; /* in the open children, its actor's calls, or the settled */
   bool is_over; /* it is settled, and all that follows from that is done */
   bool is_final;
+  bool is_foreign; /* a child for groups that its owner is not in */
   mw_worker_id finisher;
   mw_return way_home; /* or 0 */
   mw_actor *actor;    /* until it is over */
@@ -61,6 +62,8 @@ typedef struct {
 } mw_dockets;
 
 /* docket.c */
+/* Whether every worker idles or waits. */
+bool mw_all_wait(const mw_master *m);
 void mw_dockets_init(mw_dockets *dockets);
 /* The call must be open, or else be followed by mw_docket_settled. NULL when memory runs out. */
 mw_docket *mw_docket_new(mw_master *m, mw_call *call, mw_role role, size_t depth);
@@ -105,6 +108,11 @@ void mw_visit_withdraw(const mw_docket *docket);
 bool mw_visit_take_outcome(mw_master *m, struct mw_peer *p, mw_reader *in);
 /* Ends all of the worker's visits. A method that may have begun fails for this reason. */
 void mw_visits_end(mw_master *m, struct mw_peer *p, const char *reason);
+
+/* Whether a worker that the queue admits is present. */
+bool mw_has_worker_for(const mw_master *m, const mw_queue *queue);
+/* A worker that the queue admits and that waits, provided that none is at work. Or NULL. */
+struct mw_peer *mw_last_resort(const mw_master *m, const mw_queue *queue);
 
 /* stealing.c */
 /* Finds work for the workers that idle or wait. */

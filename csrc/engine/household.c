@@ -36,6 +36,7 @@ static void reclaim(mw_agent *a, mw_master *m) {
   }
   m->pauses--;
   mw_duty_unlock(servant);
+  mw_loans_send_foreign(a, m);
   a->parlour.has_news = true;
 }
 
@@ -43,10 +44,7 @@ static void reclaim(mw_agent *a, mw_master *m) {
 static mw_span *next_spare(mw_master *m) {
   mw_worker_id id = servant_of(m);
   mw_span *span = id ? mw_sched_next(m->sched, id) : NULL;
-  if (!span) return NULL;
-  const mw_call *call = call_of(span->job);
-  const mw_blob *arguments = mw_data_blob(&call->data);
-  return call->stays || call->callee->stays || (arguments && arguments->stays) ? NULL : span;
+  return span && mw_can_leave(call_of(span->job)) ? span : NULL;
 }
 
 /* Reclaims only if it must, to find any, or if it `wants_all`. */
@@ -151,17 +149,12 @@ static bool give(mw_agent *a, mw_master *m, uint64_t idle, mw_reader kept) {
   if (is_too_fine(m, mw_clock())) return false;
   if (count < idle) count = idle;
   if (idle == 0 || count > MOST_GIVEN) count = idle == 0 ? 1 : MOST_GIVEN;
-  mw_buf *out = &a->link.out;
   const mw_job *last = NULL;
-  size_t bytes = 0, mark;
-  for (mw_span *span; given < count && bytes < MOST_BYTES_GIVEN && (span = next_spare(m));
-       given++) {
+  size_t full = a->link.out.size + MOST_BYTES_GIVEN;
+  for (mw_span *span; given < count && a->link.out.size < full && (span = next_spare(m)); given++) {
     if (span->job != last) alias_needs(a, call_of(span->job), kept);
     last = span->job;
-    if (!mw_loan_begin(a, span, MW_CHILD, m->brood.frame, m->brood.context, &mark)) break;
-    mw_put_inputs(out, last);
-    mw_message_end(out, mark);
-    bytes += out->size - mark;
+    if (!mw_loan_child(a, m, span)) break;
   }
   return given > 0;
 }
@@ -226,6 +219,7 @@ static void end_frame(mw_agent *a, mw_master *m) {
   if (a->parlour.frame == m->brood.frame) a->parlour.frame = 0;
   mw_list_remove(&m->brood.link);
   m->brood.patron = NULL;
+  m->brood.has_foreign = false;
   mw_master_unlock(m);
 }
 
@@ -260,9 +254,14 @@ bool mw_brood_is_open(mw_master *m) {
 
 void mw_brood_stir(mw_master *m) {
   mw_agent *a = m->brood.patron;
-  if (atomic_load(&a->household.is_watched)) return;
+  if (atomic_load(&a->household.is_watched) && !m->brood.has_foreign) return;
   mw_duty_lock(&a->duty);
   atomic_store(&a->household.is_watched, true);
+  if (m->brood.has_foreign) {
+    mw_duty_lock(&m->duty);
+    mw_loans_send_foreign(a, m);
+    mw_duty_unlock(&m->duty);
+  }
   mw_duty_hand_over(&a->duty);
 }
 

@@ -46,7 +46,8 @@ struct mw_options {
   double due;                      /* a call's deadline on the clock, or 0 */
   mw_blob *permit;                 /* may be NULL */
   unsigned attempts;               /* that were made before it came to this master */
-  bool is_ranked, pauses;
+  mw_blob *wanted;                 /* as in mw_terms, or NULL */
+  bool is_ranked, pauses, is_foreign;
   char name[];
 };
 
@@ -125,6 +126,7 @@ typedef struct {
     double at;
     uint64_t done;
   } last_want;
+  bool has_foreign;  /* tasks for other groups have been submitted in this frame */
   mw_agent *servant; /* its one inline worker, once there is one */
 } mw_brood;
 

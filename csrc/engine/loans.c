@@ -41,9 +41,33 @@ bool mw_loan_begin(mw_agent *a, mw_span *span, mw_role role, uint64_t subject, u
   mw_put_varint(out, role == MW_CHILD ? 0 : options->rules.retries);
   mw_put_varint(out, options->rules.max_crashes);
   mw_put_slice(out, mw_text(options->name));
+  mw_put_slice(out, options->wanted ? mw_blob_bytes(options->wanted) : mw_text(""));
+  mw_put_byte(out, loan->call->job.is_parked);
   mw_put_slice(out, options->permit ? mw_blob_bytes(options->permit) : mw_text(""));
   mw_put_task(out, loan->span);
   return true;
+}
+
+bool mw_can_leave(const mw_call *call) {
+  const mw_blob *arguments = mw_data_blob(&call->data);
+  return !call->stays && !call->callee->stays && !(arguments && arguments->stays);
+}
+
+bool mw_loan_child(mw_agent *a, const mw_master *m, mw_span *span) {
+  const mw_job *job = span->job;
+  size_t mark;
+  if (!mw_loan_begin(a, span, MW_CHILD, m->brood.frame, m->brood.context, &mark)) return false;
+  mw_put_inputs(&a->link.out, job);
+  mw_message_end(&a->link.out, mark);
+  return true;
+}
+
+void mw_loans_send_foreign(mw_agent *a, mw_master *m) {
+  for (mw_span *span; m->brood.has_foreign && (span = mw_sched_parked(m->sched));) {
+    if (mw_can_leave(call_of(span->job)) && mw_loan_child(a, m, span)) continue;
+    span->job->is_parked = false;
+    mw_sched_restore(m->sched, span);
+  }
 }
 
 /* It must already be out of the map by number. */
@@ -89,6 +113,7 @@ static void put_record(mw_buf *out, mw_slice record, uint32_t site) {
 static void repay(mw_master *m, const mw_loan *loan, unsigned outcome, mw_slice bytes) {
   if (outcome == MW_RETURNED || outcome == MW_REFUSED) {
     loan->call->stays |= outcome == MW_REFUSED;
+    loan->call->job.is_parked &= outcome != MW_REFUSED;
     mw_sched_restore(m->sched, loan->span);
     return;
   }
@@ -113,6 +138,7 @@ void mw_household_take_outcome(mw_agent *a, mw_reader *in) {
   mw_master *m = master_of(loan);
   mw_duty_lock(&m->duty);
   if (loan->call->job.open > 0) repay(m, loan, outcome, mw_get_rest(in));
+  mw_loans_send_foreign(a, m);
   if (mw_sched_counts(m->sched)->queued > 0) atomic_store(&a->household.is_watched, true);
   mw_map_remove(&a->household.loans, number);
   end_loan(a, loan, loan->role == MW_METHOD);

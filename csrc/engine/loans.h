@@ -16,6 +16,12 @@ typedef struct {
  * with nothing done, when memory runs out. */
 bool mw_loan_begin(mw_agent *a, mw_span *span, mw_role role, uint64_t subject, uint32_t context,
                    size_t *mark);
+/* Whether another process can run it. */
+bool mw_can_leave(const mw_call *call);
+/* Lends the span's first task as a child, with its whole MW_SUBMIT. */
+bool mw_loan_child(mw_agent *a, const mw_master *m, mw_span *span);
+/* Lends the brood's ready tasks for groups that this worker is not in. */
+void mw_loans_send_foreign(mw_agent *a, mw_master *m);
 /* Ends the master's loans that are no longer open. */
 void mw_loans_withdraw(mw_agent *a, const mw_master *m);
 

@@ -40,6 +40,7 @@ static void tidy(mw_master *m) {
     m->unused_options = options->next_unused;
     mw_sched_release_queue(m->sched, options->rules.queue);
     mw_blob_release(options->permit);
+    mw_blob_release(options->wanted);
     free(options);
   }
 }

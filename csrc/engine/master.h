@@ -128,7 +128,7 @@ typedef struct {
 
 typedef struct {
   bool met, news;
-  bool has_work; /* tasks are queued or on its workers */
+  bool has_work; /* tasks are ready or on its workers */
 } mw_wake;
 
 /* Returns when the goal is met, there is news, a signal comes, or the clock reaches `until`.

@@ -13,6 +13,8 @@ static const double LAPSE_AFTER = 0.02;
 /* No frame has this name, so the next state is told whatever it is. */
 enum { UNTOLD = 2 };
 
+static bool is_method(const mw_visit *visit) { return visit->actor % 2 == 1; }
+
 static void free_visit(mw_visit *visit) {
   mw_list_remove(&visit->link);
   mw_blob_release(visit->callee);
@@ -67,7 +69,7 @@ void mw_parlour_take_visit(mw_agent *a, mw_reader *in) {
   a->link.in.failed |= !visit;
   if (!visit) return;
   mw_list_add(&a->parlour.arrived, &visit->link);
-  if (visit->frame) a->parlour.told = UNTOLD;
+  if (!is_method(visit)) a->parlour.told = UNTOLD;
 }
 
 void mw_parlour_take_withdrawal(mw_agent *a, mw_reader *in) {
@@ -76,7 +78,7 @@ void mw_parlour_take_withdrawal(mw_agent *a, mw_reader *in) {
     if (visit->number == number) decline(a, visit);
   }
   MW_EACH(visit, &a->parlour.taken, mw_visit, link) {
-    if (visit->number == number && visit->actor % 2 == 0) visit->is_withdrawn = true;
+    if (visit->number == number && !is_method(visit)) visit->is_withdrawn = true;
   }
   a->parlour.has_news = true;
 }
@@ -132,7 +134,7 @@ static mw_visit *take(mw_agent *a) {
   mw_list_remove(&visit->link);
   mw_list_add(&p->taken, &visit->link);
   if (visit->timeout > 0) visit->deadline = mw_clock() + visit->timeout;
-  if (visit->frame) p->frame = 0;
+  if (!is_method(visit)) p->frame = 0;
   if ((int32_t)(visit->number - p->highest_taken) > 0) p->highest_taken = visit->number;
   mw_agent_write_page(a);
   return visit;

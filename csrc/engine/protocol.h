@@ -64,7 +64,8 @@ typedef enum {
   MW_RESTART, /* it has a task that only killing will end: its page's word */
   MW_SPARE,   /* its era, how many tasks it could give away, whether this ends an answer:u8 */
   /* number, mw_role:u8, frame or actor:u64, ticket, context, retries, max_crashes, name:slice,
-   * permit:slice, a task. Its blobs have come by MW_BLOB or MW_ALIAS, and go by MW_DROP. */
+   * groups:slice, is_foreign:u8, permit:slice, a task. Its blobs have come by MW_BLOB or MW_ALIAS,
+   * and go by MW_DROP. */
   MW_SUBMIT,
   MW_ALIAS,   /* an id of its own, and the master's for an equal blob */
   MW_FORGET,  /* nothing: an era ends, and with it its offer and its blobs */

@@ -29,7 +29,9 @@ static void return_children(mw_master *m) {
   MW_EACH(docket, &m->dockets.children, mw_docket, link) {
     if (!docket->owner || docket->owner->dealings.waiting != docket->lineage[0]) continue;
     const mw_span *span = mw_sched_waiting(&docket->call->job);
-    if (span && (span->crashes == 0 || !has_other_taker(m, docket)))
+    if (span && docket->is_foreign && !mw_has_worker_for(m, span->job->rules->queue))
+      mw_docket_send_home(m, docket, MW_REFUSED);
+    else if (span && !docket->is_foreign && (span->crashes == 0 || !has_other_taker(m, docket)))
       mw_docket_send_home(m, docket, MW_RETURNED);
   }
 }
@@ -50,6 +52,24 @@ static bool lend_descendant(mw_master *m, mw_peer *p) {
       return mw_visit_send(m, p, docket, frame);
   }
   return false;
+}
+
+/* A child for a group may find all its members waiting. The newest is the deepest, and so the least
+ * likely to have another put on top of it. */
+static void break_standstill(mw_master *m) {
+  const mw_list *children = &m->dockets.children;
+  for (mw_list *at = children->prev; at != children; at = at->prev) {
+    mw_docket *docket = MW_OWNER(at, mw_docket, link);
+    const mw_options *options = options_of(docket->call);
+    bool is_ready = docket->is_foreign && mw_sched_waiting(&docket->call->job);
+    mw_peer *p = is_ready ? mw_last_resort(m, options->rules.queue) : NULL;
+    if (!p) continue;
+    if (options->timeout > 0 || options->permit)
+      mw_docket_send_home(m, docket, MW_REFUSED);
+    else
+      mw_visit_send(m, p, docket, 0);
+    return;
+  }
 }
 
 /* The kept blobs cannot be dropped while the worker may still refer to them. */
@@ -142,7 +162,8 @@ static void release_hoard(mw_master *m, const mw_peer *thief) {
   MW_EACH(docket, &m->dockets.children, mw_docket, link) {
     const mw_queue *queue = docket->call->job.rules->queue;
     const mw_span *span = mw_sched_waiting(&docket->call->job);
-    if (span && span->crashes == 0 && mw_queue_siting(queue).site != site_of(thief) &&
+    if (span && span->crashes == 0 && !docket->is_foreign &&
+        mw_queue_siting(queue).site != site_of(thief) &&
         mw_sched_is_member(m->sched, thief->id, queue))
       mw_docket_send_home(m, docket, MW_RETURNED);
   }
@@ -197,6 +218,7 @@ void mw_stealing_plan(mw_master *m) {
     MW_EACH(p, &m->dockets.dealers, mw_peer, dealings.link) {
       if (p->dealings.waiting > MW_NO_FRAME && is_thief(m, p)) lend_descendant(m, p);
     }
+    if (mw_list_empty(&m->dockets.settled) && mw_all_wait(m)) break_standstill(m);
   }
   if (has_waiter || mw_sched_has_idle(m->sched)) steal(m);
   if (mw_sched_has_idle(m->sched) && !mw_list_empty(&m->dockets.children)) share_hoards(m);

@@ -11,7 +11,8 @@ typedef struct {
   uint64_t number, subject;
   mw_role role;
   const mw_call *parent; /* NULL if it is no longer wanted */
-  mw_slice permit;
+  mw_slice wanted, permit;
+  bool is_foreign, is_homeless;
   unsigned attempt;
   mw_terms terms;
   mw_plan plan;
@@ -61,6 +62,8 @@ static bool read_head(const mw_master *m, const mw_peer *p, mw_reader *in, submi
   mw_put(&s->name, name.data, name.size);
   mw_put_byte(&s->name, 0);
   s->terms.name = (const char *)s->name.data;
+  s->wanted = mw_get_slice(in);
+  s->is_foreign = mw_get_byte(in);
   s->permit = mw_get_slice(in);
   s->terms.timeout = mw_get_double(in);
   s->attempt = (unsigned)mw_get_varint(in);
@@ -72,19 +75,33 @@ static bool read_head(const mw_master *m, const mw_peer *p, mw_reader *in, submi
          !mw_map_find(&p->dealings.submissions, s->number) && !(s->permit.size > 0 && is_remote(p));
 }
 
-/* It runs where its parent could, and just before its parent's like, so that trees are finished
- * before more are begun. A child is for the site that asked. */
+static bool is_among(mw_slice wanted, mw_slice name) {
+  for (mw_reader in = mw_read(wanted); mw_left(&in) > 0 && !in.failed;)
+    if (mw_slice_equals(mw_get(&in, mw_get_fixed(&in, 4)), name)) return true;
+  return false;
+}
+
+/* Those that it asks for, if the pool has any of them. Otherwise it runs where its parent could. */
+static void choose_groups(const mw_master *m, submission *s) {
+  const mw_group_name *names = (const mw_group_name *)(void *)m->group_names.data;
+  for (mw_group_id id = 1; s->wanted.size > 0 && id <= m->group_names.size / sizeof *names; id++)
+    if (is_among(s->wanted, mw_blob_bytes(names[id - 1].name))) mw_put(&s->groups, &id, sizeof id);
+  s->is_homeless = s->is_foreign && s->groups.size == 0;
+  const mw_queue *queue = s->parent && s->groups.size == 0 ? mw_heritage(m, s->parent) : NULL;
+  mw_group_id id;
+  for (size_t i = 0; queue && (id = mw_queue_group(queue, i)); i++)
+    mw_put(&s->groups, &id, sizeof id);
+  s->terms.groups = (const mw_group_id *)(void *)s->groups.data;
+  s->terms.group_count = s->groups.size / sizeof id;
+}
+
+/* It runs just before its parent's like, so that trees are finished before more are begun. A child
+ * that was asked for is for the site that asked. */
 static bool make_options(mw_master *m, const mw_peer *p, submission *s) {
-  if (s->role == MW_METHOD) {
-    s->terms.siting.site = MW_NOWHERE;
-  } else if (s->parent) {
-    const mw_queue *queue = mw_heritage(m, s->parent);
-    for (mw_group_id id; (id = mw_queue_group(queue, s->terms.group_count)); s->terms.group_count++)
-      mw_put(&s->groups, &id, sizeof id);
-    s->terms.groups = (const mw_group_id *)(void *)s->groups.data;
-    s->terms.priority = nextafter(s->parent->job.rules->priority, INFINITY);
-    s->terms.siting.site = s->role == MW_CHILD ? p->dealings.asked_for : 0;
-  }
+  if (s->role != MW_METHOD) choose_groups(m, s);
+  if (s->role == MW_METHOD) s->terms.siting.site = MW_NOWHERE;
+  if (s->role == MW_CHILD && !s->is_foreign) s->terms.siting.site = p->dealings.asked_for;
+  if (s->parent) s->terms.priority = nextafter(s->parent->job.rules->priority, INFINITY);
   mw_options *options = s->plan.options = s->groups.failed ? NULL : mw_options_make(m, &s->terms);
   if (!options) return false;
   options->rules.is_undealt = true;
@@ -129,6 +146,7 @@ static mw_docket *enter_child(mw_master *m, const submission *s) {
     mw_call_drop(call);
     return NULL;
   }
+  docket->is_foreign = s->is_foreign;
   docket->lineage[0] = s->subject;
   for (size_t i = 0; i < inherited; i++) docket->lineage[i + 1] = parent->lineage[i];
   mw_list_add(&m->dockets.children, &docket->link);
@@ -136,7 +154,9 @@ static mw_docket *enter_child(mw_master *m, const submission *s) {
 }
 
 static bool enter(mw_master *m, mw_peer *p, const submission *s) {
-  if (s->role == MW_CHILD && !s->parent) {
+  const mw_queue *queue = s->plan.options->rules.queue;
+  bool is_hopeless = s->is_homeless || (s->is_foreign && !mw_has_worker_for(m, queue));
+  if (s->role == MW_CHILD && (!s->parent || is_hopeless)) {
     mw_send_outcome(p, s->number, MW_REFUSED, mw_text(""));
     return true;
   }

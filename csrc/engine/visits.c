@@ -11,7 +11,7 @@ bool mw_visit_send(mw_master *m, mw_peer *p, mw_docket *docket, uint64_t frame) 
   docket->visit = d->last_visit;
   mw_list_add(&d->visits, &docket->in_host);
   d->visit_count++;
-  if (frame) d->waiting = 0;
+  if (docket->role != MW_METHOD) d->waiting = 0;
   mw_buf *out = &p->wire.out;
   mw_supply_call(&p->stock, out, docket->call);
   size_t mark = mw_message_begin(out, MW_VISIT);
@@ -90,4 +90,22 @@ void mw_visits_end(mw_master *m, mw_peer *p, const char *reason) {
       mw_sched_restore(m->sched, docket->span);
   }
   m->reason = outer;
+}
+
+bool mw_has_worker_for(const mw_master *m, const mw_queue *queue) {
+  MW_EACH(p, &m->peers, mw_peer, link) {
+    if (p->fate != RETIRE && mw_sched_admits(m->sched, p->id, queue)) return true;
+  }
+  return false;
+}
+
+mw_peer *mw_last_resort(const mw_master *m, const mw_queue *queue) {
+  mw_peer *found = NULL;
+  MW_EACH(p, &m->peers, mw_peer, link) {
+    mw_worker_state state = mw_sched_worker_state(m->sched, p->id);
+    if (state > MW_SET_ASIDE || !mw_sched_admits(m->sched, p->id, queue)) continue;
+    if (!p->dealings.waiting && state != MW_IDLE) return NULL;
+    if (p->dealings.waiting) found = p;
+  }
+  return found;
 }

@@ -145,7 +145,8 @@ mw_wake mw_master_wait(mw_master *m, const mw_goal *goal, double until) {
   bool turns = !(goal->call || goal->stream) || !is_over(m, goal);
   if (turns) turn_until_met(m, goal, until);
   const mw_counts *counts = mw_sched_counts(m->sched);
-  mw_wake wake = {is_over(m, goal), has_news(m), counts->queued + counts->held > 0};
+  mw_wake wake = {is_over(m, goal), has_news(m),
+                  counts->queued + counts->held + counts->parked > 0};
   (turns ? mw_duty_hand_over : mw_duty_unlock)(&m->duty);
   return wake;
 }

@@ -138,15 +138,15 @@ static const char *check_worker(const mw_sched *s, const mw_worker *w, totals *s
 }
 
 static const char *check_aside(const mw_sched *s, totals *sum) {
-  uint64_t lent = 0;
+  uint64_t lent = 0, parked = 0;
   MW_EACH(span, &s->aside, mw_span, link) {
-    bool is_parked =
-        span->place == SPAN_PARKED && span->job->rules->queue->siting.site == MW_NOWHERE;
+    bool is_parked = span->place == SPAN_PARKED;
     REQUIRE(is_parked || (span->place == SPAN_LENT && span->count == 1), "a loan is of one task");
     PASS(check_span(span, sum));
     lent += !is_parked;
+    parked += is_parked;
   }
-  REQUIRE(lent == s->counts.lent, "the loans are counted");
+  REQUIRE(lent == s->counts.lent && parked == s->counts.parked, "the loans are counted");
   return NULL;
 }
 

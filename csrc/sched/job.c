@@ -150,7 +150,7 @@ static void settle_known(mw_sched *s, mw_job *job, mw_known *known) {
 /* Queues the whole of a job that waits for no other, apart from tasks whose results are known. */
 static void admit(mw_sched *s, mw_span *span) {
   if (s->actions->known) settle_known(s, span->job, s->actions->known);
-  if (s->measures && span->job->open > 0 && span->job->rules->queue->siting.site != MW_NOWHERE) {
+  if (s->measures && span->job->open > 0 && !is_for_lending(span->job)) {
     mw_pattern_weigh(s, span->job);
     mw_census_note_job(s, span->job);
   }

@@ -11,6 +11,11 @@ mw_span *mw_sched_waiting(const mw_job *job) {
   return NULL;
 }
 
+mw_span *mw_sched_parked(const mw_sched *s) {
+  mw_span *span = MW_FIRST(&s->aside, mw_span, link);
+  return span && span->place == SPAN_PARKED ? span : NULL;
+}
+
 mw_span *mw_sched_next(mw_sched *s, mw_worker_id id) {
   return mw_queue_best(s, find_worker(s, id));
 }

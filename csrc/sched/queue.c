@@ -58,9 +58,10 @@ void mw_seat_offer(mw_seat *seat) {
 
 void mw_queue_push(mw_sched *s, mw_span *span) {
   mw_queue *queue = span->job->rules->queue;
-  if (queue->siting.site == MW_NOWHERE) {
+  if (is_for_lending(span->job)) {
     span->place = SPAN_PARKED;
-    mw_list_add(&s->aside, &span->link);
+    s->counts.parked++;
+    mw_list_add(s->aside.next, &span->link);
     return;
   }
   span->place = SPAN_QUEUED;
@@ -103,6 +104,7 @@ void mw_queue_deal(mw_sched *s, mw_worker *w, mw_span *span) {
 void mw_queue_remove(mw_sched *s, mw_span *span) {
   mw_queue *queue = span->job->rules->queue;
   if (span->place == SPAN_BLOCKED || span->place == SPAN_PARKED || span->place == SPAN_LENT) {
+    s->counts.parked -= span->place == SPAN_PARKED;
     s->counts.lent -= span->place == SPAN_LENT;
     mw_list_remove(&span->link);
   } else if (span->place == SPAN_DEALT) {

@@ -111,7 +111,8 @@ struct mw_job {
   uint32_t edge_count;
   uint32_t bytes; /* to send one task */
   uint16_t count;
-  uint8_t kind; /* jobs of a kind are expected to take alike */
+  uint8_t kind;   /* jobs of a kind are expected to take alike */
+  bool is_parked; /* its tasks wait to be lent, as if their site were MW_NOWHERE */
 
   uint8_t outcome; /* of the task that settled last */
   uint16_t open;   /* tasks not yet settled */
@@ -189,11 +190,11 @@ typedef struct {
 
 typedef struct {
   uint64_t submitted, done, failed, cancelled, requeued, retried, recalled, workers_lost;
-  uint64_t reused; /* among the done */
-  uint64_t open;   /* tasks not yet settled */
-  uint64_t queued; /* tasks that wait for nothing but a worker */
-  uint64_t held;   /* tasks on workers, with those whose results are no longer wanted */
-  uint64_t lent;
+  uint64_t reused;       /* among the done */
+  uint64_t open;         /* tasks not yet settled */
+  uint64_t queued;       /* tasks that wait for nothing but a worker */
+  uint64_t held;         /* tasks on workers, with those whose results are no longer wanted */
+  uint64_t lent, parked; /* tasks; spans */
 } mw_counts;
 
 typedef enum { MW_STARTING, MW_IDLE, MW_BUSY, MW_SET_ASIDE, MW_SUSPENDED, MW_LOST } mw_worker_state;
@@ -278,11 +279,13 @@ size_t mw_sched_worker_holds(const mw_sched *s, mw_worker_id id);
  * span of a loan lasts until that, or until its job has no open task. */
 /* A span of the job that waits for nothing but a worker, or NULL. */
 mw_span *mw_sched_waiting(const mw_job *job);
+/* A span that waits only to be lent, or NULL. */
+mw_span *mw_sched_parked(const mw_sched *s);
 /* The span that the worker would be sent next, or NULL. */
 mw_span *mw_sched_next(mw_sched *s, mw_worker_id id);
 /* Lends the first task of a waiting span, which must be open. NULL when memory runs out. */
 mw_span *mw_sched_lend(mw_sched *s, mw_span *span);
-/* It has not run, and waits again. */
+/* A loan that has not run waits again. So does a parked span, by what its job says now. */
 void mw_sched_restore(mw_sched *s, mw_span *span);
 /* A failure that is not `final` is retried as the rules allow. */
 void mw_sched_repay(mw_sched *s, mw_span *span, mw_verdict verdict, bool final);

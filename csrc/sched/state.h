@@ -13,7 +13,7 @@ typedef enum {
   SPAN_QUEUED,   /* in its job's queue */
   SPAN_DEALT,    /* in the lane of the worker that is to run it */
   SPAN_AVOIDING, /* in the retries of its seat on the worker where it failed */
-  SPAN_PARKED,   /* its site is MW_NOWHERE */
+  SPAN_PARKED,   /* it waits to be lent */
   SPAN_LENT,     /* to the owner */
   SPAN_HELD,     /* on a worker */
   SPAN_ESCORT,   /* on a team's member other than the first; only a failure counts */
@@ -205,7 +205,7 @@ struct mw_sched {
   bool lack_reported;     /* of a host that is large enough */
   mw_map queue_by_hash, groups;
   mw_list blocked; /* spans of jobs that wait for others */
-  mw_list aside;   /* spans that are parked or lent */
+  mw_list aside;   /* the parked spans, the newest first, and then the lent ones */
   mw_edge *woken;  /* edges whose source has settled, still to be followed */
 
   /* An upset is a new job that ranks above the one last sent, at the same priority. The first job
@@ -278,6 +278,9 @@ static inline bool is_home_of(const mw_worker *w, const mw_queue *queue) {
   return queue->siting.home && w->host && w->host->id == queue->siting.home;
 }
 
+static inline bool is_for_lending(const mw_job *job) {
+  return job->is_parked || job->rules->queue->siting.site == MW_NOWHERE;
+}
 static inline bool is_on_worker(const mw_span *span) { return span->place >= SPAN_HELD; }
 static inline bool is_superseded(const mw_span *span) { return span->place >= SPAN_VOID; }
 static inline bool is_of_team(const mw_span *span) {

@@ -5,6 +5,7 @@ local core = require "mw.core"
 local groups = require "mw.groups"
 local lazy = require "mw.lazy"
 local options = require "mw.options"
+local worker = require "mw.worker"
 
 local view = {}
 
@@ -29,13 +30,27 @@ function view.check(self, verb)
   if self._pool._engine:is_closed() then core.blame("the pool is closed") end
 end
 
+---In a task, groups are those of the worker's own pool, whose master knows them by their names.
+---@param task_options table
+---@param wanted mw.Group[]
+local function name_groups(task_options, wanted)
+  local servant, names, is_member = worker.innermost(), {}, false
+  for i, group in ipairs(wanted) do
+    group = check.whole(group, math.mininteger) or group
+    names[i] = string.pack("<s4", core.pack("a group", math.maxinteger, group))
+    is_member = is_member or not servant or rawget(servant.groups, group) ~= nil
+  end
+  task_options._wanted, task_options._is_foreign = table.concat(names), not is_member
+end
+
 ---Makes `self` a view of the pool.
 ---@param self table
 ---@param pool mw.Pool
 ---@param task_options mw.TaskOptions
 function view.attach(self, pool, task_options)
-  -- A nested task runs where its parent could, whatever its groups.
-  local ids = groups.pack(pool, pool._nested and {} or task_options.groups --[[@as mw.Group[] ]])
+  local wanted = task_options.groups --[[@as mw.Group[] ]]
+  if pool._nested and wanted[1] ~= nil then name_groups(task_options, wanted) end
+  local ids = groups.pack(pool, pool._nested and {} or wanted)
   self._pool, self._options = pool, task_options
   local digest = pool._stored and lazy.require("mw.checkpoint.keys").of_terms(pool, task_options)
   self._terms = core.terms(pool._engine, task_options, ids, task_options.after, digest)

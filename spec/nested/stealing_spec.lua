@@ -108,6 +108,33 @@ describe("a task's own tasks", function()
     end)
   end)
 
+  it("go to the groups that they ask for, even if all of their members wait", function()
+    scenario.run(function()
+      local pool <close> = kit.pool { workers = 3 }
+      for i, worker in ipairs(pool:workers()) do worker:join(i) end
+      local function visit(route)
+        local rest = { table.unpack(route, 2) }
+        local here = mw.current().worker
+        return rest[1] and here .. mw.with { groups = rest[1] }:map(visit, { rest })[1] or here .. ""
+      end
+      local futures = {}
+      for i, route in ipairs { { 1, 2, 3, 1 }, { 2, 1, 1, 3 }, { 3, 2, "none", 1 } } do
+        futures[i] = pool:with { groups = i }:submit(function()
+          probe.mark("begun")
+          probe.await_mark("begun", 3)
+          return visit(route)
+        end)
+      end
+      assert.same({ "1231", "2113" }, { futures[1]:get(), futures[2]:get() })
+      assert.equal("3221", futures[3]:get())
+      assert.same({ 3, 2 }, { pool:with { groups = 1 }:submit(function()
+        local function worker() return mw.current().worker end
+        local actor <close> = mw.with { groups = 2 }:actor(function() return { id = worker } end)
+        return mw.with { groups = 3 }:submit(worker, mw.submit(worker)):get(), actor:id():get()
+      end):get() })
+    end)
+  end)
+
   it("do not send the master a shared value that it has", function()
     scenario.run(function()
       local pool <close> = kit.pool { workers = 2 }
