@@ -17,6 +17,7 @@ end
 describe("the scheduler", function()
   it("settles each task once, in thousands of random histories", passes "histories")
   it("orders, batches, recalls and blames as designed", passes "scheduler")
+  it("starts teams whole, keeps tasks to their sites and lends others", passes "teams")
 end)
 
 describe("a link", function()

@@ -202,12 +202,25 @@ static int post(lua_State *L) {
   return 0;
 }
 
+/* Another member of the team may be waiting for one of this worker's. */
+static void serve_actors(lua_State *L) {
+  mw_push_hook(L, &mw_state_of(L)->codec, "idle");
+  lua_pushinteger(L, 0);
+  lua_pushnumber(L, 0);
+  lua_call(L, 2, 0);
+}
+
 /* (runner, timeout): a letter, or nothing. */
 static int collect(lua_State *L) {
   mw_agent *agent = check_process(L);
   double until = mw_clock() + mw_check_timeout(L, 2, 1, "collect");
   mw_parcel *letter = mw_parcel_take(L, &mw_state_of(L)->codec);
-  bool has_come = mw_agent_collect(agent, until, &letter->bytes);
+  bool has_come, needs_attention;
+  do {
+    needs_attention = false;
+    has_come = mw_agent_collect(agent, until, &letter->bytes, &needs_attention);
+    if (needs_attention) serve_actors(L);
+  } while (needs_attention && mw_clock() < until);
   if (letter->bytes.failed) mw_out_of_memory(L);
   if (has_come)
     mw_push_slice(L, mw_buf_slice(&letter->bytes));

@@ -459,12 +459,13 @@ void mw_agent_post(mw_agent *a, mw_slice address, mw_slice head, mw_slice rest) 
   mw_duty_hand_over(&a->duty);
 }
 
-bool mw_agent_collect(mw_agent *a, double until, mw_buf *bytes) {
+bool mw_agent_collect(mw_agent *a, double until, mw_buf *bytes, bool *needs_attention) {
   mw_duty_lock(&a->duty);
   if (mw_list_empty(&a->letters)) mw_agent_receive(a);
   while (mw_list_empty(&a->letters) && !a->dismissed) {
     double due = mw_agent_send(a);
-    if (mw_clock() >= until) break;
+    *needs_attention = mw_parlour_needs_attention(a);
+    if (*needs_attention || mw_clock() >= until) break;
     mw_duty_sleep(&a->duty, fmin(due, until));
     mw_agent_receive(a);
     if (mw_list_empty(&a->letters)) mw_agent_heed_lifeline(a);

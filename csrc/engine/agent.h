@@ -38,8 +38,9 @@ void mw_agent_reply(mw_agent *agent, bool succeeded, mw_slice detail);
 void mw_agent_ask(mw_agent *agent, mw_slice request, mw_slice bytes, mw_buf *answer);
 /* Sends a letter, in two parts, to the worker at an address from a roster. */
 void mw_agent_post(mw_agent *agent, mw_slice address, mw_slice head, mw_slice rest);
-/* Appends the oldest letter that has come. False if there is none by `until`. */
-bool mw_agent_collect(mw_agent *agent, double until, mw_buf *bytes);
+/* Appends the oldest letter that has come. False if there is none by `until`, or
+ * sooner if a visit `needs_attention`. */
+bool mw_agent_collect(mw_agent *agent, double until, mw_buf *bytes, bool *needs_attention);
 /* Where the workers of its host may keep files. */
 const char *mw_agent_folder(const mw_agent *agent);
 /* NULL if its master has no such bound. */

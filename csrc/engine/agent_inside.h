@@ -89,6 +89,8 @@ void mw_parlour_take_visit(mw_agent *a, mw_reader *in);
 void mw_parlour_take_withdrawal(mw_agent *a, mw_reader *in);
 /* The visit that could begin now, or NULL. */
 mw_visit *mw_parlour_next(const mw_agent *a);
+/* Whether a visit could begin, or one that is suspended may have news since this was last asked. */
+bool mw_parlour_needs_attention(mw_agent *a);
 /* Tells of waits, and enforces timeouts. Returns when to be called again. */
 double mw_parlour_tend(mw_agent *a, double now);
 void mw_parlour_free(mw_agent *a);

@@ -99,6 +99,12 @@ mw_visit *mw_parlour_next(const mw_agent *a) {
   return NULL;
 }
 
+bool mw_parlour_needs_attention(mw_agent *a) {
+  bool has_news = a->parlour.has_news && !mw_list_empty(&a->parlour.taken);
+  a->parlour.has_news = false;
+  return has_news || (!a->halted && mw_parlour_next(a));
+}
+
 static double tell_of_wait(mw_agent *a, double now) {
   mw_parlour *p = &a->parlour;
   uint64_t waiting = now < p->lapses_at ? p->frame : 0, frame = now >= p->tell_at ? waiting : 0;

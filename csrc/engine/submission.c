@@ -155,7 +155,10 @@ static mw_docket *enter_child(mw_master *m, const submission *s) {
 
 static bool enter(mw_master *m, mw_peer *p, const submission *s) {
   const mw_queue *queue = s->plan.options->rules.queue;
-  bool is_hopeless = s->is_homeless || (s->is_foreign && !mw_has_worker_for(m, queue));
+  /* The group's workers may be members of its parent's team, and be waiting for that parent. */
+  bool is_of_team = s->parent && mw_queue_siting(s->parent->job.rules->queue).width > 0;
+  bool is_hopeless =
+      s->is_homeless || (s->is_foreign && (is_of_team || !mw_has_worker_for(m, queue)));
   if (s->role == MW_CHILD && (!s->parent || is_hopeless)) {
     mw_send_outcome(p, s->number, MW_REFUSED, mw_text(""));
     return true;

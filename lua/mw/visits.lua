@@ -166,12 +166,13 @@ end
 
 ---For a task that can only wait.
 ---@param stand_in mw.Servant
----@param frame integer
+---@param frame integer 0 to do only what can be done at once
 ---@param deadline number
 function visits.idle(stand_in, frame, deadline)
   local servant = stand_in.itself
   if servant.engine then return idle_inline(servant, frame, deadline) end
-  step(servant, frame, deadline)
+  if frame ~= 0 then return step(servant, frame, deadline) end
+  for _ = 0, #servant.suspended do step(servant, 0, 0) end
 end
 
 return visits

@@ -138,6 +138,23 @@ describe("an actor", function()
     end)
   end)
 
+  it("answers while its worker is a member of a team, which may have tasks of its own", function()
+    scenario.run(function()
+      local options, view = require "mw.options", require "mw.view"
+      local pool <close> = mw.pool { workers = 2 }
+      local a = pool:actor(kit.counter)
+      local host, gang = a:pid():get(), options.for_task {}
+      gang._width = 2
+      view.new(pool, gang):submit(function()
+        local me = require("mw.worker").member()
+        if mw.current().pid == host then return probe.mark("sum", me.runner:collect() + 0) end
+        local sum = a:add(mw.submit(math.abs, -5)):get()
+        me.runner:post(me.addresses[3 - me.rank], tostring(sum))
+      end):get()
+      assert.equal(5, probe.await_mark("sum"))
+    end)
+  end)
+
   it("that waits in a circle is no silent wait #plain", function()
     local running <close> = scenario.start(function()
       local pool <close> = mw.pool { workers = 2 }

@@ -4,8 +4,9 @@
 NATIVE_SOURCES = $(wildcard spec/native/*.c)
 NATIVE_PROGRAMS = $(patsubst spec/native/%_test.c,$(BUILD)/native/%,$(filter %_test.c,$(NATIVE_SOURCES)))
 NATIVE_SHARED = $(BUILD)/spec/native/harness.o $(filter $(BUILD)/csrc/base/%,$(OBJECTS))
+NATIVE_SCHEDULER = $(filter $(BUILD)/csrc/sched/% $(BUILD)/csrc/plan/%,$(OBJECTS))
 NATIVE_SIMULATION = $(patsubst %.c,$(BUILD)/%.o,$(filter spec/native/sim_%,$(NATIVE_SOURCES))) \
-  $(filter $(BUILD)/csrc/sched/% $(BUILD)/csrc/plan/%,$(OBJECTS))
+  $(NATIVE_SCHEDULER)
 
 .PHONY: native
 native: $(NATIVE_PROGRAMS)
@@ -15,6 +16,7 @@ $(NATIVE_PROGRAMS): $(BUILD)/native/%: $(BUILD)/spec/native/%_test.o $(NATIVE_SH
 	$(CC) $(MW_CFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lm
 
 $(BUILD)/native/histories $(BUILD)/native/scheduler: $(NATIVE_SIMULATION)
+$(BUILD)/native/teams: $(NATIVE_SCHEDULER)
 $(BUILD)/native/link: $(BUILD)/csrc/net/link.o
 $(BUILD)/native/inbox: $(BUILD)/csrc/engine/inbox.o
 
