@@ -4,8 +4,10 @@
 
 #include "engine/inside.h"
 
+/* To one actor, ahead of its reports. */
+enum { MOST_SENT = 2048, MOST_BYTES_SENT = 16 << 20 };
 /* The page tells which visits have begun by 16 bits of their numbers. */
-enum { MOST_SENT = 256, MOST_VISITS = 1 << 14 };
+enum { MOST_VISITS = 1 << 14 };
 
 struct mw_actor {
   uint64_t id;
@@ -208,9 +210,10 @@ static void fail_calls(mw_master *m, mw_actor *actor) {
 
 /* Returns whether calls are left that no report of its worker will bring to mind. */
 static bool send_calls(mw_master *m, mw_actor *actor) {
-  unsigned sent = 0;
+  size_t sent = 0, bytes = 0;
   MW_EACH(docket, &actor->calls, mw_docket, link) {
-    if (++sent > MOST_SENT) return false;
+    if (++sent > MOST_SENT || bytes > MOST_BYTES_SENT) return false;
+    bytes += docket->call->job.bytes;
     if (docket->host) continue;
     if (actor->host->dealings.visit_count >= MOST_VISITS || !mw_sched_waiting(&docket->call->job) ||
         !mw_visit_send(m, actor->host, docket, 0))

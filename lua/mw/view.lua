@@ -82,7 +82,9 @@ function View:team(size, fn, ...) return lazy.require("mw.team").submit(self, si
 ---@param constructor fun(...: any): any
 ---@param ... any
 ---@return mw.Actor
-function View:actor(constructor, ...) return lazy.require("mw.actor").new(self, constructor, ...) end
+function View:actor(constructor, ...)
+  return lazy.require("mw.actor").new(self, constructor, ...)
+end
 
 ---Calls `fn` on each item, and returns the first results in order.
 ---The first failure is raised and cancels the rest, unless `keep_going` is set.

@@ -1,6 +1,6 @@
 -- What a worker runs outside its spans: actors' methods, the tasks that those are held up by, and
--- descendants of a waiting task. All but the last have a coroutine, which yields when it waits for a
--- call, since they may need the task that they interrupt.
+-- descendants of a waiting task. All but the last have a coroutine, which yields when it waits for
+-- a call, since they may need the task that they interrupt.
 local check = require "mw.check"
 local core = require "mw.core"
 local worker = require "mw.worker"

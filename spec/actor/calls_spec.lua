@@ -119,7 +119,8 @@ local function specs(pool)
   end)
 
   it("are finished before the actor is closed, and refused after", function()
-    local a, earlier = pool:actor(counter), nil
+    local a = pool:actor(counter)
+    local earlier
     do
       local _ <close> = a
       earlier = a:add(1)

@@ -3,6 +3,7 @@ local kit = require "spec.nested.kit"
 local mw = require "mw"
 local probe = require "spec.support.probe"
 local remote = require "spec.remote.kit"
+local tree = require "spec.sites.tree"
 
 describe("on several sites,", function()
   it("an idle worker takes children from its own site first, and then from afar", function()
@@ -35,7 +36,24 @@ describe("on several sites,", function()
     end)
   end)
 
-  it("a recursion survives the loss of a site, and actors are reached across them", function()
+  it("children and calls pass through managers, with the modules that they need", function()
+    remote.run(function()
+      local all <close> = cluster.open()
+      tree.add_manager(all, "east", { "--slots", 1 })
+      tree.add_station(all, tree.add_manager(all, "west"))
+      all:await_workers(2)
+      local tally = all.pool:actor(require("spec.actor.kit").counter)
+      local large = all.pool:share(remote.noise(1 << 16))
+      local function leaf() return tally:add(#large:get()):get(), mw.current().site end
+      local near, _, far = remote.get(all.pool:submit(function()
+        return select(2, leaf()), kit.elsewhere(nil, leaf):get()
+      end))
+      assert.not_equal(near, far)
+      assert.equal(2 << 16, remote.get(tally:add(0)))
+    end)
+  end)
+
+  it("a child survives the loss of its site, and actors are reached across them", function()
     remote.run(function()
       local sites <close> = cluster.open { workers = 1 }
       local pool = sites.pool

@@ -91,7 +91,7 @@ describe("a task's own tasks", function()
         assert(probe.await_mark("out") == 5)
         return future:get().exit_code
       end):get())
-    end, { env = { LD_PRELOAD = false } })
+    end)
   end)
 
   it("stay within their parent's groups", function()
@@ -114,8 +114,8 @@ describe("a task's own tasks", function()
       for i, worker in ipairs(pool:workers()) do worker:join(i) end
       local function visit(route)
         local rest = { table.unpack(route, 2) }
-        local here = mw.current().worker
-        return rest[1] and here .. mw.with { groups = rest[1] }:map(visit, { rest })[1] or here .. ""
+        local onward = rest[1] and mw.with { groups = rest[1] }:map(visit, { rest })[1]
+        return mw.current().worker .. (onward or "")
       end
       local futures = {}
       for i, route in ipairs { { 1, 2, 3, 1 }, { 2, 1, 1, 3 }, { 3, 2, "none", 1 } } do
