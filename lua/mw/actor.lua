@@ -53,6 +53,7 @@ local function view_for(facts)
   local pool = route(facts) or core.blame("an actor can be used only with the pool that made it")
   if pool._engine:is_closed() then core.blame("the pool is closed") end
   if facts.pool == pool and facts.view then return facts.view end
+  ---@type table
   local task_options = options.for_task { name = facts.name, timeout = facts.timeout }
   task_options._site = core.NOWHERE
   facts.pool, facts.view = pool, view.new(pool, task_options)
@@ -155,6 +156,7 @@ function actor.new(self, constructor, ...)
     local servant = worker.innermost() --[[@as mw.Servant]]
     pool, token = envoy_of(servant), servant.token --[[@as integer]]
   end
+  ---@type table
   local task_options = options.for_task({ name = given.name or "the actor's constructor" }, given)
   task_options._site = pool._nested and core.NOWHERE or nil
   core.submit_to_actor(view.new(pool, task_options), id, task_for(id, constructor), ...)

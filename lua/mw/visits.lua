@@ -62,9 +62,8 @@ local function perform(stay)
   local succeeded, note = xpcall(function() call(visit:open()) end, core.note_error)
   if succeeded then return end
   fail(stay, note, stage)
-  if stay.servant.engine and core.is_interruption(type(note) == "table" and note.value) then
-    error(note.value, 0)
-  end
+  local thrown = type(note) == "table" and note.value
+  if stay.servant.engine and core.is_interruption(thrown) then error(thrown, 0) end
 end
 
 ---Runs a method until it ends or waits.
