@@ -51,6 +51,7 @@ job.SPILLS_AT = 64 << 10
 ---@field seconds number
 ---@field cpu_seconds number
 ---@field host string
+---@field site string
 ---@field _traces? mw.Traces
 
 ---@param words string[]

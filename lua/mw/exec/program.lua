@@ -113,7 +113,7 @@ function program.run(servant, order, words, streams)
   ---@cast running mw.Running
   ---@cast result mw.CommandResult
   if ending == "interrupt" then error("interrupted!", 0) end
-  result.host = core.identity()
+  result.host, result.site = core.identity(), servant.site
   return running, result, ending --[[@as "alone"]]
 end
 

@@ -50,8 +50,9 @@ end
 ---@param node mw.FlowNode
 ---@param job mw.Job
 ---@param how mw.AssignOptions|{ on_master: boolean?, home: integer? }
+---@param ticket? mw.LiveTicket if it may be bound to a site
 ---@return mw.Future
-local function submit(run, node, job, how)
+local function submit(run, node, job, how, ticket)
   local session, step = run.session, node.step
   local merged = options.for_task(job.options, session.task_options) --[[@as table]]
   if how.on_master then merged.groups, merged.cores, merged.memory = {}, nil, nil end
@@ -66,6 +67,7 @@ local function submit(run, node, job, how)
   how.rank, how.marker, how.logs = step.remaining, session.marker, node.logs
   local pool = session.executor:pool_for(how.on_master)
   how.identity = pool._history and lazy.require("mw.workflow.times").identify(run.graph, step, job)
+  if ticket then return ticket.placement:submit(ticket, merged, job, how) end
   return assign.to(view.new(pool, merged), job, how)
 end
 
@@ -89,15 +91,36 @@ local function outcome_of(node, future)
   return { failure = thrown, result = not thrown and future:get() or nil }
 end
 
+---Submits the job and waits for it. A task that is bound to a site has no retries in the pool,
+---which would all be at that site, so they are made here.
+---@param run mw.GraphRun
+---@param node mw.FlowNode
+---@param job mw.Job
+---@param how mw.AssignOptions|{ home: integer? }
+---@return mw.JobOutcome
+local function run_on_worker(run, node, job, how)
+  local placement = run.session.placement
+  local step = node.revival and node.revival.reader or node.step
+  local ticket = placement and placement:ticket_for(run, step, job)
+  while true do
+    local future = submit(run, node, job, how, ticket)
+    run.session.executor:await({ future }, false, how.pauses)
+    local outcome = outcome_of(node, future)
+    if not (ticket and ticket.placement:goes_again(ticket, outcome)) then return outcome end
+  end
+end
+
 local run_job
 
 ---Runs a step that is done once more, for its transient outputs. Its readers share one such run.
 ---@param run mw.GraphRun
 ---@param node mw.FlowNode
+---@param reader mw.FlowNode
 ---@return mw.Revival
-local function revive(run, node)
+local function revive(run, node, reader)
   if node.revival then return node.revival end
-  local executor, revival = run.session.executor, { waiters = {} }
+  local executor = run.session.executor
+  local revival = { waiters = {}, reader = reader.revival and reader.revival.reader or reader.step }
   node.revival, node.logs = revival, logs.of(run.session.folder, run.scope .. node.step.name)
   run.transients:count_reader(node, 1)
   revival.activity = executor:spawn(function()
@@ -125,7 +148,7 @@ local function gather_transients(run, node)
       local message = ("its input '%s' keeps vanishing"):format(run.graph:show(absent[1].path))
       return nil, failure.new { kind = "error", name = node.step.name, message = message }
     end
-    for _, transient in ipairs(absent) do revive(run, transient.writer) end
+    for _, transient in ipairs(absent) do revive(run, transient.writer, node) end
     local revival = absent[1].writer.revival --[[@as mw.Revival]]
     table.insert(revival.waiters, executor.current)
     executor:sleep()
@@ -152,13 +175,11 @@ function run_job(run, node, is_revival)
     local kept, thrown = gather_transients(run, node)
     if not kept then return { failure = thrown } end
     logs.clear(node.logs)
-    local future = submit(run, node, node.step.job --[[@as mw.Job]], {
+    outcome = run_on_worker(run, node, node.step.job --[[@as mw.Job]], {
       traces = true, kept = kept, stays = run.transients:staying(node),
       only = is_revival and run.graph.transients or nil,
       pauses = pauses, home = home_of(run, node.step), omitted = run.transients.in_folder,
     })
-    run.session.executor:await({ future }, false, pauses)
-    outcome = outcome_of(node, future)
     local value = outcome.failure and outcome.failure.value
     local lost = type(value) == "table" and kept[value.lost]
     if not lost then break end
@@ -181,26 +202,41 @@ end
 ---@field reads table<string, mw.Mark|false> as they were when they were last wanted
 ---@field writes table<string, true>
 ---@field last? mw.JobOutcome
+---@field has_run? boolean a job on the workers
 local Context = {}
 Context.__index = Context
 
 function Context:depend_on(file) self.reads[file] = manifest.mark_of(file) end
 
-function Context:run(jobs, on_master)
+---Only a step's first job has a site, and only if it is alone: many may need more than one site,
+---and a second attempt is better made anywhere.
+---@param jobs mw.Job[]
+---@param on_master? boolean
+---@return mw.JobOutcome[]
+function Context:await_all(jobs, on_master)
   local run, node, futures, outcomes = self.graph_run, self.node, {}, {}
+  local has_site = #jobs == 1 and not (on_master or self.has_run)
+  self.has_run = self.has_run or not on_master
+  if has_site then return { run_on_worker(run, node, jobs[1], {}) } end
+  for i, job in ipairs(jobs) do futures[i] = submit(run, node, job, { on_master = on_master }) end
+  if #futures > 0 then run.session.executor:await(futures, on_master) end
+  for i, future in ipairs(futures) do outcomes[i] = outcome_of(node, future) end
+  return outcomes
+end
+
+function Context:run(jobs, on_master)
+  local run, node = self.graph_run, self.node
   run.session:warn(run.graph)
-  for i, job in ipairs(jobs) do
+  for _, job in ipairs(jobs) do
     for _, file in ipairs(graph.reads { job = job }) do self:depend_on(file) end
     for _, file in ipairs(graph.writes { job = job }) do self.writes[file] = true end
     if job.words[1]:find("^/") then self:depend_on(job.words[1]) end
-    futures[i] = submit(run, node, job, { on_master = on_master })
   end
-  if #futures > 0 then run.session.executor:await(futures, on_master) end
-  for i, future in ipairs(futures) do
-    outcomes[i] = outcome_of(node, future)
-    logs.add(node.logs, outcomes[i])
-    if not on_master then note_files(run, node, jobs[i], outcomes[i]) end
-    if not (on_master and self.last) then self.last = outcomes[i] end
+  local outcomes = self:await_all(jobs, on_master)
+  for i, outcome in ipairs(outcomes) do
+    logs.add(node.logs, outcome)
+    if not on_master then note_files(run, node, jobs[i], outcome) end
+    if not (on_master and self.last) then self.last = outcome end
   end
   return outcomes
 end

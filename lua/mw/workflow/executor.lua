@@ -152,13 +152,16 @@ local function oldest_open(lane)
 end
 
 ---Lets the pool go on, and waits until something may have become due.
-function Executor:wait()
+---@param timeout? number
+---@param has_hope? boolean for a task that no worker can take, since it may yet be moved
+function Executor:wait(timeout, has_hope)
   local engine, master = self.pool._engine, self.lanes.master
   if self.pauses > 0 then engine:pause(-self.pauses) end
   self.pauses = 0
   local on_workers, on_master = oldest_open(self.lanes.workers), oldest_open(master)
   if on_workers then
-    core.await_news(engine, on_workers, on_master and TURN or math.huge, not on_master)
+    core.await_news(engine, on_workers, on_master and TURN or timeout or math.huge,
+      not (on_master or has_hope))
   elseif on_master and master then
     core.await_news(master.pool._engine, on_master, math.huge)
   end

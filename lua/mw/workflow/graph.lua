@@ -70,7 +70,7 @@ graph.MOST_STEPS, graph.MOST_EDGES = 1000000, 10000000
 ---@class (private) mw.Graph
 ---@field folder string absolute
 ---@field file? string that it was read from, as the user named it
----@field hint? "independent"|"loosely-coupled"|"tightly-coupled"
+---@field hint? mw.Coupling
 ---@field keeps_going? boolean after a failure, whatever the run's options say
 ---@field steps mw.FlowStep[]
 ---@field by_name table<string, mw.FlowStep>
@@ -83,6 +83,7 @@ graph.MOST_STEPS, graph.MOST_EDGES = 1000000, 10000000
 ---@field warned table<string, true>
 ---@field order mw.FlowStep[] parents first; the fields from here on are set by `seal`
 ---@field writers table<string, mw.FlowStep> by absolute path
+---@field writers_within table<string, mw.FlowStep[]> of each folder
 ---@field edge_count integer
 local Graph = {}
 Graph.__index = Graph
@@ -175,10 +176,25 @@ end
 
 local function at(step) return step.where and (" (%s)"):format(step.where) or "" end
 
+---A folder that a step reads counts as each output within it.
+---@param step mw.FlowStep
+---@param visit fun(file: string, writer: mw.FlowStep?)
+function Graph:each_input(step, visit)
+  for _, file in ipairs(graph.reads(step)) do
+    local writer, written = self:writer_of(file)
+    visit(writer and written or file, writer)
+    for _, inner in ipairs(not writer and self.writers_within[file] or {}) do
+      for _, output in ipairs(graph.writes(inner)) do
+        if path.within(file, output) then visit(output, inner) end
+      end
+    end
+  end
+end
+
 ---@return table<string, mw.FlowStep[]> those that write somewhere within each folder
 function Graph:find_writers()
   local writers, within = {}, {}
-  self.writers = writers
+  self.writers, self.writers_within = writers, within
   local function refuse(step, file, other)
     problem.raise(step.where, "task '%s' writes '%s', and so does task '%s'%s", step.name,
       self:show(file), other.name, at(other))

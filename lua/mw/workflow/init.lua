@@ -18,6 +18,7 @@ local workflow = {}
 
 ---@class mw.FlowOptions: mw.PoolOptions, mw.TaskOptions
 ---@field folder? string For its logs and its checkpoint. Default: below `.mw`.
+---@field graph? "independent"|"loosely-coupled"|"tightly-coupled" How to divide it among sites.
 
 ---@class mw.Workflow
 ---@field package _graph mw.Graph

@@ -69,7 +69,7 @@ function logs.complete(result, stem)
   })
 end
 
-local COLUMNS = { "task", "state", "reused", "exit_code", "seconds", "cpu_seconds", "host" }
+local COLUMNS = { "task", "state", "reused", "exit_code", "seconds", "cpu_seconds", "host", "site" }
 
 ---@param folder string
 ---@param tasks mw.FlowTask[]
@@ -82,6 +82,7 @@ function logs.write_table(folder, tasks)
       (task.name:gsub("%c", " ")), task.state, task.reused and "yes" or "no",
       result.exit_code or "",
       time(result.seconds), time(result.cpu_seconds), result.host or "",
+      ((result.site or ""):gsub("%c", " ")),
     }, "\t")
   end
   os.remove(folder .. "/tasks.tsv")

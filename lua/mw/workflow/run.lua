@@ -11,13 +11,16 @@ local transients = require "mw.workflow.transients"
 local run = {}
 
 -- A started step holds a coroutine and a task. Steps that any worker can take have a queue of their
--- own, and only so many of them are started, unless one outranks those.
+-- own, and only so many of them are started, unless one outranks those. If they have a site, its
+-- name follows the queue's, so that no site's steps wait for another's to be done.
 local ORDINARY = "\0ordinary"
+local ORDINARY_AT = "^" .. ORDINARY .. "(.*)"
 run.MOST_STARTED = 10000
 
 ---A run of a step that is done, for the sake of its transient outputs.
 ---@class (private) mw.Revival
 ---@field activity mw.Activity
+---@field reader mw.FlowStep at whose site it runs
 ---@field waiters mw.Activity[]
 ---@field failure? mw.Failure
 
@@ -47,7 +50,10 @@ run.MOST_STARTED = 10000
 ---@field unblocked mw.FlowNode[] whose parents have become done
 ---@field queues table<string, mw.Heap> the ready steps of each category; "" has no limit
 ---@field under_way table<string, integer>
----@field lowest? mw.FlowNode the last in rank of the ordinary steps that have been started
+---@field lowest table<string, mw.FlowNode> the last in rank started from each ordinary queue
+---@field forecasts? table<mw.FlowStep, mw.StepForecast>
+---@field plan? mw.SitePlan which site is to do each step
+---@field host_step? mw.FlowStep for an inner one that shares its outer one's plan, its step there
 ---@field running integer
 ---@field to_monitor mw.FlowNode[]
 ---@field is_halted? boolean no more steps start
@@ -69,10 +75,10 @@ Run.__index = Run
 function run.new(session, graph, scope)
   local self = setmetatable({
     session = session, graph = graph, scope = scope, nodes = {}, unblocked = {}, queues = {},
-    under_way = {}, running = 0, to_monitor = {},
+    under_way = {}, running = 0, to_monitor = {}, lowest = {},
   }, Run)
   local history = not session.task_options.cost and session.executor.pool._history
-  if history then lazy.require("mw.workflow.times").apply(graph, history) end
+  self.forecasts = history and lazy.require("mw.workflow.times").apply(graph, history) or nil
   for _, step in ipairs(graph.steps) do
     self.nodes[step] = { step = step, state = "waiting", missing = #step.parents }
     if #step.parents == 0 then table.insert(self.unblocked, self.nodes[step]) end
@@ -97,6 +103,7 @@ function Run:begin_inner(node, graph, on_end)
   local inner = run.new(self.session, graph, self.scope .. node.step.name .. "+")
   inner.on_end, inner.basis = on_end, freshness.of_outer(self, node.step)
   self.session.runs[inner] = true
+  if self.session.placement then self.session.placement:add_inner(inner, self, node.step) end
   return inner
 end
 
@@ -166,11 +173,16 @@ function Run:halt()
   end
 end
 
+function Run:leave_session()
+  self.session.runs[self] = nil
+  if self.session.placement then self.session.placement:remove(self) end
+end
+
 ---For an inner run whose own step is cancelled.
 function Run:cancel()
   self:halt()
   if self.final then self:leave_off(self.final) end
-  self.session.runs[self] = nil
+  self:leave_session()
 end
 
 ---@param node mw.FlowNode
@@ -234,10 +246,22 @@ end
 ---@param node mw.FlowNode
 function Run:enqueue(node)
   local category = self.graph.limits[node.step.category] and node.step.category
-    or is_ordinary(node.step) and ORDINARY or ""
+    or is_ordinary(node.step) and ORDINARY .. (self.plan and self.plan.site_of[node.step] or "")
+    or ""
   node.state, node.queue = "ready", category
   self.queues[category] = self.queues[category] or heap.new(goes_before, {})
   self.queues[category]:push(node)
+end
+
+---For when the steps' sites have changed.
+function Run:requeue()
+  local queues = self.queues
+  self.queues = {}
+  for _, queue in pairs(queues) do
+    for _, node in ipairs(queue) do
+      if node.state == "ready" then self:enqueue(node) end
+    end
+  end
 end
 
 ---Passes over all that is fresh before anything starts, since a stored stop may be among it.
@@ -271,10 +295,12 @@ end
 ---@return boolean
 function Run:admits(node, category)
   local count = self.under_way[category] or 0
-  if category ~= ORDINARY then return count < (self.graph.limits[category] or math.huge) end
-  if self.lowest and outranks(node, self.lowest) then return true end
-  if count < run.MOST_STARTED then self.lowest = node end
-  return count < run.MOST_STARTED
+  local site = category:match(ORDINARY_AT)
+  if not site then return count < (self.graph.limits[category] or math.huge) end
+  if self.lowest[category] and outranks(node, self.lowest[category]) then return true end
+  local has_room = count < run.MOST_STARTED * (self.plan and self.plan.shares[site] or 1)
+  if has_room then self.lowest[category] = node end
+  return has_room
 end
 
 function Run:start_ready()
@@ -394,7 +420,8 @@ function Run:advance()
   end
   self:judge()
   self:account_for_rest()
-  self.is_over, self.session.runs[self] = true, nil
+  self.is_over = true
+  self:leave_session()
   if self.on_end then self.on_end() end
 end
 

@@ -37,11 +37,14 @@ local session = {}
 ---@field pool mw.PoolOptions checked
 ---@field tasks mw.TaskOptions checked
 ---@field keeps_going? boolean
+---@field hint? mw.Coupling in place of the graph's
 ---@field on_failure? fun(failure: mw.Failure, logs: string)
 
 ---@class (private) mw.Session
 ---@field executor mw.Executor
 ---@field records mw.Records
+---@field placement? mw.Placement if workers can come from elsewhere
+---@field hint? mw.Coupling for the outermost graph
 ---@field folder string
 ---@field began number on the clock; deadlines count from it
 ---@field marker? string
@@ -121,6 +124,9 @@ local function open(graph, given, is_dry)
   return setmetatable({
     executor = executor.new(workers),
     records = records.new(workers._engine, not is_dry),
+    placement = not is_dry and (settings.listen or settings.launch)
+      and lazy.require("mw.workflow.placement").new(workers) or nil,
+    hint = given.hint,
     folder = folder,
     began = core.clock(),
     marker = not is_dry and make_marker(folder) or nil,
@@ -150,8 +156,11 @@ end
 
 ---@param top mw.GraphRun
 function Session:drive(top)
+  local placement = self.placement
   self.runs[top] = true
+  if placement then placement:add(top, self.hint) end
   while not top.is_over do
+    if placement then placement:review() end
     local runs = {}
     for each in pairs(self.runs) do runs[#runs + 1] = each end
     for _, each in ipairs(runs) do
@@ -160,8 +169,9 @@ function Session:drive(top)
     local node = table.remove(top.to_monitor, 1)
     if node then
       if node.state == "done" then monitor.call(top, node, self:task_of(node)) end
+      if placement then placement:hasten() end
     elseif not self.executor:resume_due() and not top.is_over then
-      self.executor:wait()
+      self.executor:wait(placement and placement:time_left(), placement and placement:binds_any())
       self.executor:resume_due()
     end
   end
@@ -174,6 +184,7 @@ function Session:conclude(top)
   for i, step in ipairs(top.graph.steps) do list[i] = self:task_of(top.nodes[step]) end
   list[#list + 1] = top.final and self:task_of(top.final)
   stats.submitted, stats.done, stats.reused, stats.failed, stats.cancelled = #list, 0, 0, 0, 0
+  stats.retried = stats.retried + (self.placement and self.placement.retried or 0)
   for _, task in ipairs(list) do
     tasks[task.name], stats[task.state] = task, stats[task.state] + 1
     stats.reused = stats.reused + (task.reused and 1 or 0)
@@ -240,16 +251,19 @@ function session.read_options(given, name)
   end
   for option, rule in pairs(options.POOL) do rules[option] = rule end
   rules.folder = options.POOL.checkpoint
+  rules.graph = options.one_of { "independent", "loosely-coupled", "tightly-coupled" }
   local all, settings, tasks = options.merge(rules, { verb = "run" }, given, base), {}, {}
   options.check_pool(all, "run", true)
   local folder = all.folder and path.resolve(core.current_folder() or "/", all.folder)
-  all.folder = nil
+  local hint = all.graph
+  all.folder, all.graph = nil, nil
   for option, value in pairs(all) do
     (options.POOL[option] and settings or tasks)[option] = value
   end
   return {
     name = (all.name or name):gsub("[/%c]", "_"):gsub("^%.", "_"),
     folder = folder, pool = settings, tasks = options.for_task(tasks), keeps_going = all.keep_going,
+    hint = hint,
   }
 end
 

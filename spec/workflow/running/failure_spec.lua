@@ -72,11 +72,12 @@ describe("a workflow's folder", function()
       }, logs)
       local function rows()
         local text = disk.read(".mw/script.lua/tasks.tsv"):gsub("%d+%.%d%d%d", "T")
-        return (text:gsub(outcome.tasks.quiet.result.host:gsub("%p", "%%%0") .. "\n", "H\n"))
+        local host = outcome.tasks.quiet.result.host:gsub("%p", "%%%0")
+        return (text:gsub(host .. "\tlocal\n", "H\n"))
       end
-      assert.equal("task\tstate\treused\texit_code\tseconds\tcpu_seconds\thost\n"
+      assert.equal("task\tstate\treused\texit_code\tseconds\tcpu_seconds\thost\tsite\n"
         .. "quiet\tdone\tno\t0\tT\tT\tH\n../odd\tdone\tno\t0\tT\tT\tH\nlong\tdone\tno\t0\tT\tT\tH\n"
-        .. "bad\tfailed\tno\t3\tT\tT\tH\nchild\tfailed\tno\t\t\t\t\n", rows())
+        .. "bad\tfailed\tno\t3\tT\tT\tH\nchild\tfailed\tno\t\t\t\t\t\n", rows())
       flows.order(flow)
       assert.matches("\nquiet\tdone\tyes\t0\tT\tT\tH\n.*\nbad\tdone\tno\t0\t", rows())
       assert.is_nil(disk.read(outcome.logs .. "/bad.err"))
