@@ -23,6 +23,7 @@ local RETRIED = { error = true, exit = true, timeout = true }
 ---@field retries integer that it has left
 ---@field attempts integer by the tasks that have failed
 ---@field has_had_retries? boolean in the pool, which may have used some
+---@field last_site? string to which its task has been bound
 
 ---@class (private) mw.Placement
 ---@field pool mw.Pool
@@ -42,6 +43,7 @@ local function view_for(ticket)
   local self, given, site = ticket.placement, ticket.options, ticket.site
   given._site, given.retries = self.surveyor.numbers[site], site and 0 or ticket.retries
   ticket.has_had_retries = ticket.has_had_retries or not site
+  ticket.last_site = site or ticket.last_site
   return view.new(self.pool, given)
 end
 
@@ -122,7 +124,8 @@ end
 function Placement:submit(ticket, given, job, how)
   local dispatcher = self.dispatcher
   ticket.options, ticket.rank, ticket.priority = given, how.rank, given.priority or 0
-  ticket.retries, ticket.has_had_retries = ticket.retries or given.retries, nil
+  ticket.retries = ticket.retries or given.retries
+  ticket.has_had_retries, ticket.last_site = nil, nil
   dispatcher:open(ticket, core.clock())
   ticket.future = assign.to(view_for(ticket), job, how)
   local watch = attend.watch(ticket.future)
@@ -143,11 +146,11 @@ function Placement:goes_again(ticket, outcome)
   ticket.retries, ticket.attempts = ticket.retries - errors, ticket.attempts + failure.attempts
   failure.attempts = ticket.attempts
   local lacks_input = type(failure.value) == "table" and failure.value.lost
-  if not (ticket.site and ticket.retries >= 0 and RETRIED[failure.kind]) or lacks_input then
+  if not (ticket.last_site and ticket.retries >= 0 and RETRIED[failure.kind]) or lacks_input then
     return false
   end
   ticket.shuns, self.retried = ticket.shuns or {}, self.retried + 1
-  ticket.shuns[ticket.site] = true
+  ticket.shuns[ticket.last_site] = true
   return true
 end
 

@@ -102,6 +102,21 @@ describe("a workflow over several sites", function()
     end)
   end)
 
+  it("runs a DAG with an inner one and a final node", function()
+    kit.run(function()
+      local grid <close> = sites.start { a = 1, b = 1 }
+      disk.write("job.sh", ("#!/bin/sh\nmark node; %s; note $1\n"):format(sites.await("node", 2)),
+        "755")
+      disk.write("job.sub", "executable = job.sh\narguments = $(JOB)\ngetenv = true\nqueue\n")
+      disk.write("small.dag", "JOB s job.sub\n")
+      disk.write("large.dag", "JOB l job.sub\nJOB m job.sub\nJOB n job.sub\nJOB o job.sub\n")
+      disk.write("top.dag", "JOB t job.sub\nSUBDAG EXTERNAL small small.dag\n"
+        .. "SUBDAG EXTERNAL large large.dag\nPARENT t CHILD large\nFINAL f job.sub\n")
+      assert.is_true(grid:run(mw.workflow.load("top.dag")).ok)
+      assert.equal("f l m n o s t", disk.take_sorted_notes())
+    end)
+  end)
+
   it("refuses an unknown hint", function()
     assert.error_matches(function() mw.workflow():run { graph = "loose" } end,
       "bad option 'graph' to 'run'.*loosely%-coupled")

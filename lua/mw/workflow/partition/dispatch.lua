@@ -132,6 +132,8 @@ function Dispatcher:divide(roster)
     if running[ticket.plan] and is_waiting(ticket) then
       ticket.has_strayed = nil
       self:move(ticket, self:choose(ticket))
+    elseif ticket.site and not roster.able(ticket.needs)[ticket.site] then
+      self:move(ticket, nil) -- it is on a worker that may be about to be lost
     end
   end
 end

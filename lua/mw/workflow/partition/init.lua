@@ -24,7 +24,10 @@ local partition = {}
 -- A graph is tightly coupled if more than this part of its edges join a fork to a join.
 local MOST_TANGLED = 0.25
 -- Attempts are made until they have handled this many tasks and uses of files, or are this many.
-local EFFORT, MOST_ATTEMPTS = 40000, 60
+-- The run starts no new step meanwhile.
+local EFFORT, MOST_ATTEMPTS = 12000, 20
+-- An attempt that scores below this has next to no cut and no stretch, and ends the search.
+local GOOD_ENOUGH = 0.12
 -- The stretch of the makespan that is free, and what more of it weighs against the relative cut.
 local FREE_STRETCH, STRETCH_WEIGHT = 1.05, 6
 
@@ -108,6 +111,7 @@ function partition.search(work, sites, method)
     })
     local points = score and score(site_of) or 0
     if not best or points < least then best, least = site_of, points end
+    if least < GOOD_ENOUGH then break end
   end
   return best --[[@as integer[] ]]
 end
