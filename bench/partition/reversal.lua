@@ -8,7 +8,7 @@ local refine = require "mw.workflow.partition.refine"
 local reversal = {}
 
 ---The tasks in the order in which they first become sinks.
----@param work mw.Work
+---@param work mw.FlowWork
 ---@return integer[]
 local function first_period(work)
   local leaving, order = {}, {}

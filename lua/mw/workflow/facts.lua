@@ -20,7 +20,8 @@ end
 local function cost_of(run, step)
   local stated = step.cost or run.session.task_options.cost
   local forecast = run.forecasts and run.forecasts[step]
-  if stated or forecast then return stated or forecast.seconds end
+  if stated then return stated end
+  if forecast then return forecast.seconds end
   local record = record_of(run, step)
   return record and record.result and record.result.seconds
 end

@@ -15,8 +15,8 @@ local placement = {}
 local MOST_EFFORT, FREE_SECONDS = 0.1, 2
 local RETRIED = { error = true, exit = true, timeout = true }
 
----@class (private) mw.LiveTicket: mw.Ticket
----@field placement mw.Placement
+---@class (private) mw.LiveTicket: mw.FlowTicket
+---@field placement mw.FlowPlacement
 ---@field future mw.Future
 ---@field options table of its task
 ---@field rank? number
@@ -25,7 +25,7 @@ local RETRIED = { error = true, exit = true, timeout = true }
 ---@field has_had_retries? boolean in the pool, which may have used some
 ---@field last_site? string to which its task has been bound
 
----@class (private) mw.Placement
+---@class (private) mw.FlowPlacement
 ---@field pool mw.Pool
 ---@field surveyor mw.Surveyor
 ---@field dispatcher mw.Dispatcher
@@ -47,8 +47,8 @@ local function view_for(ticket)
   return view.new(self.pool, given)
 end
 
----@type mw.Fleet
-local FLEET = {
+---@type mw.TicketHooks
+local HOOKS = {
   ---@param ticket mw.LiveTicket
   is_waiting = function(ticket) return ticket.future:state() == "waiting" end,
   ---@param ticket mw.LiveTicket
@@ -56,10 +56,10 @@ local FLEET = {
 }
 
 ---@param pool mw.Pool
----@return mw.Placement
+---@return mw.FlowPlacement
 function placement.new(pool)
   return setmetatable({
-    pool = pool, surveyor = roster.surveyor(pool), dispatcher = dispatch.new(FLEET), needs = {},
+    pool = pool, surveyor = roster.surveyor(pool), dispatcher = dispatch.new(HOOKS), needs = {},
     began = core.clock(), dividing = 0, due = 0, retried = 0,
   }, Placement)
 end
@@ -110,10 +110,12 @@ end
 ---@param job mw.Job
 ---@return mw.LiveTicket? ticket nil for a final step, which is in no plan
 function Placement:ticket_for(run, step, job)
-  return run.nodes[step] and {
+  if not run.nodes[step] then return nil end
+  local ticket = { ---@type table
     placement = self, plan = run.plan, step = run.host_step or step, attempts = 0,
     needs = self:needs_of(run, job),
-  } --[[@as mw.LiveTicket]]
+  }
+  return ticket
 end
 
 ---@param ticket mw.LiveTicket

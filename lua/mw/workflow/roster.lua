@@ -81,7 +81,7 @@ function Surveyor:list(ids)
 end
 
 ---@param entries mw.RosterEntry[]
----@return mw.Site[]
+---@return mw.FlowSite[]
 local function sites_of(entries)
   local sum, count, sites, by_name = 0, 0, {}, {}
   for _, entry in ipairs(entries) do
@@ -114,7 +114,7 @@ local function could_take(pool, entry, needs)
   return needs.groups[1] == nil
 end
 
----@return mw.Roster roster whose `sites` may be empty if there is only one
+---@return mw.FlowRoster roster whose `sites` may be empty if there is only one
 function Surveyor:survey()
   local ids, idle, known = self.pool._engine:workers(), {}, {}
   local entries = self:find_sites(ids) and self:list(ids) or NONE

@@ -43,7 +43,7 @@ local session = {}
 ---@class (private) mw.Session
 ---@field executor mw.Executor
 ---@field records mw.Records
----@field placement? mw.Placement if workers can come from elsewhere
+---@field placement? mw.FlowPlacement if workers can come from elsewhere
 ---@field hint? mw.Coupling for the outermost graph
 ---@field folder string
 ---@field began number on the clock; deadlines count from it

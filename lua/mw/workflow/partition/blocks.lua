@@ -4,7 +4,7 @@ local phases = require "mw.workflow.partition.phases"
 
 local blocks = {}
 
----@param work mw.Work
+---@param work mw.FlowWork
 ---@param capacities number[] by site
 ---@return integer[] sites by task
 function blocks.divide(work, capacities)

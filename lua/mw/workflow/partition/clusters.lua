@@ -1,7 +1,7 @@
 -- Clusters of tasks that move as one, and the files that join them: a hypergraph.
 local clusters = {}
 
----The lists are paired as in mw.Work.
+---The lists are paired as in mw.FlowWork.
 ---@class (private) mw.Clusters
 ---@field count integer
 ---@field fixed table<integer, integer>
@@ -35,7 +35,7 @@ end
 ---Drops the files that have one user, and joins those that have the same users. These are known by
 ---a hash, whose rare collision would only cost some quality.
 ---@param self table
----@param finer mw.Clusters|mw.Work
+---@param finer mw.Clusters|mw.FlowWork
 ---@param cluster_of integer[]
 local function add_files(self, finer, cluster_of)
   local bytes, first, users, seen, by_hash, size = {}, { 1 }, {}, {}, {}, 0
@@ -65,7 +65,7 @@ local function add_files(self, finer, cluster_of)
 end
 
 ---A cluster for each task.
----@param work mw.Work
+---@param work mw.FlowWork
 ---@param phases mw.Phases
 ---@return mw.Clusters
 function clusters.of(work, phases)

@@ -17,14 +17,14 @@ local LEAST_WEIGHT = 0.02
 ---@field memory? integer
 
 ---The workers at one moment.
----@class (private) mw.Roster
----@field sites mw.Site[] in the order of their names
+---@class (private) mw.FlowRoster
+---@field sites mw.FlowSite[] in the order of their names
 ---@field idle table<string, integer> workers, of the sites that have any
 ---@field able fun(needs: mw.Needs): table<string, integer> the sites that could run such a task,
 ---each to how many of its workers for that are idle
 
 ---A task that has been given to the pool.
----@class (private) mw.Ticket
+---@class (private) mw.FlowTicket
 ---@field plan mw.SitePlan
 ---@field step mw.FlowStep
 ---@field needs mw.Needs
@@ -35,15 +35,15 @@ local LEAST_WEIGHT = 0.02
 ---@field place integer in `tickets`
 ---@field has_strayed? boolean it has been moved for the sake of balance or order
 
----@class (private) mw.Fleet
----@field is_waiting fun(ticket: mw.Ticket): boolean
----@field rebind fun(ticket: mw.Ticket) its `site` has changed
+---@class (private) mw.TicketHooks
+---@field is_waiting fun(ticket: mw.FlowTicket): boolean
+---@field rebind fun(ticket: mw.FlowTicket) its `site` has changed
 
 ---@class (private) mw.Dispatcher
----@field fleet mw.Fleet
----@field roster? mw.Roster while there are several sites
+---@field hooks mw.TicketHooks
+---@field roster? mw.FlowRoster while there are several sites
 ---@field plans table<mw.SitePlan, true>
----@field tickets mw.Ticket[]
+---@field tickets mw.FlowTicket[]
 ---@field bound integer of those
 ---@field priority? number|false of all tickets so far, or false if they differ
 ---@field idle_since table<string, number>
@@ -53,16 +53,16 @@ local LEAST_WEIGHT = 0.02
 local Dispatcher = {}
 Dispatcher.__index = Dispatcher
 
----@param fleet mw.Fleet
+---@param hooks mw.TicketHooks
 ---@return mw.Dispatcher
-function dispatch.new(fleet)
+function dispatch.new(hooks)
   return setmetatable({
-    fleet = fleet, plans = {}, tickets = {}, bound = 0, idle_since = {}, timed = 0, seconds = 0,
+    hooks = hooks, plans = {}, tickets = {}, bound = 0, idle_since = {}, timed = 0, seconds = 0,
     tallies = {},
   }, Dispatcher)
 end
 
----@param ticket mw.Ticket
+---@param ticket mw.FlowTicket
 ---@return string? site nil if any is to take it
 function Dispatcher:choose(ticket)
   if not self.roster then return nil end
@@ -78,7 +78,7 @@ function Dispatcher:choose(ticket)
 end
 
 ---Sets its site.
----@param ticket mw.Ticket
+---@param ticket mw.FlowTicket
 ---@param now number
 function Dispatcher:open(ticket, now)
   ticket.site, ticket.since, ticket.place = self:choose(ticket), now, #self.tickets + 1
@@ -86,14 +86,14 @@ function Dispatcher:open(ticket, now)
   self.priority = (self.priority == nil or self.priority == ticket.priority) and ticket.priority
 end
 
----@param ticket mw.Ticket whose task has ended in any way
+---@param ticket mw.FlowTicket whose task has ended in any way
 function Dispatcher:close(ticket)
   local last = table.remove(self.tickets)
   if last ~= ticket then self.tickets[ticket.place], last.place = last, ticket.place end
   self.bound = self.bound - (ticket.site and 1 or 0)
 end
 
----@param ticket mw.Ticket whose task has succeeded
+---@param ticket mw.FlowTicket whose task has succeeded
 ---@param site string
 ---@param seconds number
 function Dispatcher:note_done(ticket, site, seconds)
@@ -104,19 +104,19 @@ function Dispatcher:note_done(ticket, site, seconds)
   ticket.plan:note_done(ticket.step, site)
 end
 
----@param ticket mw.Ticket
+---@param ticket mw.FlowTicket
 ---@param site? string
 function Dispatcher:move(ticket, site)
   if site == ticket.site then return end
   self.bound = self.bound + (site and 1 or 0) - (ticket.site and 1 or 0)
   ticket.site = site
-  self.fleet.rebind(ticket)
+  self.hooks.rebind(ticket)
 end
 
 ---Divides anew each plan that no longer suits the sites, and moves its waiting tasks.
----@param roster mw.Roster
+---@param roster mw.FlowRoster
 function Dispatcher:divide(roster)
-  local running, is_waiting = {}, self.fleet.is_waiting
+  local running, is_waiting = {}, self.hooks.is_waiting
   speeds.settle(roster.sites, self.tallies)
   for plan in pairs(#roster.sites > 1 and self.plans or {}) do
     running[plan] = not plan:suits(roster.sites) and {} or nil
@@ -146,7 +146,7 @@ local function unbind_all(self)
 end
 
 ---Frees the tasks that their sites cannot run, and finds work for the sites that have none.
----@param roster mw.Roster
+---@param roster mw.FlowRoster
 ---@param now number
 function Dispatcher:review(roster, now)
   if #roster.sites < 2 then return self.roster and unbind_all(self) end
@@ -155,7 +155,7 @@ function Dispatcher:review(roster, now)
   self.roster, self.idle_since = roster, idle_since
   if self.priority and not next(idle_since) then return end
   for _, ticket in ipairs(self.tickets) do
-    if self.fleet.is_waiting(ticket) then
+    if self.hooks.is_waiting(ticket) then
       waiting[#waiting + 1] = ticket
       if ticket.site and not roster.able(ticket.needs)[ticket.site] then
         self:move(ticket, self:choose(ticket))

@@ -13,13 +13,13 @@ local partition = {}
 
 ---@alias mw.Coupling "independent"|"loosely-coupled"|"tightly-coupled"
 
----@class (private) mw.Site
+---@class (private) mw.FlowSite
 ---@field name string
 ---@field workers integer at least 1
 ---@field speed number of its average worker, where that of all sites' workers is 1
 ---@field bandwidth? number bytes a second
 
----@alias mw.Divider fun(work: mw.Work, sites: mw.Site[]): integer[]
+---@alias mw.Divider fun(work: mw.FlowWork, sites: mw.FlowSite[]): integer[]
 
 -- A graph is tightly coupled if more than this part of its edges join a fork to a join.
 local MOST_TANGLED = 0.25
@@ -66,8 +66,8 @@ end
 
 ---Lower is better. Both the cut and the makespan are measured against a schedule that ignores
 ---sites. Transfers count as free, since the links are unknown.
----@param work mw.Work
----@param sites mw.Site[]
+---@param work mw.FlowWork
+---@param sites mw.FlowSite[]
 ---@return fun(site_of: integer[]): number
 local function scorer(work, sites)
   local schedule = model.of(work, sites)
@@ -81,7 +81,7 @@ local function scorer(work, sites)
   end
 end
 
----@param sites mw.Site[]
+---@param sites mw.FlowSite[]
 ---@return number[] capacities in workers of average speed
 ---@return integer workers of all sites
 local function capacities_of(sites)
@@ -93,9 +93,9 @@ local function capacities_of(sites)
 end
 
 ---Tries a method with several tolerances, as far as the work's size allows, and keeps the best.
----@param work mw.Work
----@param sites mw.Site[]
----@param method fun(tasks: mw.Clusters, how: mw.Attempt): integer[]
+---@param work mw.FlowWork
+---@param sites mw.FlowSite[]
+---@param method fun(tasks: mw.Clusters, how: mw.CutAttempt): integer[]
 ---@return integer[] sites by task
 function partition.search(work, sites, method)
   local size = (work.count + #work.users + #work.parents) * math.max(1, #sites / 4)

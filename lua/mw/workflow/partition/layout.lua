@@ -2,7 +2,7 @@
 local layout = {}
 
 ---The tables by two numbers have the key `number * sites + site`, and lack what is zero.
----@class (private) mw.Layout
+---@class (private) mw.CutLayout
 ---@field clusters mw.Clusters
 ---@field phases mw.Phases
 ---@field capacities number[] by site
@@ -16,7 +16,7 @@ Layout.__index = Layout
 ---@param phases mw.Phases
 ---@param capacities number[]
 ---@param sites? integer[] by cluster; otherwise only the fixed ones are placed
----@return mw.Layout
+---@return mw.CutLayout
 function layout.new(clusters, phases, capacities, sites)
   local self = setmetatable({
     clusters = clusters, phases = phases, capacities = capacities, site_of = {}, load = {},

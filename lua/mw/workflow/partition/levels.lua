@@ -12,7 +12,7 @@ local PASSES = 6
 ---@alias mw.Grouping fun(all: mw.Clusters, room: (fun(phase: integer): number),
 ---random: (fun(most: integer): integer), level: integer): integer[]?, integer?
 
----@class (private) mw.Attempt
+---@class (private) mw.CutAttempt
 ---@field phases mw.Phases
 ---@field capacities number[] by site
 ---@field grain number the part of an average site's room that a cluster may take
@@ -42,7 +42,7 @@ end
 
 ---@param tasks mw.Clusters
 ---@param group mw.Grouping
----@param how mw.Attempt
+---@param how mw.CutAttempt
 ---@return integer[] sites by task
 function levels.divide(tasks, group, how)
   local phases, capacities, total = how.phases, how.capacities, 0

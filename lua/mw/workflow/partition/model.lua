@@ -4,7 +4,7 @@ local heap = require "mw.heap"
 
 local model = {}
 
----@param work mw.Work
+---@param work mw.FlowWork
 ---@return integer[][] children
 ---@return number[] remaining
 local function rank(work)
@@ -21,8 +21,8 @@ local function rank(work)
   return children, remaining
 end
 
----@param work mw.Work
----@param sites mw.Site[]
+---@param work mw.FlowWork
+---@param sites mw.FlowSite[]
 ---@return fun(site_of: integer[]?): number, integer[] schedule gives the makespan and each task's
 ---site. With no `site_of`, the sites take turns at any task
 function model.of(work, sites)

@@ -18,7 +18,7 @@ local FEW_ROUNDS = 6
 ---@field slack number the part of the whole time that imbalance may add
 ---@field fills? boolean a site may be filled for as long as the phase must last anyway
 
----@param work mw.Work
+---@param work mw.FlowWork
 ---@return integer[] depth by task, from 1
 ---@return integer deepest
 function phases.depths(work)
@@ -52,7 +52,7 @@ local function time_in_rounds(costs, workers)
   return last
 end
 
----@param work mw.Work
+---@param work mw.FlowWork
 ---@param depth integer[]
 ---@param counts integer[]
 ---@param workers integer
@@ -69,7 +69,7 @@ local function time_short_phases(work, depth, counts, workers)
   return found
 end
 
----@param work mw.Work
+---@param work mw.FlowWork
 ---@param workers integer of all sites
 ---@param tolerance mw.Tolerance
 ---@return mw.Phases

@@ -19,7 +19,7 @@ local MOST_STRAYS = 0.125
 ---@field facts mw.RunFacts
 ---@field hint? mw.Coupling
 ---@field method? mw.Divider by default the one for the hint, or else for the graph's shape
----@field sites mw.Site[] that it was made for
+---@field sites mw.FlowSite[] that it was made for
 ---@field shares table<string, number> of the workers, by site
 ---@field site_of table<mw.FlowStep, string>
 ---@field holds table<string, table<string, true>> the files that each site has fetched
@@ -41,7 +41,7 @@ function plan.new(graph, facts, hint)
   }, Plan)
 end
 
----@param sites mw.Site[] in the order of their names
+---@param sites mw.FlowSite[] in the order of their names
 ---@return boolean
 function Plan:suits(sites)
   local workers = 0
@@ -56,7 +56,7 @@ function Plan:suits(sites)
 end
 
 ---@param self mw.SitePlan
----@param sites mw.Site[]
+---@param sites mw.FlowSite[]
 ---@param site_of table<mw.FlowStep, string>
 local function adopt(self, sites, site_of)
   local workers = 0
@@ -71,7 +71,7 @@ function Plan:clear()
 end
 
 ---Divides the steps that have not begun. Those that have draw them to their sites.
----@param roster mw.Roster
+---@param roster mw.FlowRoster
 ---@param running table<mw.FlowStep, string> the sites of those under way, where that is known
 function Plan:divide(roster, running)
   local graph, facts, sites, numbers, site_of = self.graph, self.facts, roster.sites, {}, {}

@@ -9,7 +9,7 @@ local MOST_FILES = 512
 local NOISE = 1e-9
 
 ---@class (private) mw.Refiner
----@field layout mw.Layout
+---@field layout mw.CutLayout
 ---@field random fun(most: integer): integer
 ---@field peers table<integer, integer[]> the clusters that may be swapped, by their main phase
 ---@field swaps integer that may yet be tried
@@ -77,7 +77,7 @@ local function improve(self, cluster)
     and swap(self, cluster, wanted, wanted_overrun, wanted_bytes, saved)
 end
 
----@param layout mw.Layout with every cluster placed
+---@param layout mw.CutLayout with every cluster placed
 ---@param random fun(most: integer): integer
 ---@param passes integer at most
 function refine.run(layout, random, passes)

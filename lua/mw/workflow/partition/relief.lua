@@ -9,13 +9,13 @@ local USUAL_BANDWIDTH = 100e6
 local HELPING, SHORTEST_TASK = 1, 0.002
 -- Of each backlog at least so many are compared.
 local LEAST_COMPARED = 64
-local ANY = false
+local ANY = "" -- no site has this name
 
----@alias mw.Backlogs table<string|false, mw.Ticket[]> by site
+---@alias mw.Backlogs table<string, mw.FlowTicket[]> by site
 
 ---Opens to all sites each task whose priority is above all that wait at some other site.
 ---@param self mw.Dispatcher
----@param waiting mw.Ticket[]
+---@param waiting mw.FlowTicket[]
 function relief.free_urgent(self, waiting)
   local highest, bar = {}, math.huge
   for _, ticket in ipairs(waiting) do
@@ -29,7 +29,7 @@ function relief.free_urgent(self, waiting)
 end
 
 ---@class (private) mw.Offer
----@field ticket mw.Ticket
+---@field ticket mw.FlowTicket
 ---@field bytes number that its move adds
 
 ---@param a mw.Offer
@@ -40,9 +40,9 @@ end
 
 ---The tasks of a backlog that have waited long enough to go to the site, the cheapest first.
 ---@param self mw.Dispatcher
----@param backlog mw.Ticket[]
----@param from mw.Site
----@param to mw.Site
+---@param backlog mw.FlowTicket[]
+---@param from mw.FlowSite
+---@param to mw.FlowSite
 ---@param most integer
 ---@param now number
 ---@return mw.Offer[]
@@ -69,7 +69,7 @@ end
 ---A task that must move twice is opened to all, since hosts that lack room for it look idle.
 ---@param self mw.Dispatcher
 ---@param backlogs mw.Backlogs
----@param to mw.Site
+---@param to mw.FlowSite
 ---@param wanted integer
 ---@param now number
 local function feed(self, backlogs, to, wanted, now)
@@ -91,10 +91,10 @@ local function feed(self, backlogs, to, wanted, now)
 end
 
 ---@param self mw.Dispatcher
----@param waiting mw.Ticket[]
+---@param waiting mw.FlowTicket[]
 ---@param now number
 function relief.feed_idle(self, waiting, now)
-  local roster = self.roster --[[@as mw.Roster]]
+  local roster = self.roster --[[@as mw.FlowRoster]]
   local by_needs = {} ---@type table<mw.Needs, mw.Backlogs>
   for _, ticket in ipairs(waiting) do
     local backlogs, site = by_needs[ticket.needs] or {}, ticket.site or ANY

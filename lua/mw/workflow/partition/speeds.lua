@@ -25,7 +25,7 @@ function speeds.note(tallies, site, cost, seconds)
 end
 
 ---Makes the average worker's speed 1.
----@param sites mw.Site[]
+---@param sites mw.FlowSite[]
 local function normalize(sites)
   local capacity, workers = 0, 0
   for _, site in ipairs(sites) do
@@ -34,7 +34,7 @@ local function normalize(sites)
   for _, site in ipairs(sites) do site.speed = site.speed * workers / capacity end
 end
 
----@param site mw.Site
+---@param site mw.FlowSite
 ---@param tally? mw.SiteTally
 ---@return boolean
 local function tells(site, tally)
@@ -43,7 +43,7 @@ local function tells(site, tally)
 end
 
 ---Settles the speeds by which work is divided.
----@param sites mw.Site[] with speeds by benchmark, in any unit; they are changed
+---@param sites mw.FlowSite[] with speeds by benchmark, in any unit; they are changed
 ---@param tallies table<string, mw.SiteTally>
 function speeds.settle(sites, tallies)
   local are_timed = true

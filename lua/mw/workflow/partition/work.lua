@@ -7,7 +7,7 @@ local NONE = {}
 
 ---Tasks are numbered with parents first. In each pair of `first_x` and a list, the items of owner
 ---`i` are those from `first_x[i]` to before `first_x[i + 1]`.
----@class (private) mw.Work
+---@class (private) mw.FlowWork
 ---@field count integer
 ---@field steps (mw.FlowStep|false)[] false for one that stands for all that a site has begun
 ---@field cost number[]
@@ -38,18 +38,19 @@ local function fill_unknown(list, usual, ignored)
   for i, value in ipairs(list) do list[i] = value or count > 0 and sum / count or usual end
 end
 
----@param self mw.Work
+---@param self mw.FlowWork
 ---@param flow mw.Graph
 ---@param known mw.Knowledge
 ---@return integer[] tasks by the steps' indexes; 0 for a step that is over and has no site
 local function add_tasks(self, flow, known)
   local task_of, anchors, steps, parents = {}, {}, self.steps, self.parents
+  local costs = self.cost --[[@as table]]
   for i = 1, #flow.steps do task_of[i] = 0 end
   for _, step in ipairs(flow.order) do
     local site, task = known.begun and known.begun(step), #steps + 1
     if not site then
       steps[task], task_of[step.index], self.first_parent[task] = step, task, #parents + 1
-      self.cost[task] = known.cost(step) or false
+      costs[task] = known.cost(step) or false
       self.fixed[task] = known.only_site and known.only_site(step)
       for _, parent in ipairs(step.parents) do
         if steps[task_of[parent.index]] then parents[#parents + 1] = task_of[parent.index] end
@@ -67,7 +68,7 @@ local function add_tasks(self, flow, known)
   return task_of
 end
 
----@param self mw.Work
+---@param self mw.FlowWork
 ---@param files integer[] one for each use
 ---@param tasks integer[] the same
 local function list_users(self, files, tasks)
@@ -81,7 +82,7 @@ local function list_users(self, files, tasks)
   end
 end
 
----@param self mw.Work
+---@param self mw.FlowWork
 ---@param flow mw.Graph
 ---@param known mw.Knowledge
 ---@param task_of integer[]
@@ -112,7 +113,7 @@ local function add_files(self, flow, known, task_of)
 end
 
 ---An input's size says little of what the tasks write, so only written files stand in for those.
----@param self mw.Work
+---@param self mw.FlowWork
 local function guess_sizes(self)
   local written = {}
   for file, bytes in ipairs(self.bytes) do
@@ -125,7 +126,7 @@ end
 
 ---@param flow mw.Graph sealed
 ---@param known mw.Knowledge
----@return mw.Work
+---@return mw.FlowWork
 function work.of(flow, known)
   local self = {
     count = 0, steps = {}, cost = {}, fixed = {}, first_parent = {}, parents = {}, bytes = {},
@@ -137,7 +138,7 @@ function work.of(flow, known)
 end
 
 ---The bytes that cross between sites. A file goes once to each site that reads it.
----@param self mw.Work
+---@param self mw.FlowWork
 ---@param site_of integer[]
 ---@return number written of files that tasks write
 ---@return number given of the master's files, beyond their first copy
