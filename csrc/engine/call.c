@@ -251,7 +251,13 @@ bool mw_call_amend(mw_call *call, const mw_plan *plan) {
   mw_master *m = plan->options->master;
   mw_duty_lock(&m->duty);
   bool open = call->job.open > 0;
-  mw_options *old = options_of(call), *options = open ? take_options(plan, &old->forecast) : NULL;
+  mw_options *old = options_of(call), *options = NULL;
+  if (open) { /* a command keeps its files and its pause */
+    mw_plan kept = *plan;
+    kept.permit = old->permit;
+    kept.pauses = old->pauses;
+    options = take_options(&kept, &old->forecast);
+  }
   if (options) {
     if (options->due > 0 && old->due > 0) options->rules.due = options->due = old->due;
     mw_sched_amend(m->sched, &call->job, &options->rules);

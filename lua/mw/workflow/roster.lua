@@ -1,6 +1,5 @@
 -- A look at a pool's workers, by site.
 local core = require "mw.core"
-local handle = require "mw.handle"
 
 local roster = {}
 
@@ -15,21 +14,19 @@ local NONE = {}
 ---@field cores integer
 ---@field memory integer
 ---@field bandwidth? number
----@field speed? number
+---@field speed number
 
 ---@class (private) mw.Surveyor
 ---@field pool mw.Pool
----@field handles table<integer, mw.Worker> of the workers that were last there
----@field site_of table<integer, string> the same
+---@field site_of table<integer, string> of the workers that were last there
 ---@field numbers table<string, integer> the pool's, of each site
----@field own_flops? number of the master's machine, which takes a moment to measure
 local Surveyor = {}
 Surveyor.__index = Surveyor
 
 ---@param pool mw.Pool
 ---@return mw.Surveyor
 function roster.surveyor(pool)
-  return setmetatable({ pool = pool, handles = {}, site_of = {}, numbers = {} }, Surveyor)
+  return setmetatable({ pool = pool, site_of = {}, numbers = {} }, Surveyor)
 end
 
 ---This is all that a pool with one site pays.
@@ -48,45 +45,28 @@ function Surveyor:find_sites(ids)
   return are_several
 end
 
----@param worker mw.Worker
----@param machine table
----@return number? speed by the pool's `benchmark`, or else in flops
-function Surveyor:speed_of(worker, machine)
-  local score = self.pool._settings.benchmark and worker.benchmark
-  if type(score) ~= "number" then
-    self.own_flops = self.own_flops or not machine.remote and worker.flops or nil
-    score = machine.flops or not machine.remote and self.own_flops
-  end
-  return score and score > 0 and score < math.huge and score or nil
-end
-
 ---@param ids integer[]
 ---@return mw.RosterEntry[] of the workers that take tasks
 function Surveyor:list(ids)
-  local engine, entries, handles = self.pool._engine, {}, {}
+  local engine, entries = self.pool._engine, {}
   for _, id in ipairs(ids) do
     local state = select(3, engine:worker(id))
     local machine = SERVING[state] and core.machine(engine, id)
     if machine then
-      handles[id] = self.handles[id] or handle.of(self.pool, id)
       entries[#entries + 1] = {
         id = id, site = machine.site, is_idle = state == "idle", cores = machine.cores,
-        memory = machine.memory or math.maxinteger, speed = self:speed_of(handles[id], machine),
+        memory = machine.memory or math.maxinteger, speed = machine._speed,
         bandwidth = machine.bandwidth and machine.bandwidth > 0 and machine.bandwidth or nil,
       }
     end
   end
-  self.handles = handles
   return entries
 end
 
 ---@param entries mw.RosterEntry[]
 ---@return mw.FlowSite[]
 local function sites_of(entries)
-  local sum, count, sites, by_name = 0, 0, {}, {}
-  for _, entry in ipairs(entries) do
-    if entry.speed then sum, count = sum + entry.speed, count + 1 end
-  end
+  local sites, by_name = {}, {}
   for _, entry in ipairs(entries) do
     local site = by_name[entry.site]
     if not site then
@@ -94,7 +74,7 @@ local function sites_of(entries)
       sites[#sites + 1], by_name[entry.site] = site, site
     end
     site.workers, site.bandwidth = site.workers + 1, site.bandwidth or entry.bandwidth
-    site.speed = site.speed + (entry.speed and entry.speed * count / sum or 1)
+    site.speed = site.speed + entry.speed
   end
   for _, site in ipairs(sites) do site.speed = site.speed / site.workers end
   table.sort(sites, function(a, b) return a.name < b.name end)
