@@ -37,8 +37,9 @@ function cases.draw(objective)
   local platform = {
     workers = workers, objective = objective, seed = math.random(1 << 30), benchmark = true,
     speeds = draw_speeds(hosts), error = sometimes(0.6, between(0.03, 0.5)),
-    load = sometimes(0.25, between(0.1, 1)), load_period = 3 * seconds,
+    load = sometimes(0.25, between(0.1, 1)),
   }
+  platform.load_period = platform.load and 3 * seconds
   if not is_tiny and math.random() < 0.3 then
     platform.latency = {}
     for i = 1, hosts do platform.latency[i] = seconds * log_between(0.001, 0.2) end

@@ -3,50 +3,55 @@
 return {
   throughput = {
     ["round-robin"] = {
-      link_variability = 33.4, load_variability = 14.2, master_load = 14.6, mismatch = 10.4,
-      overhead = 2.13, spare_workers = 0.0889, speed_variability = 11.2, time_variability = 2.6,
+      batching = 2.11, link_variability = 10.7, load_variability = 2, master_load = 20.9,
+      mismatch = 11.6, overhead = 2.81, selection = 14.9, spare_workers = 2.83,
+      speed_variability = 5.31, time_variability = 5.89,
     },
     ["load-balancing"] = {
-      link_variability = 33.4, master_load = 14.4, mismatch = 10.4, overhead = 2.13,
-      spare_workers = 0.0889, speed_variability = 4.01, time_variability = 2.6,
+      batching = 2.11, link_variability = 6.78, master_load = 15.8, mismatch = 11.6,
+      overhead = 2.81, selection = 14.4, spare_workers = 2.83, speed_variability = 5.31,
+      time_variability = 2.9,
     },
     ["fastest"] = {
-      estimate_error = 3.37, link_variability = 17.5, master_load = 14.4, overhead = 3.57,
-      spare_workers = 1.23, speed_variability = 1.91,
+      batching = 1.01, estimate_error = 3.27, link_variability = 6.73, load_variability = 1.65,
+      master_load = 16.3, overhead = 2.81, selection = 14.4, speed_variability = 3.03,
     },
     ["planned"] = {
-      estimate_error = 4.03, link_variability = 14.9, load_variability = 4.5, master_load = 21.9,
-      mismatch = 0.205, overhead = 2.13, spare_workers = 2.09,
+      estimate_error = 3.49, link_variability = 6.38, load_variability = 2.11, master_load = 16.3,
+      overhead = 2.81, selection = 22, spare_workers = 1.71, speed_variability = 0.992,
     },
   },
   latency = {
     ["round-robin"] = {
-      estimate_error = 1.04, load_variability = 0.616, master_load = 40.1, mismatch = 0.0852,
-      overhead = 7.68, spare_workers = 15.4, speed_variability = 3.02,
+      batching = 3.2, estimate_error = 0.517, load_variability = 0.882, master_load = 102,
+      mismatch = 1.84, overhead = 24.3, selection = 25.2, spare_workers = 12.1,
+      speed_variability = 2.54,
     },
     ["load-balancing"] = {
-      load_variability = 0.616, master_load = 39.3, overhead = 7.68, spare_workers = 6.8,
-      speed_variability = 2.04,
+      batching = 2.84, load_variability = 0.882, master_load = 102, overhead = 24.3,
+      selection = 24.3, spare_workers = 4.77, speed_variability = 1.57,
     },
     ["fastest"] = {
-      estimate_error = 0.106, master_load = 39.3, overhead = 7.68, speed_variability = 0.64,
-      time_variability = 0.0508,
+      batching = 0.198, estimate_error = 0.0873, load_variability = 0.504, master_load = 103,
+      overhead = 24.3, selection = 24.3, speed_variability = 0.276,
     },
     ["planned"] = {
-      estimate_error = 0.513, master_load = 59.7, overhead = 7.68, spare_workers = 0.863,
-      speed_variability = 0.502, time_variability = 0.0756,
+      batching = 0.421, estimate_error = 0.544, load_variability = 1.05, master_load = 110,
+      overhead = 24.3, selection = 40.7, spare_workers = 0.618, speed_variability = 0.417,
     },
   },
   deadline = {
     ["load-balancing"] = {
-      link_variability = 0.0168, master_load = 4.44, overhead = 2, spare_workers = 0.654,
-      speed_variability = 0.296,
+      batching = 1.04, link_variability = 0.893, master_load = 2.28, selection = 4.21,
+      spare_workers = 0.311, speed_variability = 0.33,
     },
     ["fastest"] = {
-      master_load = 4.45, overhead = 2, speed_variability = 0.0499,
+      batching = 0.97, link_variability = 0.833, load_variability = 0.0954, master_load = 2.28,
+      selection = 4.21, speed_variability = 0.0666,
     },
     ["planned"] = {
-      master_load = 4.68, overhead = 2.08,
+      batching = 0.526, link_variability = 1.06, load_variability = 0.231, master_load = 3.27,
+      selection = 4.53,
     },
   },
 }
