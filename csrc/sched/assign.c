@@ -2,7 +2,7 @@
 #include "sched/state.h"
 
 static const double LONGEST_AVOIDANCE = 30;
-enum { MOST_COMPARED = 1024 }; /* free workers, for one task */
+enum { MOST_COMPARED = 256 }; /* free workers, for one task */
 
 /* Whether the span may wait on this worker behind what it already holds. */
 static bool may_follow(const mw_worker *w, const mw_span *span) {
