@@ -165,6 +165,7 @@ int luaopen_mw_core(lua_State *L) {
   mw_open_job(L);
   mw_open_plan(L);
   mw_open_simulation(L);
+  mw_open_turns(L);
   mw_open_stream(L);
   mw_open_runner(L);
   mw_open_bound(L);

@@ -246,6 +246,7 @@ void mw_open_command(lua_State *L);
 void mw_open_job(lua_State *L);
 void mw_open_plan(lua_State *L);
 void mw_open_simulation(lua_State *L);
+void mw_open_turns(lua_State *L);
 void mw_open_stream(lua_State *L);
 void mw_open_runner(lua_State *L);
 
