@@ -5,7 +5,7 @@ local version = require "mw.version"
 local cli = {}
 
 local COMMANDS = {
-  "run", "check", "graph", "worker", "bundle", "plan", "simulate", "inspect", "doctor",
+  "run", "check", "graph", "worker", "bundle", "probe", "plan", "simulate", "inspect", "doctor",
 }
 local FAILED, WRONG_USE = 1, 2
 

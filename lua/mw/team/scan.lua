@@ -54,11 +54,12 @@ return function(self, value, combine)
   local run = self.layout.run_of[self.rank]
   local base = run.first - 1
   local parent, children = tree.family(tree.BINOMIAL, run.last - base, 1, self.rank - base)
-  local total, befores, before = value, {}, nil
+  local total, befores = value, {}
   for i = #children, 1, -1 do
     local child = base + children[i].place
     befores[child], total = total, combine(total, self:receive(UP, child))
   end
+  local before
   if self.rank == self.coordinator then
     before = coordinate(self, total, combine)
   else
