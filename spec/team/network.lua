@@ -91,6 +91,13 @@ function network.run(net, fn)
   return results
 end
 
+-- For a member: lets the others run while it works for so long.
+function network.work(seat, seconds)
+  seat.now = seat.now + seconds
+  seat.until_ = seat.now
+  coroutine.yield()
+end
+
 -- The names of `count` sites' members, `size` at each, in blocks.
 function network.blocks(count, size)
   local sites = {}
