@@ -82,6 +82,24 @@ static bool send_to_all(mw_sched *s, mw_span *span, const mw_worker_id *members,
   return true;
 }
 
+/* The others of a team report a moment after its first member has, and then answer a recall. */
+static bool is_leaving_team(const mw_worker *w) {
+  const mw_span *span = first_span(w);
+  if (!span) return w->recalling;
+  return span->place == SPAN_ESCORT && span->job->open == 0 && span->job->outcome == MW_DONE;
+}
+
+/* Whether the team would cross sites now, and might not in a moment. */
+static bool is_worth_waiting(const mw_sched *s, const mw_queue *queue,
+                             const mw_worker_id *members) {
+  const mw_worker *first = find_worker(s, members[0]);
+  if (site_of(first) == site_of(find_worker(s, members[queue->siting.width - 1]))) return false;
+  MW_EACH(w, &s->workers, mw_worker, link) {
+    if (can_be_dealt_to(s, w) && is_leaving_team(w) && mw_group_admits(queue, w)) return true;
+  }
+  return false;
+}
+
 static bool start(mw_sched *s, mw_span *span) {
   const mw_queue *queue = span->job->rules->queue;
   size_t width = queue->siting.width;
@@ -90,7 +108,8 @@ static bool start(mw_sched *s, mw_span *span) {
   mw_worker_id *members = malloc(width * sizeof *members);
   if (free_ones && members)
     choose(free_ones, find_members(s, queue, span, free_ones), members, width);
-  bool has_started = free_ones && members && send_to_all(s, span, members, width);
+  bool has_started = free_ones && members && !is_worth_waiting(s, queue, members) &&
+                     send_to_all(s, span, members, width);
   free(free_ones);
   free(members);
   return has_started;

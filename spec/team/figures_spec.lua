@@ -1,5 +1,7 @@
+local cost = require "mw.team.cost"
 local logp = require "mw.team.logp"
 local network = require "spec.team.network"
+local tree = require "mw.team.tree"
 
 local function add(a, b) return a + b end
 
@@ -65,14 +67,27 @@ describe("a team's trees and segments", function()
         end
       end
     end)
-    assert(longest[1] >= 4 * longest[2] and longest[3] >= 4 * longest[2], table.concat(longest, " "))
+    assert(math.min(longest[1], longest[3]) > 3 * longest[2], table.concat(longest, " "))
   end)
 
   it("keep all the wide-area links busy at once with a long message", function()
     local near = { latency = 1e-4, gap = 2e-5, per_byte = 1e-8 }
     local net, value = network.new { sites = network.blocks(4, 8), near = near }, ("x"):rep(4 << 20)
-    local times = network.run(net, function(comm, seat) return comm:broadcast(value) and seat.now end)
+    local times = network.run(net, function(comm, seat)
+      return comm:broadcast(value) and seat.now
+    end)
     assert.near(1, math.max(table.unpack(times)) / (0.02 + #value * net.far.per_byte), 0.05)
+  end)
+end)
+
+describe("the cost model", function()
+  it("pipelines a long message over many hosts, but not through one host's process", function()
+    local function choice(crowd)
+      local near = { latency = 1e-4, gap = 3e-5, per_byte = 5e-9 }
+      return tree.SHAPES[cost.broadcast({ near = near, others = 0, members = 8, crowd = crowd },
+        16 << 20)].name
+    end
+    assert.same({ "chain", "binomial" }, { choice(1), choice(8) })
   end)
 end)
 

@@ -14,9 +14,10 @@ end
 describe("a team's messages", function()
   it("come once each and in their sender's order, whatever the letters do", function()
     run(4, function(comm)
-      local function text(from, i) return ("%d.%d "):format(from, i):rep(i % 10 == 0 and 9000 or 1) end
+      local function text(from, i) return (from .. "." .. i):rep(i % 10 == 0 and 9000 or 1) end
       for i = 1, 40 do
-        for to = 1, comm.size do comm[i % 2 == 0 and "send" or "isend"](comm, text(comm.rank, i), to) end
+        local send = i % 2 == 0 and comm.send or comm.isend
+        for to = 1, comm.size do send(comm, text(comm.rank, i), to) end
       end
       local counts = { 0, 0, 0, 0 }
       for _ = 1, 40 * comm.size do
@@ -117,7 +118,8 @@ describe("a team that cannot go on", function()
 
   it("is not one whose members only take long, or whose letters do", function()
     local slow = { latency = 3, gap = 1e-5, per_byte = 0 }
-    local net = network.new { sites = network.blocks(3, 2), far = slow, chaos = reference.random(1) }
+    local sites = network.blocks(3, 2)
+    local net = network.new { sites = sites, far = slow, chaos = reference.random(1) }
     assert.same({ 18, 13, 14, 15, 16, 17 }, network.run(net, function(comm, seat)
       local token = 0
       for lap = 1, 3 do

@@ -236,7 +236,7 @@ describe("a team", function()
       site:await_workers(6)
       local function sites(comm) return table.concat(comm.sites, " ") end
       assert.equal("east east east west west local", pool:team(6, sites):get()[1])
-      assert.equal("east east east", pool:team(3, sites):get()[1])
+      for _ = 1, 10 do assert.matches("^east east east$", pool:team(3, sites):get()[1]) end
       local steps = reference.program(reference.random(2), 6, 60, 200000)
       assert.same({ 60, 60, 60, 60, 60, 60 }, pool:team(6, reference.check, steps):get())
 

@@ -117,8 +117,8 @@ local function add_choices(links)
     local figures = logp.fit(link)
     if link.from == link.to then inside[link.to] = figures end
     local spread = { near = inside[link.to] or inside[link.from] or figures, others = 0,
-      members = link.members, far = link.from ~= link.to and figures or nil }
-    link.bandwidth = 1 / figures.per_byte
+      members = link.members, crowd = link.crowd, far = link.from ~= link.to and figures or nil }
+    link.bandwidth, link.crowd = 1 / figures.per_byte, nil
     for _, row in ipairs(link.sizes) do
       local shape, segment = cost.broadcast(spread, row.bytes)
       row.tree, row.segment = tree.SHAPES[shape].name, math.min(segment, row.bytes)

@@ -14,8 +14,9 @@ local cost = {}
 ---@field far? mw.Figures of the slowest link to another site
 ---@field others integer the sites that it also goes to
 ---@field members integer of a site
+---@field crowd? integer the most of them on one host, whose letters all pass through one process
 
-cost.LEAST_SEGMENT = 8 << 10
+cost.LEAST_SEGMENT = 16 << 10
 local MOST_SEGMENT = 1 << 20
 -- The figures are rough, so a shape must beat the binomial tree by this factor.
 local MARGIN = 1.1
@@ -40,6 +41,7 @@ local function measure(shape, members)
 end
 
 ---The first segment goes all the way, and the rest follow at the pace of the narrowest place.
+---No shape spares a host's one process the passing of each segment to each member there.
 ---@param spread mw.Spread
 ---@param shape mw.Shape
 ---@param bytes integer
@@ -50,11 +52,10 @@ local function time_of(spread, shape, bytes, segment)
   local levels, turns, fan = measure(shape, spread.members)
   local near, far = gap_of(spread.near, bytes / count), 0
   local first = levels * spread.near.latency + (turns + spread.others) * near
-  if spread.far then
-    far = gap_of(spread.far, bytes / count)
-    first = first + spread.far.latency + far
-  end
-  return first + (count - 1) * math.max((fan + spread.others) * near, far)
+  if spread.far then far = gap_of(spread.far, bytes / count) end
+  local pipelined = first + (count - 1) * math.max((fan + spread.others) * near, far)
+  local crowded = spread.near.latency + count * ((spread.crowd or 1) - 1) * near
+  return (spread.far and spread.far.latency + far or 0) + math.max(pipelined, crowded)
 end
 
 ---@param spread mw.Spread
@@ -69,7 +70,8 @@ local function best_segment(spread, shape, bytes)
     if seconds < least then best, least = segment, seconds end
     segment = segment // 2
   end
-  return best, least
+  -- Of equal size, as `time_of` takes them to be.
+  return math.max(math.ceil(bytes / math.max(math.ceil(bytes / best), 1)), 1), least
 end
 
 ---@param spread mw.Spread

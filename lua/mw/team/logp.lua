@@ -1,6 +1,7 @@
 -- Measures links for `mw probe`, one at a time, as a team. One member sends messages of each size,
 -- and another answers with empty ones.
 local core = require "mw.core"
+local planner = require "mw.team.planner"
 
 local logp = {}
 
@@ -15,6 +16,7 @@ local logp = {}
 ---@field from string a site
 ---@field to string
 ---@field members integer at the site that it leads to
+---@field crowd integer the most of those on one host
 ---@field latency number
 ---@field sizes mw.SizeFigures[]
 
@@ -131,17 +133,15 @@ end
 
 ---A site's ranks are in the order of their hosts, so its first and last are furthest apart.
 ---@param sites mw.Site[]
----@return { [1]: integer, [2]: integer, members: integer }[] pairs of ranks
+---@return integer[][] pairs of ranks
 local function links_of(sites)
   local links, sorted = {}, table.move(sites, 1, #sites, 1, {})
   table.sort(sorted, function(a, b) return a.name < b.name end)
   for _, site in ipairs(sorted) do
-    if #site > 1 then links[#links + 1] = { site[1], site[#site], members = #site } end
+    if #site > 1 then links[#links + 1] = { site[1], site[#site] } end
   end
   for i, from in ipairs(sorted) do
-    for j = i + 1, #sorted do
-      links[#links + 1] = { from[1], sorted[j][1], members = #sorted[j] }
-    end
+    for j = i + 1, #sorted do links[#links + 1] = { from[1], sorted[j][1] } end
   end
   return links
 end
@@ -153,19 +153,21 @@ end
 ---@param sleep? fun(seconds: number)
 ---@return mw.LinkFigures[]? links at rank 1: inside each site, and then between each two
 function logp.measure(comm, sizes, seconds, sleep)
-  local links, payload = {}, nil
-  for i, link in ipairs(links_of(comm._mail.layout.sites)) do
+  local links, payload, layout, wire = {}, nil, comm._mail.layout, comm._mail.wire
+  for i, link in ipairs(links_of(layout.sites)) do
     local from, to, figures = link[1], link[2], nil
     if comm.rank == from or comm.rank == to then
       payload = payload or payloads(sizes[#sizes])
       local self = {
         comm = comm, other = from + to - comm.rank, payload = payload, seconds = seconds,
-        clock = comm._mail.wire.clock, sleep = sleep or core.sleep,
+        clock = wire.clock, sleep = sleep or core.sleep,
       }
       if comm.rank == to then
         serve(self)
       else
-        figures = { from = comm.sites[from], to = comm.sites[to], members = link.members }
+        local site = layout.site_of[to]
+        figures = { from = comm.sites[from], to = site.name, members = #site }
+        figures.crowd = planner.crowd_of(site, wire.hosts)
         figures.latency, figures.sizes = measure_link(self, sizes)
       end
     end

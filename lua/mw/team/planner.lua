@@ -10,18 +10,33 @@ local KEEP = 0.05 -- seconds for which a choice stands
 ---@field gauge mw.Gauge
 ---@field layout mw.Layout
 ---@field home mw.Site
+---@field crowd integer the most members on one host of its site
 ---@field clock fun(): number
 ---@field small? { shape: integer, at: number } the choice for a small broadcast
 local Planner = {}
 Planner.__index = Planner
+
+---@param site mw.Site
+---@param hosts integer[] by rank
+---@return integer count the most members that share a host
+function planner.crowd_of(site, hosts)
+  local counts, most = {}, 0
+  for _, rank in ipairs(site) do
+    counts[hosts[rank]] = (counts[hosts[rank]] or 0) + 1
+    most = math.max(most, counts[hosts[rank]])
+  end
+  return most
+end
 
 ---@param gauge mw.Gauge
 ---@param layout mw.Layout
 ---@param wire mw.Wire
 ---@return mw.Planner
 function planner.new(gauge, layout, wire)
+  local home = layout.site_of[wire.rank]
   return setmetatable({
-    gauge = gauge, layout = layout, home = layout.site_of[wire.rank], clock = wire.clock,
+    gauge = gauge, layout = layout, home = home, clock = wire.clock,
+    crowd = planner.crowd_of(home, wire.hosts),
   }, Planner)
 end
 
@@ -40,7 +55,8 @@ end
 ---@param self mw.Planner
 ---@return mw.Spread
 local function at_home(self)
-  return { near = self.gauge:figures(self.home.name), others = 0, members = #self.home }
+  local near = self.gauge:figures(self.home.name)
+  return { near = near, others = 0, members = #self.home, crowd = self.crowd }
 end
 
 ---The shape for small messages inside this site, which has blocks.
