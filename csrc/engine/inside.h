@@ -287,6 +287,7 @@ const char *mw_site_name(const mw_master *m, uint32_t number);
 void mw_site_put_address(mw_buf *out, const mw_peer *p);
 /* Passes a post on, or drops it if its worker has gone. */
 void mw_site_deliver(mw_master *m, mw_reader *post);
+void mw_site_warn_of_team(mw_master *m, uint32_t width);
 void mw_on_team(void *owner, const mw_worker_id *members, size_t count);
 
 /* stock.c */

@@ -50,7 +50,7 @@ void mw_on_notice(void *owner, mw_notice notice, uint32_t subject) {
   if (notice == MW_NOTICE_NO_MEMBER)
     warn_of_group(m, subject);
   else if (notice == MW_NOTICE_TOO_FEW)
-    mw_outlet_say(&m->errors, "a team of %u waits for more workers", subject);
+    mw_site_warn_of_team(m, subject);
   else if (notice == MW_NOTICE_NO_ROOM)
     mw_outlet_say(&m->errors, "tasks wait for a host with more cores or memory");
   else

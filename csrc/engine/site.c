@@ -1,4 +1,5 @@
 /* Where workers are, and how they reach each other. */
+#include <limits.h>
 #include <sodium.h>
 
 #include "engine/remote.h"
@@ -48,6 +49,14 @@ static void put_member(const mw_master *m, mw_buf *out, const mw_peer *p) {
   size_t start = out->size;
   mw_site_put_address(out, p);
   if (!out->failed) mw_store_fixed(out->data + start - 4, out->size - start, 4);
+}
+
+/* Local workers that are about to start are no news. If they are not what it lacks and no others
+ * can come, a wait for the team fails it and says why. */
+void mw_site_warn_of_team(mw_master *m, uint32_t width) {
+  bool is_closed = mw_prospects_most(m) < UINT_MAX;
+  if (width <= m->supervisor.local.most && (is_closed || mw_supervisor_owes(m))) return;
+  mw_outlet_say(&m->errors, "a team of %u waits for more workers", width);
 }
 
 void mw_on_team(void *owner, const mw_worker_id *members, size_t count) {

@@ -4,21 +4,26 @@
 #include "sched/state.h"
 
 static bool is_free_for(mw_sched *s, mw_worker *w, const mw_span *span) {
-  if (!is_hungry(s, w)) return false;
+  if (w->held > 0 || !can_be_sent_work(w)) return false;
   const mw_span *best = mw_queue_best(s, w);
   return !best || mw_span_before(&span->node, &best->node);
+}
+
+static bool can_join(const mw_sched *s, const mw_worker *w, bool even_if_aside) {
+  if (!even_if_aside) return can_be_dealt_to(s, w);
+  return w->phase == WORKER_READY && !w->suspended && !w->draining;
 }
 
 /* Lists the workers that could be members, as far as their hosts have room: with a span, those
  * that could begin it now. `found` may be NULL. */
 static size_t find_members(const mw_sched *s, const mw_queue *queue, const mw_span *span,
-                           mw_worker **found) {
+                           bool even_if_aside, mw_worker **found) {
   MW_EACH(w, &s->workers, mw_worker, link) {
     if (w->host) w->host->trial = span ? w->host->used : (mw_room){0, 0};
   }
   size_t count = 0;
   MW_EACH(w, &s->workers, mw_worker, link) {
-    if (!can_be_dealt_to(s, w) || !mw_group_admits(queue, w)) continue;
+    if (!can_join(s, w, even_if_aside) || !mw_group_admits(queue, w)) continue;
     if (span && !is_free_for((mw_sched *)s, w, span)) continue;
     if (!mw_host_try(w, queue->room)) continue;
     if (found) found[count] = w;
@@ -28,7 +33,7 @@ static size_t find_members(const mw_sched *s, const mw_queue *queue, const mw_sp
 }
 
 bool mw_team_has_enough(const mw_sched *s, const mw_queue *queue) {
-  return find_members(s, queue, NULL, NULL) >= queue->siting.width;
+  return find_members(s, queue, NULL, true, NULL) >= queue->siting.width;
 }
 
 static uint32_t site_of(const mw_worker *w) { return w->host ? w->host->site : 0; }
@@ -103,11 +108,13 @@ static bool is_worth_waiting(const mw_sched *s, const mw_queue *queue,
 static bool start(mw_sched *s, mw_span *span) {
   const mw_queue *queue = span->job->rules->queue;
   size_t width = queue->siting.width;
-  if (find_members(s, queue, span, NULL) < width) return false;
+  /* A worker that is set aside joins only a team that could not do without it. */
+  bool needs_all = find_members(s, queue, NULL, false, NULL) < width;
+  if (find_members(s, queue, span, needs_all, NULL) < width) return false;
   mw_worker **free_ones = malloc(s->worker_by_id.count * sizeof(mw_worker *));
   mw_worker_id *members = malloc(width * sizeof *members);
   if (free_ones && members)
-    choose(free_ones, find_members(s, queue, span, free_ones), members, width);
+    choose(free_ones, find_members(s, queue, span, needs_all, free_ones), members, width);
   bool has_started = free_ones && members && !is_worth_waiting(s, queue, members) &&
                      send_to_all(s, span, members, width);
   free(free_ones);

@@ -146,9 +146,26 @@ describe("a team", function()
     end)
   end)
 
-  it("makes an elastic pool grow", function()
-    local pool <close> = mw.pool { workers = { min = 0, max = 3 } }
-    assert.same({ 6, 6, 6 }, pool:team(3, sum_ranks):get())
+  it("makes an elastic pool grow, without a word", function()
+    assert.equal("", kit.run(function()
+      local pool <close> = mw.pool { workers = { min = 0, max = 3 } }
+      assert.same({ 1, 2, 3 }, pool:team(3, function(comm) return comm.rank end):get())
+    end).stderr)
+  end)
+
+  it("takes a worker that is set aside only if it must", function()
+    kit.run(function()
+      local pool <close> = mw.pool { workers = 2 }
+      pool:wait_for(2)
+      local bad, good = table.unpack(pool:workers())
+      local function id() return mw.current().worker end
+      bad:join("bad")
+      good:join("good")
+      pool:with { groups = "good" }:submit(id):get()
+      while bad.state ~= "set aside" do pool:with { groups = "bad" }:submit(error):wait() end
+      assert.same({ good.id }, pool:team(1, id):get())
+      assert.same({ bad.id, good.id }, pool:team(2, id):get())
+    end)
   end)
 
   it("takes its members from its groups, and is unschedulable if they are too few", function()
