@@ -29,7 +29,7 @@ end
 describe("the collectives", function()
   for _, is_chaotic in ipairs { false, true } do
     local title = is_chaotic and ", with letters reordered, repeated and left over" or ""
-    it("match a serial reference on random layouts" .. title, function()
+    it("match a serial reference on random layouts" .. title .. " #plain", function()
       for seed = 1, 16 do
         local random = reference.random(is_chaotic and -seed or seed)
         local sites = random_layout(random)
@@ -42,7 +42,7 @@ describe("the collectives", function()
     end)
   end
 
-  it("have one wide-area link on any path, and one coordinator a site", function()
+  it("have one wide-area link on any path, and one coordinator a site #plain", function()
     for seed = 1, 12 do
       local random = reference.random(seed)
       local sites = random_layout(random)
@@ -81,7 +81,7 @@ describe("the collectives", function()
     end
   end)
 
-  it("cross once for each other site in every small broadcast of a long run", function()
+  it("cross once for each other site in every small broadcast of a long run #plain", function()
     local net, END = network.new { sites = network.blocks(4, 4) }, 20
     network.run(net, function(comm, seat)
       for i = 1, 199 do
@@ -124,7 +124,7 @@ describe("the collectives", function()
     assert(math.min(table.unpack(times)) >= 60)
   end)
 
-  it("put the same brackets whatever the root and the tree's shape", function()
+  it("put the same brackets whatever the root and the tree's shape #plain", function()
     local function bracket(a, b) return ("(%s %s)"):format(a, b) end
     local sites, seen = network.blocks(2, 11), {}
     for _, latency in ipairs { 0, 1e-3 } do

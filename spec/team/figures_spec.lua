@@ -21,7 +21,7 @@ local function count_of(set)
   return count
 end
 
-describe("a team's trees and segments", function()
+describe("a team's trees and segments #plain", function()
   it("are binomial at first, widen while the latency is high, and narrow again", function()
     local net, fans = network.new { sites = network.blocks(1, 16) }, {}
     network.run(net, function(comm, seat)
@@ -91,7 +91,7 @@ describe("the cost model", function()
   end)
 end)
 
-describe("the probe's method", function()
+describe("the probe's method #plain", function()
   it("finds the latencies and the gaps that a model's links were given", function()
     local near = { latency = 2e-4, gap = 2e-5, per_byte = 2e-9 }
     local far = { latency = 0.02, gap = 1e-4, per_byte = 1e-7 }

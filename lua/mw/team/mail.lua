@@ -79,6 +79,7 @@ end
 ---@return boolean has_come
 local function take_letter(self, timeout)
   local from, kind, letter, at = self.post:next(timeout)
+  self.looked_at = self.wire.clock()
   if not from then return false end
   if kind == post.REPORT then self.reports[from] = core.unpack(letter:sub(at)) end
   if kind > post.LAST_SEGMENT then return true end
@@ -100,7 +101,6 @@ end
 local function look(self)
   local inboxes = self.inboxes
   while inboxes.user:is_empty() and inboxes.round:is_empty() and take_letter(self, 0) do end
-  self.looked_at = self.wire.clock()
 end
 
 ---@param self mw.Mail

@@ -12,7 +12,8 @@ local KEEP = 0.05 -- seconds for which a choice stands
 ---@field home mw.Site
 ---@field crowd integer the most members on one host of its site
 ---@field clock fun(): number
----@field small? { shape: integer, at: number } the choice for a small broadcast
+---@field small_shape integer for small messages inside this site; it has blocks
+---@field reviewed_at number
 local Planner = {}
 Planner.__index = Planner
 
@@ -36,7 +37,8 @@ function planner.new(gauge, layout, wire)
   local home = layout.site_of[wire.rank]
   return setmetatable({
     gauge = gauge, layout = layout, home = home, clock = wire.clock,
-    crowd = planner.crowd_of(home, wire.hosts),
+    crowd = planner.crowd_of(home, wire.hosts), small_shape = tree.BINOMIAL,
+    reviewed_at = -math.huge,
   }, Planner)
 end
 
@@ -59,15 +61,11 @@ local function at_home(self)
   return { near = near, others = 0, members = #self.home, crowd = self.crowd }
 end
 
----The shape for small messages inside this site, which has blocks.
----@return integer shape
-function Planner:small_shape()
-  if #self.home <= 3 then return tree.BINOMIAL end
-  local now = self.clock()
-  if not self.small or now - self.small.at >= KEEP then
-    self.small = { shape = cost.broadcast(at_home(self), 0, cost.LEAST_SEGMENT, true), at = now }
-  end
-  return self.small.shape
+---Chooses `small_shape` again. That takes longer than a send, so it is done after the sends.
+function Planner:review()
+  if #self.home <= 3 or self.clock() - self.reviewed_at < KEEP then return end
+  self.small_shape = cost.broadcast(at_home(self), 0, cost.LEAST_SEGMENT, true)
+  self.reviewed_at = self.clock()
 end
 
 ---@param bytes integer
@@ -76,7 +74,7 @@ end
 ---@return integer shape
 ---@return integer segment
 function Planner:broadcast(bytes, segment, crosses)
-  if bytes <= cost.LEAST_SEGMENT then return self:small_shape(), cost.LEAST_SEGMENT end
+  if bytes <= cost.LEAST_SEGMENT then return self.small_shape, cost.LEAST_SEGMENT end
   local spread = at_home(self)
   -- Segments that come over a slow link leave time for more children.
   if crosses or segment then spread.far = slowest(self, self.layout.sites) end

@@ -16,7 +16,7 @@ local RECEIPT = 4
 -- A sender waits while so many of its bytes have not been taken, which bounds what piles up.
 local WINDOW = 16 << 20
 -- Readings get a letter of their own only if none has gone that way for so many seconds.
-local RECEIPT_EVERY = 0.25
+local PACE_EVERY, DELAY_EVERY = 0.25, 1
 local NONE = 0 / 0
 
 ---@class (private) mw.Peer: mw.Readings
@@ -89,7 +89,8 @@ end
 local function send_receipts(self)
   local now = self.wire.clock()
   for peer in pairs(self.owed) do
-    if now - peer.told_at >= RECEIPT_EVERY then self:send(peer.rank, RECEIPT, "", "") end
+    local is_due = now - peer.told_at >= (peer.new_pace and PACE_EVERY or DELAY_EVERY)
+    if is_due then self:send(peer.rank, RECEIPT, "", "") end
   end
 end
 

@@ -65,7 +65,8 @@ local function review_shape(mail, home, label)
   end
   local others = {}
   for place = 2, #home do others[home[place]] = "" end
-  mail.shape, mail.next_shape = mail.next_shape, mail.planner:small_shape()
+  mail.planner:review()
+  mail.shape, mail.next_shape = mail.next_shape, mail.planner.small_shape
   mail:send("own", others, "shape", mail.next_shape)
 end
 
@@ -191,6 +192,7 @@ local function relay(self, plan, addressees, segment_at)
       mail:send_segment(to, index == 1 and head or "", part, index == count)
     end
   end
+  if self.rank == self.coordinator then mail.planner:review() end
 end
 
 ---Begins a broadcast, as a coordinator.
