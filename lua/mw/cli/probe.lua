@@ -82,6 +82,10 @@ local function set_defaults(arguments)
     if value then defaults.set(default.name, value == true and "1" or value) end
   end
   local found = defaults.read_all(options.POOL)
+  local _, most = options.worker_range(found.workers)
+  if most and most < 2 and not (found.listen or found.launch) then
+    error("a link has two ends, so the probe needs at least 2 workers", 0)
+  end
   if found.workers or found.launch then return {} end
   return { workers = found.listen and 0 or arguments.wait_for or 2 }
 end
@@ -171,10 +175,6 @@ end
 ---@return integer status
 function probe.run(arguments)
   local is_valid, given = pcall(set_defaults, arguments)
-  local _, most = options.worker_range(is_valid and defaults.read_all(options.POOL).workers)
-  if is_valid and most and most < 2 and not (defaults.has("listen") or defaults.has("launch")) then
-    is_valid, given = false, "a link has two ends, so the probe needs at least 2 workers"
-  end
   if not is_valid then
     complain(given)
     return WRONG_USE

@@ -29,7 +29,7 @@ local function gap_of(figures, bytes) return figures.gap + bytes * figures.per_b
 ---@return integer turns the sends along it, counting those to siblings who come first
 ---@return integer fan the most children that a member has
 local function measure(shape, members)
-  local levels, turns, width = 0, 0, shape.radix or shape.degree
+  local levels, turns, width = 0, 0, shape.radix or shape.degree or 1
   if shape.degree == 1 then return members - 1, members - 1, math.min(members - 1, 1) end
   local reached, row = 1, 1
   while reached < members do
@@ -62,7 +62,6 @@ end
 ---@param shape mw.Shape
 ---@param bytes integer
 ---@return integer segment
----@return number seconds
 local function best_segment(spread, shape, bytes)
   local best, least, segment = MOST_SEGMENT, math.huge, MOST_SEGMENT
   while segment >= cost.LEAST_SEGMENT do
@@ -71,7 +70,7 @@ local function best_segment(spread, shape, bytes)
     segment = segment // 2
   end
   -- Of equal size, as `time_of` takes them to be.
-  return math.max(math.ceil(bytes / math.max(math.ceil(bytes / best), 1)), 1), least
+  return math.max(math.ceil(bytes / math.max(math.ceil(bytes / best), 1)), 1)
 end
 
 ---@param spread mw.Spread
@@ -83,8 +82,8 @@ end
 function cost.broadcast(spread, bytes, segment, in_blocks)
   local best, best_size, least = tree.BINOMIAL, 0, math.huge
   for number, shape in ipairs(tree.SHAPES) do
-    local size, seconds = segment, segment and time_of(spread, shape, bytes, segment)
-    if not size then size, seconds = best_segment(spread, shape, bytes) end
+    local size = segment or best_segment(spread, shape, bytes)
+    local seconds = time_of(spread, shape, bytes, size)
     if number == tree.BINOMIAL then seconds = seconds / MARGIN end
     if seconds < least and (shape.radix or not in_blocks) then
       best, best_size, least = number, size, seconds
@@ -101,7 +100,7 @@ local RELAYS = { name = "a letter's two hops, to its station and from there", de
 ---@param bytes integer
 ---@return integer segment
 function cost.direct(near, far, bytes)
-  return (best_segment({ near = near, far = far, others = 0, members = 3 }, RELAYS, bytes))
+  return best_segment({ near = near, far = far, others = 0, members = 3 }, RELAYS, bytes)
 end
 
 return cost

@@ -23,7 +23,7 @@ local FAR = { latency = 0.01, per_byte = 1e-8 }
 
 ---@class (private) mw.Gauge
 ---@field wire mw.Wire
----@field samples table<string, table<string, number[]>> by site and figure
+---@field samples table<string, table<string, table>> by site and figure
 local Gauge = {}
 Gauge.__index = Gauge
 

@@ -121,7 +121,7 @@ end
 ---@param awaited_since? number
 ---@return integer kind
 local function open(self, peer, letter, awaited_since)
-  local kind, sent_at, taken, delay, pace = select(4, HEAD:unpack(letter))
+  local _, _, _, kind, sent_at, taken, delay, pace = HEAD:unpack(letter)
   peer.next, peer.bytes_confirmed, self.due = peer.next + 1, taken, peer
   self.gauge:note_readings(peer, delay, pace)
   if kind > post.LAST_SEGMENT then return kind end
