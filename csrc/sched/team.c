@@ -110,7 +110,7 @@ static bool start(mw_sched *s, mw_span *span) {
   size_t width = queue->siting.width;
   /* A worker that is set aside joins only a team that could not do without it. */
   bool needs_all = find_members(s, queue, NULL, false, NULL) < width;
-  if (find_members(s, queue, span, needs_all, NULL) < width) return false;
+  if (width == 0 || find_members(s, queue, span, needs_all, NULL) < width) return false;
   mw_worker **free_ones = malloc(s->worker_by_id.count * sizeof(mw_worker *));
   mw_worker_id *members = malloc(width * sizeof *members);
   if (free_ones && members)
