@@ -4,21 +4,26 @@
 #include "sched/state.h"
 
 static bool is_free_for(mw_sched *s, mw_worker *w, const mw_span *span) {
-  if (!is_hungry(s, w)) return false;
+  if (w->held > 0 || !can_be_sent_work(w)) return false;
   const mw_span *best = mw_queue_best(s, w);
   return !best || mw_span_before(&span->node, &best->node);
+}
+
+static bool can_join(const mw_sched *s, const mw_worker *w, bool even_if_aside) {
+  if (!even_if_aside) return can_be_dealt_to(s, w);
+  return w->phase == WORKER_READY && !w->suspended && !w->draining;
 }
 
 /* Lists the workers that could be members, as far as their hosts have room: with a span, those
  * that could begin it now. `found` may be NULL. */
 static size_t find_members(const mw_sched *s, const mw_queue *queue, const mw_span *span,
-                           mw_worker **found) {
+                           bool even_if_aside, mw_worker **found) {
   MW_EACH(w, &s->workers, mw_worker, link) {
     if (w->host) w->host->trial = span ? w->host->used : (mw_room){0, 0};
   }
   size_t count = 0;
   MW_EACH(w, &s->workers, mw_worker, link) {
-    if (!can_be_dealt_to(s, w) || !mw_group_admits(queue, w)) continue;
+    if (!can_join(s, w, even_if_aside) || !mw_group_admits(queue, w)) continue;
     if (span && !is_free_for((mw_sched *)s, w, span)) continue;
     if (!mw_host_try(w, queue->room)) continue;
     if (found) found[count] = w;
@@ -28,7 +33,7 @@ static size_t find_members(const mw_sched *s, const mw_queue *queue, const mw_sp
 }
 
 bool mw_team_has_enough(const mw_sched *s, const mw_queue *queue) {
-  return find_members(s, queue, NULL, NULL) >= queue->siting.width;
+  return find_members(s, queue, NULL, true, NULL) >= queue->siting.width;
 }
 
 static uint32_t site_of(const mw_worker *w) { return w->host ? w->host->site : 0; }
@@ -82,15 +87,36 @@ static bool send_to_all(mw_sched *s, mw_span *span, const mw_worker_id *members,
   return true;
 }
 
+/* The others of a team report a moment after its first member has, and then answer a recall. */
+static bool is_leaving_team(const mw_worker *w) {
+  const mw_span *span = first_span(w);
+  if (!span) return w->recalling;
+  return span->place == SPAN_ESCORT && span->job->open == 0 && span->job->outcome == MW_DONE;
+}
+
+/* Whether the team would cross sites now, and might not in a moment. */
+static bool is_worth_waiting(const mw_sched *s, const mw_queue *queue,
+                             const mw_worker_id *members) {
+  const mw_worker *first = find_worker(s, members[0]);
+  if (site_of(first) == site_of(find_worker(s, members[queue->siting.width - 1]))) return false;
+  MW_EACH(w, &s->workers, mw_worker, link) {
+    if (can_be_dealt_to(s, w) && is_leaving_team(w) && mw_group_admits(queue, w)) return true;
+  }
+  return false;
+}
+
 static bool start(mw_sched *s, mw_span *span) {
   const mw_queue *queue = span->job->rules->queue;
   size_t width = queue->siting.width;
-  if (find_members(s, queue, span, NULL) < width) return false;
+  /* A worker that is set aside joins only a team that could not do without it. */
+  bool needs_all = find_members(s, queue, NULL, false, NULL) < width;
+  if (width == 0 || find_members(s, queue, span, needs_all, NULL) < width) return false;
   mw_worker **free_ones = malloc(s->worker_by_id.count * sizeof(mw_worker *));
   mw_worker_id *members = malloc(width * sizeof *members);
   if (free_ones && members)
-    choose(free_ones, find_members(s, queue, span, free_ones), members, width);
-  bool has_started = free_ones && members && send_to_all(s, span, members, width);
+    choose(free_ones, find_members(s, queue, span, needs_all, free_ones), members, width);
+  bool has_started = free_ones && members && !is_worth_waiting(s, queue, members) &&
+                     send_to_all(s, span, members, width);
   free(free_ones);
   free(members);
   return has_started;
