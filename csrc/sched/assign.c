@@ -29,6 +29,8 @@ static bool send(mw_sched *s, mw_worker *w, mw_span *span, size_t room) {
   mw_span *sent = mw_deal_split(s, span, count);
   if (!sent) return false;
   if (w->held == 0) w->progressed = s->now;
+  /* A plan may give it back all that is recalled, so it must first have begun. */
+  if (w->held == 0 && deals(s)) w->next_search = s->now + round_trip(w) + WORTH_MOVING;
   if (!w->has_claim) mw_host_claim(w, room_of(sent));
   if (++w->last_ticket == 0) w->last_ticket = 1;
   s->has_sent = true;
