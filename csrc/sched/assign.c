@@ -22,6 +22,8 @@ static unsigned portion(const mw_span *span, size_t room) {
 void mw_assign(mw_sched *s, mw_worker *w, mw_span *span, span_place place) {
   mw_roster_stir(s, w);
   if (w->held == 0) w->progressed = s->now;
+  /* A plan may give it back all that is recalled, so it must first have begun. */
+  if (w->held == 0 && deals(s)) w->next_search = s->now + round_trip(w) + WORTH_MOVING;
   if (!w->has_claim) mw_host_claim(w, room_of(span));
   if (++w->last_ticket == 0) w->last_ticket = 1;
   s->has_sent = true;
