@@ -2,7 +2,7 @@
 #include "sched/state.h"
 
 static const double LONGEST_AVOIDANCE = 30;
-enum { MOST_COMPARED = 1024 }; /* free workers, for one task */
+enum { MOST_COMPARED = 256 }; /* free workers, for one task */
 
 /* Whether the span may wait on this worker behind what it already holds. */
 static bool may_follow(const mw_worker *w, const mw_span *span) {
@@ -22,6 +22,8 @@ static unsigned portion(const mw_span *span, size_t room) {
 void mw_assign(mw_sched *s, mw_worker *w, mw_span *span, span_place place) {
   mw_roster_stir(s, w);
   if (w->held == 0) w->progressed = s->now;
+  /* A plan may give it back all that is recalled, so it must first have begun. */
+  if (w->held == 0 && deals(s)) w->next_search = s->now + round_trip(w) + WORTH_MOVING;
   if (!w->has_claim) mw_host_claim(w, room_of(span));
   if (++w->last_ticket == 0) w->last_ticket = 1;
   s->has_sent = true;
