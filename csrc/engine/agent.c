@@ -452,10 +452,11 @@ void mw_agent_post(mw_agent *a, mw_slice address, mw_slice head, mw_slice rest) 
   mw_put(out, rest.data, rest.size);
   mw_message_end(out, inner);
   mw_message_end(out, mark);
-  for (double due = mw_agent_send(a);
-       mw_link_position(&a->link) - a->link.confirmed > MOST_UNDER_WAY && !a->dismissed;
-       due = turn(&a->duty))
+  double due = mw_agent_send(a);
+  while (mw_link_position(&a->link) - a->link.confirmed > MOST_UNDER_WAY && !a->dismissed) {
     mw_duty_sleep(&a->duty, due);
+    due = turn(&a->duty);
+  }
   mw_duty_hand_over(&a->duty);
 }
 

@@ -68,6 +68,7 @@ static void tell_owner(mw_docket *docket) {
 }
 
 static void conclude_settled(mw_master *m) {
+  /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): a docket leaves the list before it is freed */
   for (mw_docket *docket; (docket = MW_FIRST(&m->dockets.settled, mw_docket, link));) {
     mw_list_remove(&docket->link);
     if (docket->actor) mw_actor_note(m, docket);

@@ -217,11 +217,11 @@ struct mw_master {
   mw_outlet output, errors;
   mw_blob *context;
   double now;
-  bool closed;
   size_t users;
   mw_options *unused_options; /* given up inside the scheduler, which must not be re-entered */
   mw_list open_link;
   pid_t pid;
+  bool closed;
 
   mw_list peers;
   mw_map peer_by_id, peer_by_session;

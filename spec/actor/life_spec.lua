@@ -62,6 +62,7 @@ describe("an actor", function()
         await("the loss", function() return kit.failure(actor:add(1)) end)
         assert.matches("the actor was lost: " .. why, kit.failure(actor:add(1)).message)
       end
+      pool:submit(kit.counter):get() -- loads the class, which must not count toward the timeout
       local timed = pool:with { timeout = 0.5 }:actor(kit.counter)
       assert.equal("timeout", kit.failure(timed:call(mw.sleep, 999)).kind)
       expect_loss(timed, ".*timeout")
@@ -140,18 +141,13 @@ describe("an actor", function()
 
   it("answers while its worker is a member of a team, which may have tasks of its own", function()
     scenario.run(function()
-      local options, view = require "mw.options", require "mw.view"
       local pool <close> = mw.pool { workers = 2 }
       local a = pool:actor(kit.counter)
-      local host, gang = a:pid():get(), options.for_task {}
-      gang._width = 2
-      view.new(pool, gang):submit(function()
-        local me = require("mw.worker").member()
-        if mw.current().pid == host then return probe.mark("sum", me.runner:collect() + 0) end
-        local sum = a:add(mw.submit(math.abs, -5)):get()
-        me.runner:post(me.addresses[3 - me.rank], tostring(sum))
-      end):get()
-      assert.equal(5, probe.await_mark("sum"))
+      local host = a:pid():get()
+      assert.same({ 5, 5 }, pool:team(2, function(comm)
+        local own = mw.current().pid ~= host and a:add(mw.submit(math.abs, -5)):get() or 0
+        return comm:allreduce(own, function(x, y) return x + y end)
+      end):get())
     end)
   end)
 

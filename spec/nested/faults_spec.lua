@@ -1,3 +1,4 @@
+local await = require "spec.support.await"
 local kit = require "spec.nested.kit"
 local mw = require "mw"
 local probe = require "spec.support.probe"
@@ -89,11 +90,11 @@ describe("a child on another worker", function()
       math.randomseed(5)
       local pool <close> = kit.pool { workers = 4 }
       local future = pool:with { max_crashes = math.huge }:submit(count, 5)
-      for _ = 1, 6 do
+      for kills = 1, 6 do
         future:wait(0.03)
         assert.is_true(pool:wait_for(4))
         probe.kill(pool:workers()[math.random(4)].pid)
-        pool:submit(os.time):wait(0.01)
+        await("the loss", function() return pool:stats().workers_lost == kills end)
       end
       assert.equal(243, future:get())
     end)

@@ -4,6 +4,7 @@ local mw = require "mw"
 local probe = require "spec.support.probe"
 local remote = require "spec.remote.kit"
 local tree = require "spec.sites.tree"
+local uv = require "spec.support.uv"
 
 describe("on several sites,", function()
   it("an idle worker takes children from its own site first, and then from afar", function()
@@ -25,7 +26,7 @@ describe("on several sites,", function()
           probe.mark("taken", here.site == mw.current().site and 1 or 2)
         end
         for _ = 1, here.site == "west" and 8 or 1 do mw.submit(child) end
-        mw.sleep(0.3) -- for the offer to reach the master, of which a task cannot learn
+        uv.sleep(300) -- for the offer to reach the master, of which a task cannot learn
         probe.mark("offered")
         probe.await_mark("taken", 9)
       end
