@@ -80,7 +80,7 @@ static bool may_have_begun(const mw_dealings *d, const mw_docket *docket) {
 void mw_visits_end(mw_master *m, mw_peer *p, const char *reason) {
   const char *outer = m->reason;
   m->reason = reason;
-  for (mw_docket *docket; (docket = MW_FIRST(&p->dealings.visits, mw_docket, in_host));) {
+  MW_EACH(docket, &p->dealings.visits, mw_docket, in_host) {
     mw_visit_withdraw(docket);
     if (!end_visit(m, docket)) continue;
     if (docket->role == MW_METHOD && may_have_begun(&p->dealings, docket))
