@@ -45,6 +45,9 @@ for purpose; do
         runs "require 'busted.core' assert(loadfile(os.getenv 'MW_BUSTED'))"
       need_module lua-filesystem lfs
       need_program iproute2 ip
+      need_program util-linux unshare
+      need_program util-linux nsenter
+      need_header linux-libc-dev "the kernel's headers" linux/if_tun.h
       need_program g++ g++
       ;;
     command) need_module lua-argparse argparse ;;

@@ -45,32 +45,42 @@ local function ip(words, commands)
   kit.expect(0, child)
 end
 
+-- Changes the scenario's own network.
+function lan.ip(commands) ip({}, commands) end
+
 local Host = {}
 Host.__index = Host
 
 local count = 0
 
--- Has `name`; its numbers `v4` and `v6`; and `folder`, where the scenario finds its TMPDIR. Its
--- shared key is the scenario's. It lasts as long as the scenario.
-function lan.host(name)
+-- A host with no link yet. Has `name`; `pid`, of a process that holds its namespaces; and `folder`,
+-- where the scenario finds its TMPDIR. Its shared key is the scenario's. It lasts as long as the
+-- scenario.
+function lan.bare_host(name)
   assert(kit.read("/proc/net/dev"):find("switch:"), "a host must be made within lan.run")
-  count = count + 1
   local words = { "unshare", "--net", "--mount", "--uts", "sh", "-c", HOST, "sh", name }
   local holder = program.start(words, { env = PLAIN })
   holder:await_output("ready")
   local host = setmetatable({
     name = name,
-    v4 = "10.77.0." .. count,
-    v6 = "fd77::" .. count,
+    pid = holder.pid,
     folder = kit.path(name),
     entry = { "nsenter", "--target", holder.pid, "--net", "--mount", "--uts", "--wd=" .. uv.cwd() },
   }, Host)
-  ip({}, ("link add to-%s up master switch type veth peer name eth0 netns %d\n")
-    :format(name, holder.pid))
-  host:ip(("link set lo up\nlink set eth0 up\naddress add %s/24 dev eth0\n"):format(host.v4))
   for _, key in ipairs { "shared", "other" } do
     host:write(key .. ".key", kit.read(kit.key(key)), "600")
   end
+  return host
+end
+
+-- A host on the switch. It also has its numbers, `v4` and `v6`.
+function lan.host(name)
+  local host = lan.bare_host(name)
+  count = count + 1
+  host.v4, host.v6 = "10.77.0." .. count, "fd77::" .. count
+  lan.ip(("link add to-%s up master switch type veth peer name eth0 netns %d\n")
+    :format(name, host.pid))
+  host:ip(("link set lo up\nlink set eth0 up\naddress add %s/24 dev eth0\n"):format(host.v4))
   return host
 end
 
@@ -119,9 +129,9 @@ function Host:await_rest()
 end
 
 -- Packets then vanish without a word, as when a switch fails.
-function Host:unplug() ip({}, ("link set to-%s nomaster\n"):format(self.name)) end
+function Host:unplug() lan.ip(("link set to-%s nomaster\n"):format(self.name)) end
 
-function Host:plug() ip({}, ("link set to-%s master switch\n"):format(self.name)) end
+function Host:plug() lan.ip(("link set to-%s master switch\n"):format(self.name)) end
 
 -- What this host sends to the other then vanishes, though it still hears from it.
 function Host:mute_to(other)
