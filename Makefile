@@ -3,6 +3,7 @@
 # make test     runs the specs; SPECS="spec/x_spec.lua --filter=y" goes to busted
 # make test-clusters  as root, runs specs on real batch systems; CLUSTERS="slurm ssh" picks some
 # make bench    measures against peers; ROWS="..." picks rows
+# make bench-sites  measures four sites behind slow links; PARTS="..." and ROUNDS=N choose
 # make lint     checks warnings, format, lints and types
 # make install  installs under PREFIX
 # make rock     packs a release into rocks/; SOURCE_URL=... says where its archive will be served
@@ -53,7 +54,7 @@ RUN_LUA = $(call quote,$(LUA))
 IN_BUILD = . $(BUILD)/env.sh &&
 
 .DELETE_ON_ERROR:
-.PHONY: all demo test test-clusters bench install rock clean setup packages prerequisites
+.PHONY: all demo test test-clusters bench bench-sites install rock clean setup packages prerequisites
 MAKEFLAGS += --no-print-directory
 
 all: $(MODULE) $(BUILD)/env.sh
@@ -63,6 +64,7 @@ NEEDS_demo = build demo command
 NEEDS_test = build demo command formats peers test
 NEEDS_test-clusters = $(NEEDS_test) clusters
 NEEDS_bench = build demo peers bench
+NEEDS_bench-sites = $(NEEDS_test)
 NEEDS_setup = $(NEEDS_test) bench luarocks zip git luacheck clang-format clang-tidy
 WANTED = $(sort $(foreach goal,$(MAKECMDGOALS),$(NEEDS_$(goal))))
 NEEDS = MW_COMPILE=$(call quote,$(CC) $(MW_CFLAGS) $(CFLAGS) -w) MW_LUA=$(RUN_LUA) \
@@ -113,6 +115,9 @@ test-clusters: all
 
 bench: all
 	@$(IN_BUILD) $(RUN_LUA) bench/run.lua $(ROWS)
+
+bench-sites: all fixtures
+	@$(IN_BUILD) MW_SPEC_BUILD=$(BUILD) $(RUN_LUA) bench/sites.lua $(PARTS)
 
 # `install` replaces a file, where `cp` would write into a module that running programs have mapped.
 install: $(MODULE)
