@@ -22,9 +22,10 @@ local function reject(message, ...)
   error(message:format(...), 0)
 end
 
+---Raises a message unless the text is a position that can be solved.
 ---@param text string
 ---@return Tiles
-local function parse_tiles(text)
+function reader.tiles(text)
   local tiles, seen = {}, {}
   for word in text:gmatch("[^%s,]+") do
     local tile = tonumber(word:match("^%d%d?$") or "")
@@ -75,7 +76,7 @@ local function parse_puzzle(row, names)
   for i, name in ipairs(names) do cells[name] = row[i] or "" end
   local puzzle = {
     id = (cells.id or "") ~= "" and cells.id or "line " .. row.line,
-    tiles = parse_tiles(cells.tiles),
+    tiles = reader.tiles(cells.tiles),
     length = parse_count(cells, "optimal_length"),
     nodes = parse_count(cells, "ida_nodes"),
   }

@@ -41,13 +41,36 @@ function solver.is_solvable(tiles)
   return sum % 2 == 0
 end
 
----@param tiles Tiles a solvable position
----@return integer length the moves in a shortest solution
----@return integer nodes the positions generated in all iterations, the first counted once
-function solver.solve(tiles)
-  local board, neighbors, nodes = table.move(tiles, 1, 16, 1, {}), solver.neighbors, 1
+---@class Position
+---@field tiles Tiles
+---@field blank integer its square
+---@field previous integer the square that it has come from, or 0
+---@field estimate integer the goal is at least so many moves away
 
-  -- Whether at most `moves` moves reach the goal, which is at least `estimate` away.
+---The positions after each move but the one that undoes the last.
+---@param position Position
+---@return Position[]
+function solver.successors(position)
+  local found, blank = {}, position.blank
+  for _, square in ipairs(solver.neighbors[blank]) do
+    if square ~= position.previous then
+      local tiles, tile = table.move(position.tiles, 1, 16, 1, {}), position.tiles[square]
+      tiles[blank], tiles[square] = tile, 0
+      found[#found + 1] = { tiles = tiles, blank = square, previous = blank,
+        estimate = position.estimate + distance[tile][blank] - distance[tile][square] }
+    end
+  end
+  return found
+end
+
+---Searches depth first, moving the tiles of one board to and fro.
+---@param position Position
+---@param limit integer
+---@return boolean found whether at most so many moves reach the goal
+---@return integer nodes the positions generated
+function solver.explore(position, limit)
+  local board, neighbors, nodes = table.move(position.tiles, 1, 16, 1, {}), solver.neighbors, 0
+
   local function search(blank, previous, estimate, moves)
     if estimate == 0 then return true end
     local near = neighbors[blank]
@@ -67,14 +90,28 @@ function solver.solve(tiles)
     return false
   end
 
-  local blank, estimate = 0, 0
+  local found = search(position.blank, position.previous, position.estimate, limit)
+  return found, nodes
+end
+
+---@param tiles Tiles a solvable position
+---@param explore? fun(position: Position, limit: integer): boolean, integer by default the above
+---@return integer length the moves in a shortest solution
+---@return integer nodes the positions generated in all iterations, the first counted once
+function solver.solve(tiles, explore)
+  local blank, estimate, total = 0, 0, 1
   for square, tile in ipairs(tiles) do
     if tile == 0 then blank = square else estimate = estimate + distance[tile][square] end
   end
+  local start = { tiles = tiles, blank = blank, previous = 0, estimate = estimate }
   -- Each move changes the estimate by one, so every solution has the estimate's parity.
   local length = estimate
-  while not search(blank, 0, estimate, length) do length = length + 2 end
-  return length, nodes
+  while true do
+    local found, nodes = (explore or solver.explore)(start, length)
+    total = total + nodes
+    if found then return length, total end
+    length = length + 2
+  end
 end
 
 return solver
