@@ -10,6 +10,8 @@
 #define MW_MANAGED_LAG 0.1
 /* A manager gathers messages for its parent for at most this long. */
 #define MW_GATHER_FOR 0.01
+/* In its place, while they are only the results of workers that have more to do. */
+#define MW_GATHER_AT_LEISURE 0.1
 /* A task this long shares no report with those after it, which would blur its time. */
 #define MW_TIMED_ALONE 0.002
 

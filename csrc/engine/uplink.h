@@ -52,6 +52,7 @@ typedef enum {
   MW_PROBED, /* nothing */
   MW_UNREAD, /* the serial number of a reader to whom nothing has been posted, then any answer */
   MW_BYE,    /* mw_cause:u8 */
+  MW_AT_LEISURE, /* nothing; for a manager, at the end of a packet that may wait with it */
   /* From a manager. */
   MW_MANAGE, /* after MW_JOIN: the size of its cache, its addresses as in mw_station_settings */
   MW_HUSH    /* a ward's session, seconds of its silence:f64, or 0 when it is heard again */

@@ -83,6 +83,17 @@ static void send_output(mw_station *s) {
   }
 }
 
+/* Whether they are only results, and the worker has gone on to a task that it was sent no sooner.
+ * It has then kept them for a while itself, and is not waiting for more work. */
+static bool can_wait(const mw_berth *b, mw_slice messages) {
+  uint32_t running = (uint32_t)(mw_child_running(&b->child) >> 32);
+  for (mw_reader in = mw_read(messages), body; running && mw_left(&in) > 0;) {
+    if (mw_message_read(&in, &body) != MW_RESULTS) return false;
+    if ((int32_t)(running - (uint32_t)mw_get_fixed(&body, 4)) < 0) return false;
+  }
+  return running != 0 && mw_child_exists(&b->child);
+}
+
 /* What a task has printed goes before its result. */
 static void pass_on(mw_station *s, mw_berth *b) {
   mw_relay_pass(&b->child.output);
@@ -90,7 +101,9 @@ static void pass_on(mw_station *s, mw_berth *b) {
   send_output(s);
   mw_slice messages = mw_buf_slice(&b->upward);
   if (messages.size == 0) return;
+  uint64_t position = mw_link_position(&s->uplink);
   mw_uplink_wrap(&s->uplink.out, MW_RELAY, b->wire.session, messages);
+  if (can_wait(b, messages)) mw_connection_note_leisure(s, position);
   mw_ledger_note_reports(&s->ledger, &b->tickets, messages, mw_link_position(&s->uplink));
   mw_buf_reset(&b->upward);
 }

@@ -41,7 +41,8 @@ static void end_session(mw_station *s) {
   mw_link_close(&s->uplink);
   s->uplink = (mw_link){0};
   s->admitted = s->pulsing = s->misnamed = s->is_ward = false;
-  s->stored = s->unprinted = 0;
+  s->stored = s->unprinted = s->answered = 0;
+  s->leisure_start = s->leisure_end = s->leisure_told = 0;
   s->pulse_at = 0;
   s->round_trip = NAN;
 }
@@ -201,16 +202,44 @@ static void pulse(mw_station *s) {
   s->pulse_at = mw_clock();
 }
 
+void mw_connection_note_leisure(mw_station *s, uint64_t start) {
+  if (start != s->leisure_end) s->leisure_start = start;
+  s->leisure_end = mw_link_position(&s->uplink);
+}
+
+/* Whether that goes for all that waits, or if nothing does, for what was sent last. */
+static bool is_at_leisure(const mw_station *s) {
+  return s->leisure_end == mw_link_position(&s->uplink) && s->leisure_start <= s->uplink.framed;
+}
+
+static void tell_of_leisure(mw_station *s) {
+  uint64_t end = s->leisure_end;
+  if (!is_at_leisure(s) || end == s->uplink.framed || end == s->leisure_told) return;
+  mw_uplink_put(&s->uplink.out, MW_AT_LEISURE, mw_text(""));
+  mw_connection_note_leisure(s, end);
+  s->leisure_told = s->leisure_end;
+}
+
 /* A manager lets its workers' reports gather while an earlier frame is unanswered, and lets its
- * acknowledgements wait for something to ride on. */
+ * acknowledgements wait for something to ride on. Only the top one waits at leisure, or the waits
+ * would add up, and not for so long that the master's window could fill. */
+static double gathers_until(const mw_station *s) {
+  const mw_link *up = &s->uplink;
+  uint64_t waiting = mw_link_position(up) - up->framed;
+  if (!s->manager || s->is_hurried || s->cause || up->blocked || waiting >= WORTH_A_FRAME) return 0;
+  bool owes_little = up->unanswered < MW_LINK_MOST_FRAMES / 4 &&
+                     up->bytes_received - s->answered < WORTH_A_FRAME / 4;
+  if (!s->is_ward && owes_little && is_at_leisure(s)) return up->sent_at + MW_GATHER_AT_LEISURE;
+  return waiting > 0 && up->confirmed == up->framed ? 0 : up->sent_at + MW_GATHER_FOR;
+}
+
 static double transmit(mw_station *s) {
   mw_link *up = &s->uplink;
-  uint64_t waiting = mw_link_position(up) - up->framed;
-  bool is_due = s->is_hurried || s->cause || up->blocked || waiting >= WORTH_A_FRAME ||
-                (waiting > 0 && up->confirmed == up->framed);
-  double latest = up->sent_at + MW_GATHER_FOR;
-  if (s->manager && !is_due && s->now < latest) return latest;
+  double latest = gathers_until(s);
+  if (s->now < latest) return latest;
+  if (s->is_ward) tell_of_leisure(s);
   s->is_hurried = false;
+  s->answered = up->bytes_received;
   return mw_link_flush(up, s->now, 1.25 * s->beat);
 }
 

@@ -46,6 +46,10 @@ typedef struct {
   bool is_hurried; /* what has gathered for the master should not wait for more */
   mw_buf salvage;  /* a message, kept until a master has admitted this station */
 
+  /* The last stretch of its stream that is in no hurry, and the end of its last MW_AT_LEISURE. */
+  uint64_t leisure_start, leisure_end, leisure_told;
+  uint64_t answered; /* the bytes that had come when it last sent a frame */
+
   /* The slots. */
   mw_nursery nursery;
   mw_list berths;
@@ -81,6 +85,9 @@ double mw_connection_keep(mw_station *s);
 double mw_connection_flush(mw_station *s);
 /* Returns how long to wait at most. */
 double mw_connection_watch(const mw_station *s, mw_buf *fds);
+
+/* What the uplink has been given since this position is in no hurry. */
+void mw_connection_note_leisure(mw_station *s, uint64_t start);
 
 /* After this much silence, a link is dialled anew. */
 double mw_connection_patience(const mw_station *s);

@@ -72,6 +72,7 @@ static bool heed(mw_station *s, mw_ward *ward, unsigned type, mw_reader *body) {
   case MW_PULSE:
     echo(s, ward);
     return ++ward->pulses <= FIRST_PULSES || ward->pulses % PULSES_A_SUMMARY == 0;
+  case MW_AT_LEISURE: return false;
   case MW_BYE: return ward->has_left = true;
   default: return true;
   }
@@ -80,15 +81,18 @@ static bool heed(mw_station *s, mw_ward *ward, unsigned type, mw_reader *body) {
 static void pass_up(mw_station *s, mw_ward *ward, mw_slice messages) {
   mw_reader in = mw_read(messages), body;
   const uint8_t *start = in.at;
+  uint64_t position = mw_link_position(&s->uplink);
+  unsigned type = 0;
   while (mw_left(&in) > 0) {
     const uint8_t *message = in.at;
-    unsigned type = mw_message_read(&in, &body);
+    type = mw_message_read(&in, &body);
     bool is_passed = heed(s, ward, type, &body);
     if (is_passed && mw_left(&in) > 0) continue;
     mw_slice run = {start, (size_t)((is_passed ? in.at : message) - start)};
     mw_uplink_wrap(&s->uplink.out, MW_VIA, ward->wire.session, run);
     start = in.at;
   }
+  if (type == MW_AT_LEISURE) mw_connection_note_leisure(s, position);
   ward->passed += messages.size;
 }
 

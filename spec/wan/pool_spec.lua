@@ -1,6 +1,7 @@
-local kit = require "spec.remote.kit"
 local grid = require "spec.wan.grid"
+local kit = require "spec.remote.kit"
 local mw = require "mw"
+local probe = require "spec.support.probe"
 local wan = require "spec.wan.wan"
 
 local it = wan.where_possible(it, pending)
@@ -22,6 +23,17 @@ describe("a pool of sites behind slow links", function()
       local bytes = network:bytes(before)
       assert.is_true(bytes.a.b + bytes.home.b > SIZE)
       assert.is_true(bytes.b.a + bytes.home.a < SIZE)
+    end)
+  end)
+
+  it("hears from a busy site about ten times a second, however large it is #plain", function()
+    wan.run(function()
+      local all <close> = grid.open(wan.open(0.02, { "a" }), { a = { 4, 4, 4 } })
+      local before, began = all.pool:stats().messages_received, mw.clock()
+      all.pool:map(function() mw.sleep(0.005) end, probe.range(7000))
+      local messages = all.pool:stats().messages_received - before
+      -- The start and the end are allowed for. Passed on within 10 ms, they would be 80 a second.
+      assert.is_true(messages > 0 and messages < 40 + 25 * (mw.clock() - began), messages)
     end)
   end)
 end)
