@@ -39,12 +39,12 @@ local function add(a, b) return a + b end
 
 ---@return { began: number, ended: number }[]
 local function member(comm, verb, order, seed)
-  local uv, times, period = require "luv", {}, PERIODS[verb] * trial.DELAY
+  local times, period = {}, PERIODS[verb] * trial.DELAY
   local first = comm:allreduce(mw.clock(), math.max) + period
   for sample = 1, WARM_UP + SAMPLES do
     local ranks = order and order_of(comm.sites, order, seed + sample)
     local team, is_root = ranks and binomial.over(comm, ranks) or comm, comm.rank == (ranks or { 1 })[1]
-    uv.sleep(math.max(0, math.floor(1000 * (first + (sample - 1) * period - mw.clock()) + 0.5)))
+    mw.sleep(math.max(0, first + (sample - 1) * period - mw.clock()))
     local began = mw.clock()
     local result = team[verb](team, comm.rank, verb ~= "broadcast" and add or nil)
     times[sample] = { began = (is_root or verb ~= "broadcast") and began or math.huge, ended = mw.clock() }

@@ -9,7 +9,7 @@ local work = {}
 local function task_of(milliseconds)
   if milliseconds == 0 then return function(item) return item end end
   return function(item)
-    require("luv").sleep(milliseconds)
+    mw.sleep(milliseconds / 1000)
     return item
   end
 end
