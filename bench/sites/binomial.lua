@@ -3,7 +3,7 @@ local binomial = {}
 
 ---@param comm mw.Comm
 ---@param order integer[] the ranks, in the order that the tree takes them; the first is its root
----@return table collectives `broadcast`, `reduce` and `allreduce`, with the root's arguments left out
+---@return table collectives `broadcast`, `reduce` and `allreduce`, as those of `comm`
 function binomial.over(comm, order)
   local own, parent, children, self = 0, nil, {}, {}
   while order[own + 1] ~= comm.rank do own = own + 1 end

@@ -67,8 +67,8 @@ function applications.run(name, arguments)
   return run(("examples/%s/solve.lua"):format(name), arguments)
 end
 
--- As that, for a search in which every site takes part. The `fate` of one, while it holds a task, is
--- "spared"; "killed"; or "silenced", when not even its sockets' closing is heard.
+-- As that, for a search in which every site takes part. The `fate` of one, while it holds a task,
+-- is "spared"; "killed"; or "silenced", when not even its sockets' closing is heard.
 function applications.search(name, module, arguments, fate)
   local copy = instrument(name, module, fate ~= "spared")
   local output = run(copy .. "/solve.lua", arguments, function(all, master)

@@ -80,7 +80,9 @@ end
 
 function Grid:kill(site)
   self.network:kill(site)
-  for _, child in ipairs(self.children) do child.is_killed = child.is_killed or child.site == site end
+  for _, child in ipairs(self.children) do
+    if child.site == site then child.is_killed = true end
+  end
 end
 
 -- All that was not killed must leave with status 0.
