@@ -42,8 +42,8 @@ typedef struct {
   double heard_at, dialled_at;
   bool misses_master;
   bool is_ward;    /* then an acknowledgement does not mean that the master has a result */
-  uint64_t stored; /* how much of its stream the master has */
   bool is_hurried; /* what has gathered for the master should not wait for more */
+  uint64_t stored; /* how much of its stream the master has */
   mw_buf salvage;  /* a message, kept until a master has admitted this station */
 
   /* The last stretch of its stream that is in no hurry, and the end of its last MW_AT_LEISURE. */
