@@ -58,6 +58,12 @@ void mw_seat_offer(mw_seat *seat) {
 
 void mw_queue_push(mw_sched *s, mw_span *span) {
   mw_queue *queue = span->job->rules->queue;
+  if (is_for_lending(span->job)) {
+    span->place = SPAN_PARKED;
+    s->counts.parked++;
+    mw_list_add(s->aside.next, &span->link);
+    return;
+  }
   span->place = SPAN_QUEUED;
   span->worker = 0;
   s->counts.queued += span->count;
@@ -97,7 +103,9 @@ void mw_queue_deal(mw_sched *s, mw_worker *w, mw_span *span) {
 
 void mw_queue_remove(mw_sched *s, mw_span *span) {
   mw_queue *queue = span->job->rules->queue;
-  if (span->place == SPAN_BLOCKED) {
+  if (span->place == SPAN_BLOCKED || span->place == SPAN_PARKED || span->place == SPAN_LENT) {
+    s->counts.parked -= span->place == SPAN_PARKED;
+    s->counts.lent -= span->place == SPAN_LENT;
     mw_list_remove(&span->link);
   } else if (span->place == SPAN_DEALT) {
     mw_worker *w = find_worker(s, span->worker);

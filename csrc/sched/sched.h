@@ -42,10 +42,11 @@ typedef struct {
   uint16_t retries, max_crashes;
   double rank; /* within a priority, higher goes first */
   /* For patterns. Each may be 0, for not known or none. */
-  double cost;   /* of one task */
-  double bytes;  /* that a task moves, besides its job's */
-  double due;    /* when it should have ended */
-  bool is_timed; /* the cost is in seconds, and not in the user's unit */
+  double cost;     /* of one task */
+  double bytes;    /* that a task moves, besides its job's */
+  double due;      /* when it should have ended */
+  bool is_timed;   /* the cost is in seconds, and not in the user's unit */
+  bool is_undealt; /* it is meant for a worker that idles now, whatever the pattern */
 } mw_rules;
 
 /* What a task occupies on its host. With no `cores` it takes one. */
@@ -65,6 +66,9 @@ typedef struct {
   double lag;        /* how long a busy worker there keeps its results, if that is unusual */
   mw_room used, trial;
 } mw_host;
+
+/* A site whose tasks no worker is sent. They wait to be lent, and do not count as queued. */
+#define MW_NOWHERE UINT32_MAX
 
 /* Where tasks run. Each field may be 0. */
 typedef struct {
@@ -107,7 +111,8 @@ struct mw_job {
   uint32_t edge_count;
   uint32_t bytes; /* to send one task */
   uint16_t count;
-  uint8_t kind; /* jobs of a kind are expected to take alike */
+  uint8_t kind;   /* jobs of a kind are expected to take alike */
+  bool is_parked; /* its tasks wait to be lent, as if their site were MW_NOWHERE */
 
   uint8_t outcome; /* of the task that settled last */
   uint16_t open;   /* tasks not yet settled */
@@ -185,10 +190,11 @@ typedef struct {
 
 typedef struct {
   uint64_t submitted, done, failed, cancelled, requeued, retried, recalled, workers_lost;
-  uint64_t reused; /* among the done */
-  uint64_t open;   /* tasks not yet settled */
-  uint64_t queued; /* tasks that wait for nothing but a worker */
-  uint64_t held;   /* tasks on workers, with those whose results are no longer wanted */
+  uint64_t reused;       /* among the done */
+  uint64_t open;         /* tasks not yet settled */
+  uint64_t queued;       /* tasks that wait for nothing but a worker */
+  uint64_t held;         /* tasks on workers, with those whose results are no longer wanted */
+  uint64_t lent, parked; /* tasks; spans */
 } mw_counts;
 
 typedef enum { MW_STARTING, MW_IDLE, MW_BUSY, MW_SET_ASIDE, MW_SUSPENDED, MW_LOST } mw_worker_state;
@@ -239,6 +245,8 @@ bool mw_sched_running(const mw_sched *s, const mw_job *job);
 /* The job of the span that the worker is on, unless that is settled or has been given to another.
  */
 mw_job *mw_sched_wanted(const mw_sched *s, mw_worker_id id, uint32_t ticket);
+/* The same, whatever its ticket. */
+mw_job *mw_sched_current(const mw_sched *s, mw_worker_id id);
 /* Whether tasks are open, and none can move until a worker arrives or joins a group. A lost worker
  * may never return, so it counts as gone. */
 bool mw_sched_stalled(mw_sched *s);
@@ -266,6 +274,38 @@ bool mw_sched_join(mw_sched *s, mw_worker_id id, mw_group_id group);
 void mw_sched_leave(mw_sched *s, mw_worker_id id, mw_group_id group);
 mw_worker_state mw_sched_worker_state(const mw_sched *s, mw_worker_id id);
 size_t mw_sched_worker_holds(const mw_sched *s, mw_worker_id id);
+
+/* Loans: the owner takes a waiting task, has it run by its own means, and tells the outcome. The
+ * span of a loan lasts until that, or until its job has no open task. */
+/* A span of the job that waits for nothing but a worker, or NULL. */
+mw_span *mw_sched_waiting(const mw_job *job);
+/* A span that waits only to be lent, or NULL. */
+mw_span *mw_sched_parked(const mw_sched *s);
+/* The span that the worker would be sent next, or NULL. */
+mw_span *mw_sched_next(mw_sched *s, mw_worker_id id);
+/* Lends the first task of a waiting span, which must be open. NULL when memory runs out. */
+mw_span *mw_sched_lend(mw_sched *s, mw_span *span);
+/* A loan that has not run waits again. So does a parked span, by what its job says now. */
+void mw_sched_restore(mw_sched *s, mw_span *span);
+/* A failure that is not `final` is retried as the rules allow. */
+void mw_sched_repay(mw_sched *s, mw_span *span, mw_verdict verdict, bool final);
+/* Cancels a job, which then counts as never submitted. */
+void mw_sched_retract(mw_sched *s, mw_job *job);
+/* Asks the worker for all that it has not started. */
+void mw_sched_recall(mw_sched *s, mw_worker_id id);
+bool mw_sched_is_recalling(const mw_sched *s, mw_worker_id id);
+/* An engaged worker is busy with loans or waits for them, and is sent nothing. A restart ends that.
+ */
+void mw_sched_engage(mw_sched *s, mw_worker_id id, bool engaged);
+/* Among idle workers, one with fewer reasons to be spared is served first. The worker may be gone.
+ */
+void mw_sched_spare(mw_sched *s, mw_worker_id id, unsigned reasons);
+/* After a plan: whether some worker may be idle; whether this one could begin a new task now. */
+bool mw_sched_has_idle(const mw_sched *s);
+bool mw_sched_is_idle(mw_sched *s, mw_worker_id id);
+/* Whether the worker is in the queue's groups; whether its host also suits. */
+bool mw_sched_is_member(const mw_sched *s, mw_worker_id id, const mw_queue *queue);
+bool mw_sched_admits(const mw_sched *s, mw_worker_id id, const mw_queue *queue);
 
 /* A worker's reports. Each returns false, with nothing changed, if it is out of turn. */
 void mw_sched_heard(mw_sched *s, mw_worker_id id);

@@ -13,6 +13,8 @@ typedef enum {
   SPAN_QUEUED,   /* in its job's queue */
   SPAN_DEALT,    /* in the lane of the worker that is to run it */
   SPAN_AVOIDING, /* in the retries of its seat on the worker where it failed */
+  SPAN_PARKED,   /* it waits to be lent */
+  SPAN_LENT,     /* to the owner */
   SPAN_HELD,     /* on a worker */
   SPAN_ESCORT,   /* on a team's member other than the first; only a failure counts */
   SPAN_VOID,     /* on a member of a team that has broken up; nothing counts */
@@ -97,7 +99,8 @@ typedef struct {
   mw_node in_free;
   double preference; /* while it is free; the lowest is served first */
   enum { WORKER_STARTING, WORKER_READY, WORKER_LOST } phase;
-  bool draining, suspended, is_staff;
+  bool draining, suspended, engaged, is_staff;
+  unsigned spared;
   bool watched; /* it has spoken, so its silence means something */
   double heard;
 
@@ -202,6 +205,7 @@ struct mw_sched {
   bool lack_reported;     /* of a host that is large enough */
   mw_map queue_by_hash, groups;
   mw_list blocked; /* spans of jobs that wait for others */
+  mw_list aside;   /* the parked spans, the newest first, and then the lent ones */
   mw_edge *woken;  /* edges whose source has settled, still to be followed */
 
   /* An upset is a new job that ranks above the one last sent, at the same priority. The first job
@@ -246,7 +250,7 @@ static inline bool is_aside(const mw_sched *s, const mw_worker *w) {
 
 static inline bool can_be_sent_work(const mw_worker *w) {
   return w->phase == WORKER_READY && !w->suspended && !w->draining && !w->recalling &&
-         !w->recall_wanted;
+         !w->recall_wanted && !w->engaged;
 }
 static inline bool is_hungry(const mw_sched *s, const mw_worker *w) {
   return w->held == 0 && can_be_sent_work(w) && !is_aside(s, w);
@@ -274,6 +278,9 @@ static inline bool is_home_of(const mw_worker *w, const mw_queue *queue) {
   return queue->siting.home && w->host && w->host->id == queue->siting.home;
 }
 
+static inline bool is_for_lending(const mw_job *job) {
+  return job->is_parked || job->rules->queue->siting.site == MW_NOWHERE;
+}
 static inline bool is_on_worker(const mw_span *span) { return span->place >= SPAN_HELD; }
 static inline bool is_superseded(const mw_span *span) { return span->place >= SPAN_VOID; }
 static inline bool is_of_team(const mw_span *span) {
@@ -407,6 +414,7 @@ void mw_host_claim(mw_worker *w, mw_room room);
 void mw_host_release(mw_worker *w);
 
 /* group.c */
+bool mw_group_has_member(const mw_queue *queue, const mw_worker *w);
 bool mw_group_admits(const mw_queue *queue, const mw_worker *w);
 /* NULL if the worker is no member, or is gone. */
 mw_seat *mw_group_seat(const mw_queue *queue, mw_worker_id id);

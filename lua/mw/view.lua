@@ -5,6 +5,7 @@ local core = require "mw.core"
 local groups = require "mw.groups"
 local lazy = require "mw.lazy"
 local options = require "mw.options"
+local worker = require "mw.worker"
 
 local view = {}
 
@@ -29,13 +30,27 @@ function view.check(self, verb)
   if self._pool._engine:is_closed() then core.blame("the pool is closed") end
 end
 
+---In a task, groups are those of the worker's own pool, whose master knows them by their names.
+---@param task_options table
+---@param wanted mw.Group[]
+local function name_groups(task_options, wanted)
+  local servant, names, is_member = worker.innermost(), {}, false
+  for i, group in ipairs(wanted) do
+    group = check.whole(group, math.mininteger) or group
+    names[i] = string.pack("<s4", core.pack("a group", math.maxinteger, group))
+    is_member = is_member or not servant or rawget(servant.groups, group) ~= nil
+  end
+  task_options._wanted, task_options._is_foreign = table.concat(names), not is_member
+end
+
 ---Makes `self` a view of the pool.
 ---@param self table
 ---@param pool mw.Pool
 ---@param task_options mw.TaskOptions
 function view.attach(self, pool, task_options)
-  -- A nested task runs where its parent does, whatever its groups.
-  local ids = groups.pack(pool, pool._nested and {} or task_options.groups --[[@as mw.Group[] ]])
+  local wanted = task_options.groups --[[@as mw.Group[] ]]
+  if pool._nested and wanted[1] ~= nil then name_groups(task_options, wanted) end
+  local ids = groups.pack(pool, pool._nested and {} or wanted)
   self._pool, self._options = pool, task_options
   local digest = pool._stored and lazy.require("mw.checkpoint.keys").of_terms(pool, task_options)
   self._terms = core.terms(pool._engine, task_options, ids, task_options.after, digest)
@@ -61,6 +76,13 @@ function View:exec(command) return lazy.require("mw.exec").submit(self, command)
 ---@param ... any
 ---@return mw.Future
 function View:team(size, fn, ...) return lazy.require("mw.team").submit(self, size, fn, ...) end
+
+---Builds `constructor(...)` on one worker, and returns a proxy for it. Methods that are called
+---through the proxy run in order, and return futures.
+---@param constructor fun(...: any): any
+---@param ... any
+---@return mw.Actor
+function View:actor(constructor, ...) return lazy.require("mw.actor").new(self, constructor, ...) end
 
 ---Calls `fn` on each item, and returns the first results in order.
 ---The first failure is raised and cancels the rest, unless `keep_going` is set.
@@ -104,7 +126,7 @@ function View:bound(limits)
   if self._pool._on_lost and self._pool._stored then
     core.blame("a driver with a checkpoint can save only the bound of its 'bound' option")
   end
-  return bound.new(self._pool, limits)
+  return bound.new(self._pool, limits, true)
 end
 
 function View:__tostring() return "view of " .. tostring(self._pool) end
