@@ -17,7 +17,7 @@ local function all_have_worked()
   for _, site in ipairs(wan.SITES) do
     if not marks(site)[1] then return false end
   end
-  return true
+  return marks("joined")[1] ~= nil
 end
 
 -- Called in a task. A small search could end before the last site has joined it, so until then each
@@ -58,6 +58,8 @@ local function run(script, arguments, meanwhile)
   local master <close> =
     kit.start_mw(kit.words({ "run", "--lost-after", 4 }, flags, { script }, arguments))
   local all <close> = grid.start(network, grid.alike(wan.SITES, SITE))
+  for _, child in ipairs(all.children) do kit.await_message(child, "serving") end
+  probe.mark("joined", nil, kit.path("disk"))
   if meanwhile then meanwhile(all, master) end
   return kit.expect(0, master).stdout
 end

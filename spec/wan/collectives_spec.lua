@@ -43,7 +43,7 @@ describe("over four sites, #plain", function()
     end)
   end)
 
-  it("a team finishes through the tree when two managers cannot reach each other", function()
+  it("a team finishes through the tree while two managers cannot reach each other", function()
     wan.run_each({ "from the start", "before the team", "during the team" }, function()
       local SIZE = 1 << 20
       local network, disk = wan.open(0.01), kit.path("disk")
@@ -54,7 +54,7 @@ describe("over four sites, #plain", function()
       local before = network:bytes()
       local steps = reference.program(reference.random(4), all.workers, 20, 100000)
       local team = all.pool:team(all.workers, function(comm)
-        -- The first member sends until the cut, which so finds letters on their way.
+        -- This goes on until the cut, so that the cut finds letters on their way.
         local sent = 0
         repeat
           sent = sent + 1
@@ -74,6 +74,9 @@ describe("over four sites, #plain", function()
       local bytes = network:bytes(before)
       assert.is_true(bytes.a.home > SIZE and bytes.home.b > SIZE)
       assert.equal(0, all.pool:stats().workers_lost)
+      if kit.variant ~= "during the team" then return end
+      network:mend("a", "b")
+      all:await_direct_links()
     end)
   end)
 end)

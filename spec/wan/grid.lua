@@ -5,7 +5,7 @@ local mw = require "mw"
 
 local grid = {}
 
--- Has `network`, and `workers`, the count of those that it has started.
+-- Has `network`; `children`, the managers and stations; and `workers`, the count of theirs.
 local Grid = {}
 Grid.__index = Grid
 
