@@ -452,19 +452,21 @@ void mw_agent_post(mw_agent *a, mw_slice address, mw_slice head, mw_slice rest) 
   mw_put(out, rest.data, rest.size);
   mw_message_end(out, inner);
   mw_message_end(out, mark);
-  for (double due = mw_agent_send(a);
-       mw_link_position(&a->link) - a->link.confirmed > MOST_UNDER_WAY && !a->dismissed;
-       due = turn(&a->duty))
+  double due = mw_agent_send(a);
+  while (mw_link_position(&a->link) - a->link.confirmed > MOST_UNDER_WAY && !a->dismissed) {
     mw_duty_sleep(&a->duty, due);
+    due = turn(&a->duty);
+  }
   mw_duty_hand_over(&a->duty);
 }
 
-bool mw_agent_collect(mw_agent *a, double until, mw_buf *bytes) {
+bool mw_agent_collect(mw_agent *a, double until, mw_buf *bytes, bool *needs_attention) {
   mw_duty_lock(&a->duty);
   if (mw_list_empty(&a->letters)) mw_agent_receive(a);
   while (mw_list_empty(&a->letters) && !a->dismissed) {
     double due = mw_agent_send(a);
-    if (mw_clock() >= until) break;
+    *needs_attention = mw_parlour_needs_attention(a);
+    if (*needs_attention || mw_clock() >= until) break;
     mw_duty_sleep(&a->duty, fmin(due, until));
     mw_agent_receive(a);
     if (mw_list_empty(&a->letters)) mw_agent_heed_lifeline(a);

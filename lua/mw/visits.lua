@@ -1,6 +1,6 @@
 -- What a worker runs outside its spans: actors' methods, the tasks that those are held up by, and
--- descendants of a waiting task. All but the last have a coroutine, which yields when it waits for a
--- call, since they may need the task that they interrupt.
+-- descendants of a waiting task. All but the last have a coroutine, which yields when it waits for
+-- a call, since they may need the task that they interrupt.
 local check = require "mw.check"
 local core = require "mw.core"
 local worker = require "mw.worker"
@@ -62,9 +62,8 @@ local function perform(stay)
   local succeeded, note = xpcall(function() call(visit:open()) end, core.note_error)
   if succeeded then return end
   fail(stay, note, stage)
-  if stay.servant.engine and core.is_interruption(type(note) == "table" and note.value) then
-    error(note.value, 0)
-  end
+  local thrown = type(note) == "table" and note.value
+  if stay.servant.engine and core.is_interruption(thrown) then error(thrown, 0) end
 end
 
 ---Runs a method until it ends or waits.
@@ -166,12 +165,13 @@ end
 
 ---For a task that can only wait.
 ---@param stand_in mw.Servant
----@param frame integer
+---@param frame integer 0 to do only what can be done at once
 ---@param deadline number
 function visits.idle(stand_in, frame, deadline)
   local servant = stand_in.itself
   if servant.engine then return idle_inline(servant, frame, deadline) end
-  step(servant, frame, deadline)
+  if frame ~= 0 then return step(servant, frame, deadline) end
+  for _ = 0, #servant.suspended do step(servant, 0, 0) end
 end
 
 return visits

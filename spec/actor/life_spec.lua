@@ -62,6 +62,7 @@ describe("an actor", function()
         await("the loss", function() return kit.failure(actor:add(1)) end)
         assert.matches("the actor was lost: " .. why, kit.failure(actor:add(1)).message)
       end
+      pool:submit(kit.counter):get() -- loads the class, which must not count toward the timeout
       local timed = pool:with { timeout = 0.5 }:actor(kit.counter)
       assert.equal("timeout", kit.failure(timed:call(mw.sleep, 999)).kind)
       expect_loss(timed, ".*timeout")
@@ -135,6 +136,18 @@ describe("an actor", function()
         assert.same({ 3, run }, { a:add(1):get(), #probe.marks("called") })
         assert.equal(0, pool:stats().reused)
       end
+    end)
+  end)
+
+  it("answers while its worker is a member of a team, which may have tasks of its own", function()
+    scenario.run(function()
+      local pool <close> = mw.pool { workers = 2 }
+      local a = pool:actor(kit.counter)
+      local host = a:pid():get()
+      assert.same({ 5, 5 }, pool:team(2, function(comm)
+        local own = mw.current().pid ~= host and a:add(mw.submit(math.abs, -5)):get() or 0
+        return comm:allreduce(own, function(x, y) return x + y end)
+      end):get())
     end)
   end)
 
