@@ -145,9 +145,8 @@ static void obey_at_once(mw_agent *a, mw_message type, mw_reader *body, double n
     break;
   case MW_RECALL: give_back(a); break;
   case MW_BOUND: take_bound(a, body); break;
-  case MW_RESPONSE: take_answer(a, body); break;
   case MW_LETTER: take_letter(a, body); break;
-  case MW_PIECE:
+  case MW_RESPONSE:
     if (mw_get_varint(body) == a->requests) take_answer(a, body);
     break;
   case MW_WANT: mw_household_take_want(a, body); break;

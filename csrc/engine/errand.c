@@ -92,15 +92,20 @@ void mw_errand_end(mw_master *m, mw_peer *p) {
   if (e->state != AT_CLERK) clear_away(m->office, e);
 }
 
-static void send_answer(mw_peer *p, mw_slice answer) {
-  size_t mark = mw_message_begin(&p->wire.out, MW_PIECE);
+static size_t begin_response(mw_peer *p) {
+  size_t mark = mw_message_begin(&p->wire.out, MW_RESPONSE);
   mw_put_varint(&p->wire.out, p->requests);
+  return mark;
+}
+
+static void send_answer(mw_peer *p, mw_slice answer) {
+  size_t mark = begin_response(p);
   mw_put(&p->wire.out, answer.data, answer.size);
   mw_message_end(&p->wire.out, mark);
 }
 
 static void answer_with(mw_peer *p, mw_answer answer, const char *text) {
-  size_t mark = mw_message_begin(&p->wire.out, MW_RESPONSE);
+  size_t mark = begin_response(p);
   mw_answer_with(&p->wire.out, answer, text);
   mw_message_end(&p->wire.out, mark);
 }

@@ -40,13 +40,13 @@ typedef enum {
   /* A task to run outside the spans: its number, the frame:u64 that must be waiting for it or 0,
    * the actor:u64 whose method it is, or MW_NO_ACTOR if it has neither, or else 0, a task */
   MW_VISIT,
-  MW_RECALL,   /* nothing */
-  MW_STOP,     /* ticket, grace:f64 */
-  MW_BOUND,    /* id, generation, maximizes:u8, name:slice, a state as in bound.h */
-  MW_RESPONSE, /* as in request.h */
+  MW_RECALL, /* nothing */
+  MW_STOP,   /* ticket, grace:f64 */
+  MW_BOUND,  /* id, generation, maximizes:u8, name:slice, a state as in bound.h */
   /* In a post, obeyed on arrival. */
-  MW_LETTER, /* bytes for the task */
-  MW_PIECE,  /* how many requests the worker has made, and the answer to the last */
+  MW_LETTER,   /* bytes for the task */
+  MW_RESPONSE, /* also without one: how many requests the worker has made, and the answer to the
+                  last, as in request.h */
   /* From the master, and taken out by the worker's station. */
   MW_SUPPLY, /* the id of a blob that the station has, and is to put here */
   MW_KEYS,   /* ticket, first, then the checkpoint's key for each task of that span */

@@ -28,7 +28,7 @@ typedef enum {
   MW_PROBE,    /* bytes to be timed */
   MW_PRINTED,  /* how many bytes of output have been passed on */
   MW_READ,     /* a reader, a kept file's token and a zero byte, the fields of MW_ASK_READ;
-                * reader = a serial number, an address:slice and a count, for an MW_PIECE */
+                * reader = a serial number, an address:slice and a count, for an MW_RESPONSE */
   MW_DISCARD,  /* a token and a zero byte */
   MW_FAREWELL, /* mw_parting:u8, a text */
   /* To a manager. */

@@ -51,7 +51,9 @@ void mw_sim_spend_on_sending(mw_simulation *sim, const sim_event *message) {
 /* A station passes each report on as it comes, and a manager gathers them. */
 void mw_sim_spend_on_reading(mw_simulation *sim, const sim_event *message) {
   sim_connection *c = message->slot->connection;
-  double gathering = sim->platform.managers ? MW_GATHER_FOR : 0;
+  double gathering = !sim->platform.managers     ? 0
+                     : message->slot->is_running ? MW_GATHER_AT_LEISURE
+                                                 : MW_GATHER_FOR;
   bool is_new_frame =
       sim->platform.slots ? message->at > c->framed_at + gathering : c->read_in != sim->turns;
   double frame = sim->platform.slots ? A_REMOTE_FRAME : A_FRAME;
@@ -66,5 +68,5 @@ double mw_sim_pass_up(const mw_simulation *sim, const sim_slot *slot) {
   if (!sim->platform.managers) return sim->now;
   sim_connection *c = slot->connection;
   c->free_at = fmax(c->free_at, sim->now) + FRAMES_BOTH_WAYS * A_REMOTE_FRAME;
-  return c->free_at + MW_GATHER_FOR / 2;
+  return c->free_at + (slot->is_running ? MW_GATHER_AT_LEISURE : MW_GATHER_FOR) / 2;
 }

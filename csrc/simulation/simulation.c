@@ -59,7 +59,7 @@ mw_simulation *mw_simulation_new(const mw_platform *platform) {
 
 void mw_simulation_free(mw_simulation *sim) {
   if (!sim) return;
-  for (size_t i = 0; i < sim->slot_count; i++) {
+  for (size_t i = 0; sim->slots && i < sim->slot_count; i++) {
     sim_slot *slot = &sim->slots[i];
     if (slot->id) mw_sched_remove_worker(sim->sched, slot->id, false);
     mw_sim_clear(sim, &slot->inbox);

@@ -164,6 +164,8 @@ static double tend(mw_station *s, neighbour *n) {
     due = mw_link_flush(&n->wire, s->now, INFINITY);
   }
   if (!n->dialler.disowned && s->now < given_up_at(s, n)) return fmin(due, given_up_at(s, n));
+  if (n->state == OPEN && !n->dialler.disowned)
+    mw_say("the manager at %s does not answer; its messages go through the tree", n->dialler.label);
   hang_up(s, n);
   return n->until;
 }

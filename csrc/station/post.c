@@ -38,7 +38,7 @@ void mw_post_answer(mw_station *s, mw_asker asker, const mw_buf *answer) {
   bool is_granted = !answer->failed && answer->size > 0 && answer->data[0] == MW_GRANTED;
   mw_buf post = {0}, *out = &s->uplink.out;
   mw_put_slice(&post, asker.address);
-  size_t mark = mw_message_begin(&post, MW_PIECE);
+  size_t mark = mw_message_begin(&post, MW_RESPONSE);
   mw_put_varint(&post, asker.requests);
   if (is_granted) mw_put(&post, answer->data, answer->size);
   mw_message_end(&post, mark);
