@@ -60,7 +60,7 @@ local WORKERS, SECONDS = { 100, 1000, 10000, 100000 }, { 0.01, 0.1, 1, 10, 100 }
 local RUN, LEAST_EACH, MOST_TASKS = 30, 20, 4000000
 local LAYOUTS = {
   { "8 to a station", function() return nil end },
-  { "and a manager for 1,000", function(workers) return math.max(workers // 1000, 1) end },
+  { "and a manager for 250", function(workers) return math.max(workers // 250, 1) end },
 }
 
 local function scale()

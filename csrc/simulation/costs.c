@@ -5,7 +5,7 @@
 /* Seconds, from the benchmarks of round trips, `submit` and `map`. */
 static const double A_TURN = 5e-6, A_FRAME = 1e-5, A_MESSAGE = 3e-7, A_TASK = 3e-8;
 /* From `bench/tree.lua costs`: a frame between machines, and a turn's look at one worker. */
-static const double A_REMOTE_FRAME = 4e-5, A_LOOK = 1e-7;
+static const double A_REMOTE_FRAME = 9e-5, A_LOOK = 3e-7;
 /* A frame from the master is acknowledged by another. A pulse takes one each way. */
 enum { FRAMES_DOWN = 2, FRAMES_BOTH_WAYS = 3 };
 static const double PULSE_EVERY = 1;

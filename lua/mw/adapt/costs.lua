@@ -14,6 +14,9 @@ local FOR_A_SINGLE, FOR_AN_ITEM = 1e-6, 6e-8
 local LAST_BATCH = 0.002
 -- With more workers, the scheduler does not plan.
 local MOST_PLANNED = 1024
+-- A real machine's time slices, which are not simulated, upset a plan of many tasks that are much
+-- shorter. `bench/patterns.lua phases` shows a loss of over 10% in a run of half a second.
+local SLICE, SLICED_RUN, SLICED_LOSS = 0.001, 0.5, 2
 
 ---What the forms share. Times are in mean task times.
 ---@class (private) mw.Terms
@@ -83,6 +86,13 @@ local FORMS = {
   end,
 }
 
+---@param s mw.Situation
+---@return number
+local function time_slices(s)
+  local length = s.tasks * s.task_time / s.workers
+  return SLICED_LOSS * math.max(1 - s.task_time / SLICE, 0) * math.min(length / SLICED_RUN, 1)
+end
+
 ---The characteristics, before they are weighted.
 ---@param name string of a built-in pattern
 ---@param objective mw.Objective
@@ -107,7 +117,8 @@ function costs.of(name)
   end
   for objective, by_pattern in pairs(weights) do
     local forms = costs.forms(name, objective)
-    all[objective] = by_pattern[name] and { base = base }
+    all[objective] = by_pattern[name]
+      and { base = base, time_slices = name == "planned" and time_slices or nil }
     for characteristic, weight in pairs(by_pattern[name] or {}) do
       local form = forms[characteristic]
       all[objective][characteristic] = function(situation) return weight * form(situation) end
