@@ -117,7 +117,7 @@ double mw_dealings_review(mw_master *m, mw_peer *p) {
 static const char *cause_of_end(const mw_master *m, const mw_peer *p) {
   if (m->reason) return m->reason;
   if (p->fate == RETIRE) return "its worker left the pool";
-  return p->dealings.last_word ? "its worker was restarted for a timeout or a cancel"
+  return p->dealings.last_word ? "its worker was restarted for a timeout, a cancel or a failed team"
                                : "its worker was restarted";
 }
 

@@ -20,11 +20,15 @@ static void warn_of_group(mw_master *m, mw_group_id id) {
 static void tell_of_worker(mw_master *m, mw_notice notice, mw_peer *p) {
   double silence =
       fmin(m->settings.policy.lost_after, round(10 * (m->now - p->heard_at) + 0.5) / 10);
+  char place[600];
+  uint32_t site = p->crew->host.site;
+  snprintf(place, sizeof place, "%s%s%s", p->host, site == MW_OWN_SITE ? "" : " at site ",
+           site == MW_OWN_SITE ? "" : mw_site_name(m, site));
   switch (notice) {
   case MW_NOTICE_LOST:
     mw_outlet_say(&m->errors,
                   "worker %u (pid %ld on %s) has been silent for %g s; its tasks are reassigned",
-                  p->id, p->pid, p->host, silence);
+                  p->id, p->pid, place, silence);
     mw_tally_silence(m);
     mw_peer_lose(m, p);
     mw_dealings_note_silence(m, p);
@@ -33,16 +37,16 @@ static void tell_of_worker(mw_master *m, mw_notice notice, mw_peer *p) {
     mw_tally_silence(m);
     mw_outlet_say(&m->errors,
                   "worker %u (pid %ld on %s) has been silent for %g s; its tasks wait for it",
-                  p->id, p->pid, p->host, silence);
+                  p->id, p->pid, place, silence);
     break;
   case MW_NOTICE_EXPIRING: mw_remote_drain(p->crew->remote, MW_EXPIRED); break;
   case MW_NOTICE_SET_ASIDE:
     mw_outlet_say(
         &m->errors,
         "worker %u (pid %ld on %s) keeps failing tasks that others can do, and is set aside", p->id,
-        p->pid, p->host);
+        p->pid, place);
     break;
-  default: mw_outlet_say(&m->errors, "worker %u (pid %ld on %s) is back", p->id, p->pid, p->host);
+  default: mw_outlet_say(&m->errors, "worker %u (pid %ld on %s) is back", p->id, p->pid, place);
   }
 }
 

@@ -46,7 +46,11 @@ static bool on_join(mw_master *m, mw_remote *r, mw_reader *in) {
   char site[256];
   mw_copy_text(site, sizeof site, mw_get_slice(in));
   bool names_manager = r->via && strcmp(name, mw_site_name(m, r->via->crew.host.site)) == 0;
-  if (alike && *name && !names_manager && strcmp(name, settings->name) != 0)
+  bool is_misnamed = alike && *name && !names_manager && strcmp(name, settings->name) != 0;
+  if (is_misnamed && r->via)
+    snprintf(why, sizeof why, "the worker is for '%s', and the manager's site is '%s'", name,
+             mw_site_name(m, r->via->crew.host.site));
+  else if (is_misnamed)
     snprintf(why, sizeof why, "the worker is for the pool '%s', and the master's is '%s'", name,
              settings->name);
   if (*why) {
@@ -126,7 +130,8 @@ static void on_bye(mw_master *m, mw_remote *r, mw_reader *in) {
   unsigned cause = mw_get_byte(in);
   mw_remote_drain(r, cause == MW_EXPIRED ? MW_EXPIRED : MW_EVICTED);
   r->has_left = true;
-  m->reason = "it keeps outlasting the walltime of its workers";
+  m->reason = cause == MW_EXPIRED ? "it keeps outlasting the walltime of its workers"
+                                  : "its worker's host has left";
   MW_EACH(p, &r->crew.peers, mw_peer, in_crew) {
     if (cause == MW_EXPIRED) mw_sched_expire(m->sched, p->id);
     mw_peer_remove(m, p, false);

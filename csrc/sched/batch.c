@@ -9,8 +9,16 @@ enum { MOST_HELD = 65536 };
 
 /* A worker is refilled when half of this is left, and a frame may wait for the one before it. */
 static double horizon(const mw_sched *s, const mw_worker *w) {
-  return (s->pattern.ahead > 0 ? s->pattern.ahead : HORIZON) + 6 * round_trip(w) +
-         (w->host ? 4 * w->host->lag : 0);
+  return (s->pattern.ahead > 0 ? s->pattern.ahead : HORIZON) + 6 * round_trip(w);
+}
+
+/* What a worker that reports seldom needs on top. */
+static double extension(const mw_worker *w) { return w->host ? 4 * w->host->lag : 0; }
+
+/* Tasks that would only queue on their link, and be recalled from there, do not fill it. */
+static double tasks_in_extension(const mw_worker *w, const mw_span *span, double each) {
+  if (extension(w) == 0) return 0;
+  return extension(w) / later(each, mw_estimate_transfer(w, span->job) * w->host->size.cores);
 }
 
 static bool is_long(const mw_sched *s, const mw_worker *w, const mw_span *span, double seconds) {
@@ -25,7 +33,8 @@ double mw_batch_cost(const mw_sched *s, const mw_span *span) {
 }
 
 double mw_batch_overdue_at(const mw_sched *s, const mw_worker *w) {
-  return w->progressed + later(horizon(s, w), HORIZON) + 2 * mw_batch_cost(s, first_span(w));
+  return w->progressed + later(horizon(s, w), HORIZON) + extension(w) +
+         2 * mw_batch_cost(s, first_span(w));
 }
 
 /* Where results keep bringing better tasks, as in a depth-first search, full batches would make the
@@ -43,7 +52,7 @@ size_t mw_batch_capacity(const mw_sched *s, const mw_worker *w, const mw_span *s
   if (w->held > 0 && mw_batch_cost(s, first_span(w)) > mw_batch_cost(s, span)) span = first_span(w);
   double each = mw_batch_cost(s, span);
   if (s->policy.one_at_a_time || is_long(s, w, span, each)) return 1;
-  double fit = earlier(horizon(s, w) / each, MOST_HELD);
+  double fit = earlier(horizon(s, w) / each + tasks_in_extension(w, span, each), MOST_HELD);
   size_t tasks = fit < 2 ? 2 : (size_t)fit;
   if (tasks > orderly_batch(s)) tasks = orderly_batch(s);
   return tasks < share ? tasks : share;

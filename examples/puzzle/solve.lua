@@ -1,6 +1,7 @@
 -- Solves one 15-puzzle with all the workers; demo.lua gives each worker a puzzle of its own.
 --
---   lua5.4 solve.lua TILE...      16 numbers, row by row, with 0 for the blank
+--   lua5.4 solve.lua TILE...      16 numbers, row by row, with 0 for the blank;
+--                                 the goal is 0 1 2 ... 15
 --
 -- With `mw run --listen` or `--launch`, the workers are remote.
 package.path = (arg[0]:match("^.*/") or "./") .. "?.lua;" .. package.path

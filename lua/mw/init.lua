@@ -81,6 +81,13 @@ function mw.exec(command) return default_pool():exec(command) end
 ---@return mw.Actor
 function mw.actor(constructor, ...) return default_pool():actor(constructor, ...) end
 
+---Runs `fn(comm, ...)` on `size` workers of the default pool at once.
+---@param size integer
+---@param fn fun(comm: any, ...: any): any
+---@param ... any
+---@return mw.Future
+function mw.team(size, fn, ...) return default_pool():team(size, fn, ...) end
+
 ---A view of the default pool with these task options.
 ---@param options mw.TaskOptions
 ---@return mw.View

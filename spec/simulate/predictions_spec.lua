@@ -174,6 +174,14 @@ describe("in a simulation,", function()
 end)
 
 describe("a simulated master", function()
+  it("sends a manager's workers no more ahead than their link can carry", function()
+    local function bytes(managers)
+      return simulate({ tasks = 2000, seconds = 0.01, input = "100K" },
+        { workers = 20, slots = 10, bandwidth = "1M", managers = managers }).bytes
+    end
+    assert.is_true(bytes(2) < 1.1 * bytes(nil))
+  end)
+
   it("is saturated by the frames of many stations, and relieved by managers #plain", function()
     local function utilization(platform)
       platform.workers = 2000

@@ -73,6 +73,19 @@ local function check_announcement(arguments)
   end
 end
 
+---Under `mw run` these describe the jobs.
+---@param arguments table
+local function warn_of_own_flags(arguments)
+  local given =
+    { walltime = arguments.walltime, memory = arguments.memory, groups = arguments.group[1] }
+  for _, name in ipairs { "walltime", "memory", "groups" } do
+    if given[name] and not arguments[name .. "_flag"] then
+      core.say(("--%s is for the manager itself; its jobs take --job-%s")
+        :format(name == "groups" and "group" or name, name))
+    end
+  end
+end
+
 ---@param settings table the station's
 ---@param launcher mw.Launcher
 ---@param shown string
@@ -93,6 +106,7 @@ local function serve(arguments)
   check_announcement(arguments)
   local launcher = read_launcher(arguments)
   arguments.slots = arguments.slots or launcher and 0
+  if launcher and arguments.slots == 0 then warn_of_own_flags(arguments) end
   local settings, status = station.settings(arguments)
   if not settings then return status --[[@as integer]] end
   local wanted = arguments.listen or listen.ANY_PORT

@@ -61,7 +61,7 @@ function Calls:summary() return { count = self.count, hash = self.hash, label = 
 ---@return string? problem
 function Calls:compare(rank, theirs)
   if theirs.count ~= self.count then
-    return (DIFFER .. "rank %d has called %d, and rank %d has called %d")
+    return (DIFFER .. "rank %d has called %d of them, and rank %d has called %d")
       :format(self.rank, self.count, rank, theirs.count)
   elseif theirs.label ~= self.label then
     return mismatch(self.count, self.rank, self.label, rank, theirs.label)
