@@ -1,5 +1,6 @@
 /* Telling the user what the scheduler has noticed. */
 #include <math.h>
+#include <stdio.h>
 
 #include "engine/remote.h"
 
