@@ -36,8 +36,11 @@ static void take_acknowledgement(mw_link *link, uint32_t number, double now) {
   uint32_t newly = number - link->acknowledged;
   if (newly == 0 || newly > link->numbered - link->acknowledged) return;
   if (newly > link->transmitted - link->acknowledged) link->transmitted = number;
-  link->acknowledged = number;
-  link->confirmed = link->frames[number % MW_LINK_MOST_FRAMES].end;
+  while (link->acknowledged != number) {
+    unsigned at = ++link->acknowledged % MW_LINK_MOST_FRAMES;
+    link->confirmed = link->frames[at].end;
+    if (link->frames[at].last) link->delivered = link->confirmed;
+  }
   /* A slow frame is not a lost one: to resend it would only make the next slower. */
   double patience = link->transport->patience;
   link->resend_delay =

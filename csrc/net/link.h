@@ -24,6 +24,8 @@ typedef struct {
 
   /* Offsets count from the start of the stream; `out` begins at `base`. */
   uint64_t base, confirmed, framed, packet_end;
+  /* The end of the last whole packet that is confirmed. The other end reads no part of a packet. */
+  uint64_t delivered;
   struct {
     uint64_t end;
     bool last;

@@ -182,7 +182,7 @@ void mw_connection_receive(mw_station *s) {
     }
     transport->release(&frame);
   }
-  if (!s->is_ward) s->stored = s->uplink.confirmed;
+  if (!s->is_ward) s->stored = s->uplink.delivered;
   mw_ledger_confirm(&s->ledger, s->stored);
 }
 

@@ -42,7 +42,7 @@ static mw_reader read_unconfirmed(const neighbour *n) {
 static void forget_confirmed(neighbour *n) {
   mw_fifo *posts = &n->unconfirmed;
   mw_reader in = read_unconfirmed(n);
-  while (mw_left(&in) > 0 && mw_get_fixed(&in, 8) <= n->wire.confirmed) {
+  while (mw_left(&in) > 0 && mw_get_fixed(&in, 8) <= n->wire.delivered) {
     mw_get_slice(&in);
     posts->taken = posts->bytes.size - mw_left(&in);
   }

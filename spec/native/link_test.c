@@ -15,6 +15,7 @@ static const char *const CASES[] = {"a frame dropped",
                                     "a full window of 32",
                                     "a packet of several frames",
                                     "a packet of exactly one frame",
+                                    "part of a packet confirmed",
                                     "a heartbeat",
                                     "a new route",
                                     "a malformed frame",
@@ -49,6 +50,7 @@ typedef struct end {
   mw_slice messages[MOST_MESSAGES];
   uint32_t highest_sent;
   unsigned written, delivered, frames;
+  uint64_t bytes_delivered;
 } end;
 
 static double now, latency, dropping, refusing, repeating;
@@ -103,6 +105,7 @@ static bool send_frame(mw_transport *transport, mw_route route, mw_slice head, m
 static void check_packet(end *from, mw_slice packet) {
   if (packet.size > FULL_BODY) SEEN("a packet of several frames");
   if (packet.size == FULL_BODY) SEEN("a packet of exactly one frame");
+  from->bytes_delivered += packet.size;
   for (mw_reader in = mw_read(packet); mw_left(&in) > 0;) {
     CHECK(from->delivered < from->written);
     mw_slice expected = from->messages[from->delivered++], got = mw_get(&in, expected.size);
@@ -142,6 +145,9 @@ static void turn(end *e) {
   CHECK(e->due > now && !mw_link_broken(&e->link));
   CHECK(e->link.blocked || e->due <= e->last_sent + e->heartbeat);
   CHECK(!mw_link_drained(&e->link) || e->delivered == e->written);
+  if (e->link.confirmed > e->bytes_delivered) SEEN("part of a packet confirmed");
+  CHECK(e->link.delivered <= e->bytes_delivered);
+  CHECK(!mw_link_drained(&e->link) || e->link.delivered == e->bytes_delivered);
 }
 
 static void run(end ends[2], double seconds) {

@@ -26,6 +26,30 @@ describe("a pool of sites behind slow links", function()
     end)
   end)
 
+  it("loses no letter when two managers' link is cut in the middle of a packet #plain", function()
+    wan.run(function()
+      local network = wan.open(0.02, { "a", "b" })
+      local all <close> = grid.open(network, { a = { 1 }, b = { 1 } }, { lost_after = 8 })
+      all:await_direct_links()
+      local before = network:bytes()
+      -- The first 32 frames fill the window, and the letters behind them gather into long packets.
+      local team = all.pool:team(2, function(comm)
+        local noise, count = kit.noise(64 << 10), 0
+        for _ = 1, 160 do
+          if comm.sites[comm.rank] == "a" then
+            comm:isend(noise, 3 - comm.rank)
+          elseif comm:recv() == noise then
+            count = count + 1
+          end
+        end
+        return count
+      end)
+      repeat until team:wait(0.002) or network:bytes(before).a.b > 6 << 20
+      network:cut("a", "b")
+      assert.equal(160, math.max(table.unpack(kit.get(team))))
+    end)
+  end)
+
   it("hears from a busy site about ten times a second, however large it is #plain", function()
     wan.run(function()
       local all <close> = grid.open(wan.open(0.02, { "a" }), { a = { 4, 4, 4 } })
