@@ -119,6 +119,7 @@ void mw_on_send(void *owner, mw_worker_id worker, uint32_t ticket, mw_tasks task
   mw_peer *p = addressee(owner, worker);
   mw_call *call = call_of(tasks.job);
   mw_buf *out = &p->wire.out;
+  mw_bounds_update(owner, p); /* this turn may have passed it over */
   mw_supply_call(&p->stock, out, call);
   for (uint32_t i = 0; i < tasks.job->edge_count; i++) {
     const mw_data *results = carried_by(tasks.job, i);

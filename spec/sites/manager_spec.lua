@@ -51,6 +51,20 @@ describe("a manager", function()
     assert.equal("seen\tb!\n", run.stdout)
   end)
 
+  it("brings a task no older bound than the one it was submitted under #plain", function()
+    kit.run(function()
+      local all <close> = cluster.open()
+      -- So many that most turns fall between two rounds.
+      tree.add_station(all, tree.add_manager(all, "a"), { "--slots", 48 })
+      all:await_workers(48)
+      local bound = all.pool:bound { max = 0 }
+      for value = 1, 200 do
+        bound:offer(value)
+        assert.equal(value, all.pool:submit(function() return bound:get() end):get())
+      end
+    end)
+  end)
+
   it("passes on the reports of many workers in few messages", function()
     kit.run(function()
       local all <close> = cluster.open()
