@@ -346,6 +346,8 @@ void mw_on_team(void *owner, const mw_worker_id *members, size_t count);
 /* rounds.c */
 /* Has this turn look at the crew, whose messages could otherwise wait for the next round. */
 void mw_rounds_wake(mw_master *m, mw_crew *crew);
+/* Wakes those that have been written to about a nested task or an actor. */
+void mw_rounds_wake_dealers(mw_master *m);
 void mw_rounds_begin_turn(mw_master *m);
 /* Returns when a round is due, if something may be waiting for one. */
 double mw_rounds_end_turn(mw_master *m);

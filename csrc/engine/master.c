@@ -74,6 +74,7 @@ double mw_master_turn(mw_master *m) {
   due = fmin(due, m->held_until > 0 ? m->held_until : mw_sched_plan(m->sched));
   if (m->dockets.is_in_use) due = fmin(due, mw_dockets_plan(m));
   due = fmin(due, mw_pattern_announce_census(m));
+  mw_rounds_wake_dealers(m);
   MW_EACH_AWAKE(p, m) due = fmin(due, flush(m, p));
   mw_checkpoint_flush(m);
   due = fmin(due, mw_listener_flush(m));

@@ -9,6 +9,13 @@ void mw_rounds_wake(mw_master *m, mw_crew *crew) {
     mw_list_add(&m->supervisor.awake, &r->crew.in_awake);
 }
 
+void mw_rounds_wake_dealers(mw_master *m) {
+  if (m->supervisor.is_in_round) return;
+  MW_EACH(p, &m->dockets.dealers, mw_peer, dealings.link) {
+    if (p->wire.out.size > 0) mw_rounds_wake(m, p->crew);
+  }
+}
+
 void mw_rounds_begin_turn(mw_master *m) {
   mw_supervisor *s = &m->supervisor;
   s->is_in_round = m->now >= s->round_at || m->closed;
