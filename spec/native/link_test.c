@@ -13,6 +13,7 @@ static const char *const CASES[] = {"a frame dropped",
                                     "a frame resent",
                                     "a full window of 1",
                                     "a full window of 32",
+                                    "a burst past the window",
                                     "a packet of several frames",
                                     "a packet of exactly one frame",
                                     "part of a packet confirmed",
@@ -69,7 +70,12 @@ static void launch(const end *from, mw_slice head, mw_slice body) {
 static bool send_frame(mw_transport *transport, mw_route route, mw_slice head, mw_slice body) {
   end *e = MW_OWNER(transport, end, transport);
   uint32_t unacknowledged = e->link.numbered - e->link.acknowledged;
-  CHECK(head.size == HEAD && body.size <= FULL_BODY && unacknowledged <= transport->window);
+  CHECK(head.size == HEAD && body.size <= FULL_BODY && unacknowledged <= MW_LINK_MOST_FRAMES);
+  if (unacknowledged > transport->window) {
+    SEEN("a burst past the window");
+    uint64_t before_last = e->link.frames[(e->link.numbered - 1) % MW_LINK_MOST_FRAMES].end;
+    CHECK(e->link.bursts && before_last - e->link.confirmed <= 64 << 10);
+  }
   if (unacknowledged == transport->window && unacknowledged == 1) SEEN("a full window of 1");
   if (unacknowledged == 32) SEEN("a full window of 32");
   if (chance(refusing)) {
@@ -188,6 +194,7 @@ static void open_ends(end ends[2]) {
     mw_list_init(&e->arriving);
     mw_link_open(&e->link, &e->transport, SESSION);
     e->link.route = 1;
+    e->link.bursts = chance(0.3);
     e->highest_sent = number;
     e->link.acknowledged = e->link.transmitted = e->link.numbered = e->link.received = number;
   }
