@@ -13,8 +13,10 @@ static const char *const CASES[] = {"a frame dropped",
                                     "a frame resent",
                                     "a full window of 1",
                                     "a full window of 32",
+                                    "a burst past the window",
                                     "a packet of several frames",
                                     "a packet of exactly one frame",
+                                    "part of a packet confirmed",
                                     "a heartbeat",
                                     "a new route",
                                     "a malformed frame",
@@ -49,6 +51,7 @@ typedef struct end {
   mw_slice messages[MOST_MESSAGES];
   uint32_t highest_sent;
   unsigned written, delivered, frames;
+  uint64_t bytes_delivered;
 } end;
 
 static double now, latency, dropping, refusing, repeating;
@@ -67,7 +70,12 @@ static void launch(const end *from, mw_slice head, mw_slice body) {
 static bool send_frame(mw_transport *transport, mw_route route, mw_slice head, mw_slice body) {
   end *e = MW_OWNER(transport, end, transport);
   uint32_t unacknowledged = e->link.numbered - e->link.acknowledged;
-  CHECK(head.size == HEAD && body.size <= FULL_BODY && unacknowledged <= transport->window);
+  CHECK(head.size == HEAD && body.size <= FULL_BODY && unacknowledged <= MW_LINK_MOST_FRAMES);
+  if (unacknowledged > transport->window) {
+    SEEN("a burst past the window");
+    uint64_t before_last = e->link.frames[(e->link.numbered - 1) % MW_LINK_MOST_FRAMES].end;
+    CHECK(e->link.bursts && before_last - e->link.confirmed <= 64 << 10);
+  }
   if (unacknowledged == transport->window && unacknowledged == 1) SEEN("a full window of 1");
   if (unacknowledged == 32) SEEN("a full window of 32");
   if (chance(refusing)) {
@@ -103,6 +111,7 @@ static bool send_frame(mw_transport *transport, mw_route route, mw_slice head, m
 static void check_packet(end *from, mw_slice packet) {
   if (packet.size > FULL_BODY) SEEN("a packet of several frames");
   if (packet.size == FULL_BODY) SEEN("a packet of exactly one frame");
+  from->bytes_delivered += packet.size;
   for (mw_reader in = mw_read(packet); mw_left(&in) > 0;) {
     CHECK(from->delivered < from->written);
     mw_slice expected = from->messages[from->delivered++], got = mw_get(&in, expected.size);
@@ -142,6 +151,9 @@ static void turn(end *e) {
   CHECK(e->due > now && !mw_link_broken(&e->link));
   CHECK(e->link.blocked || e->due <= e->last_sent + e->heartbeat);
   CHECK(!mw_link_drained(&e->link) || e->delivered == e->written);
+  if (e->link.confirmed > e->bytes_delivered) SEEN("part of a packet confirmed");
+  CHECK(e->link.delivered <= e->bytes_delivered);
+  CHECK(!mw_link_drained(&e->link) || e->link.delivered == e->bytes_delivered);
 }
 
 static void run(end ends[2], double seconds) {
@@ -182,6 +194,7 @@ static void open_ends(end ends[2]) {
     mw_list_init(&e->arriving);
     mw_link_open(&e->link, &e->transport, SESSION);
     e->link.route = 1;
+    e->link.bursts = chance(0.3);
     e->highest_sent = number;
     e->link.acknowledged = e->link.transmitted = e->link.numbered = e->link.received = number;
   }
