@@ -2,6 +2,8 @@
 
 LINTS = lint-warnings lint-format lint-tidy lint-lua lint-types
 C_FILES = $(sort $(shell find csrc spec bench examples -name '*.[ch]'))
+# How far the analyzer follows each function. Its own default, 225000, takes ten times as long.
+TIDY_NODES ?= 20000
 TIDY_TARGETS = $(addprefix tidy/,$(filter %.c,$(C_FILES)))
 
 .PHONY: lint $(LINTS) have-tidy $(TIDY_TARGETS)
@@ -21,7 +23,8 @@ have-tidy:
 lint-tidy: $(TIDY_TARGETS)
 # Without carets, clang does not count aloud the warnings that it has left out of system headers.
 $(TIDY_TARGETS): tidy/%: have-tidy
-	@clang-tidy --quiet $* -- $(MW_CFLAGS) -fno-caret-diagnostics
+	@clang-tidy --quiet $* -- $(MW_CFLAGS) -fno-caret-diagnostics \
+	  -Xclang -analyzer-config -Xclang max-nodes=$(TIDY_NODES)
 
 lint-lua:
 	@$(NEEDS) check luacheck

@@ -73,7 +73,6 @@ static uint64_t of_number(lua_State *L, int index) {
 
 static uint64_t of_value(walk *w, int index, int depth);
 
-/* NOLINTNEXTLINE(misc-no-recursion): the depth is bounded */
 static uint64_t of_table(walk *w, int table, int depth) {
   lua_State *L = w->L;
   int known = mw_look_up(L, w->codec, MW_KNOWN, table), top = lua_gettop(L) - 1;
@@ -95,7 +94,6 @@ static uint64_t of_table(walk *w, int table, int depth) {
   return sum;
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion) */
 static uint64_t of_value(walk *w, int index, int depth) {
   lua_State *L = w->L;
   int type = lua_type(L, index);

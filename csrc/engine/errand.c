@@ -235,13 +235,18 @@ static const char *read_permit(mw_errand *e, const mw_blob *permit, uint64_t ind
   return !entry.failed && e->kind && strchr(kinds, e->kind) ? text : NULL;
 }
 
+/* A further request shows that a station's answer has come. */
+static bool is_busy(mw_errand *e) {
+  if (e && is_delegated(e)) e->state = IDLE;
+  return e && e->state != IDLE;
+}
+
 bool mw_errand_take(mw_master *m, mw_peer *p, mw_reader *in) {
   uint32_t ticket = (uint32_t)mw_get_varint(in);
   mw_verb verb = (mw_verb)mw_get_byte(in);
   uint64_t index = mw_get_fixed(in, 4);
   bool goes_on = mw_get_byte(in);
-  if (p->errand && is_delegated(p->errand)) p->errand->state = IDLE;
-  if (in->failed || (p->errand && p->errand->state != IDLE)) return false;
+  if (in->failed || is_busy(p->errand)) return false;
   const mw_job *job = mw_sched_wanted(m->sched, p->id, ticket);
   if (verb == MW_ASK_LEAVE || (verb != MW_ASK_MODULE && !job)) {
     mw_errand_end(m, p);

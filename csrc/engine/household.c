@@ -92,7 +92,6 @@ double mw_household_tend(mw_agent *a, double now) {
   return h->has_offered || !atomic_load(&h->is_watched) ? INFINITY : h->look_at;
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): the depth is bounded */
 static bool are_equal(const mw_blob *a, const mw_blob *b, int depth) {
   if (a == b) return true;
   if (depth == 0 || a->need_count != b->need_count ||

@@ -53,7 +53,6 @@ void mw_managers_forget(mw_master *m, const mw_remote *r) {
 }
 
 /* Messages of a ward that has been ejected may still be on their way. */
-/* NOLINTNEXTLINE(misc-no-recursion): a tree is at most MW_MOST_LEVELS deep */
 bool mw_managers_unwrap(mw_master *m, mw_remote *r, mw_reader *in) {
   uint64_t session = mw_get_varint(in);
   if (!session || !r->is_manager) return false;
@@ -68,7 +67,6 @@ bool mw_managers_unwrap(mw_master *m, mw_remote *r, mw_reader *in) {
   return true;
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): a tree is at most MW_MOST_LEVELS deep */
 static void note_silence(mw_master *m, mw_remote *r, double seconds) {
   r->heard_at = m->now - seconds;
   MW_EACH(ward, &r->wards, mw_remote, in_wards) {

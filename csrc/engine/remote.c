@@ -36,7 +36,6 @@ mw_remote *mw_remote_add(mw_master *m, uint64_t session, mw_remote *via) {
   return r;
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): a tree is at most MW_MOST_LEVELS deep */
 void mw_remote_remove(mw_master *m, mw_remote *r, mw_cause cause) {
   mw_listener *l = m->listener;
   MW_EACH(ward, &r->wards, mw_remote, in_wards) mw_remote_remove(m, ward, cause);
@@ -104,7 +103,6 @@ static void wrap(mw_buf *out, mw_uplink_message type, mw_link *inner) {
 }
 
 /* The depot is swept only when all has been gathered, which may refer to what it drops. */
-/* NOLINTNEXTLINE(misc-no-recursion): a tree is at most MW_MOST_LEVELS deep */
 static double gather(mw_master *m, mw_remote *r) {
   double due = INFINITY;
   MW_EACH(ward, &r->wards, mw_remote, in_wards) {
@@ -143,7 +141,6 @@ static double transmit(const mw_master *m, mw_remote *r) {
   return mw_link_flush(&r->wire, m->now, heartbeat(r));
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): a tree is at most MW_MOST_LEVELS deep */
 double mw_remote_flush(mw_master *m, mw_remote *r) {
   if (r->has_left) {
     if (!r->via) mw_link_flush(&r->wire, m->now, 0);

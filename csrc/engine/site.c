@@ -22,7 +22,6 @@ const char *mw_site_name(const mw_master *m, uint32_t number) {
   return name;
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): a tree is at most MW_MOST_LEVELS deep */
 static void put_links(mw_buf *out, const mw_remote *r) {
   if (!r) return;
   put_links(out, r->via);

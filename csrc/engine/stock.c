@@ -31,7 +31,6 @@ static void put_blob(mw_buf *out, const mw_blob *blob) {
   mw_message_end(out, mark);
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): a tree is at most MW_MOST_LEVELS deep */
 static void send_blob(mw_stock *stock, mw_buf *out, mw_blob *blob) {
   if (!note(stock, out, blob)) return;
   if (!stock->depot || blob->size < (stock->is_managed ? WORTH_KEEPING_AT_A_SITE : WORTH_KEEPING)) {

@@ -139,7 +139,6 @@ static void on_bye(mw_master *m, mw_remote *r, mw_reader *in) {
   m->reason = NULL;
 }
 
-/* NOLINTBEGIN(misc-no-recursion): a tree is at most MW_MOST_LEVELS deep */
 static bool on_message(mw_master *m, mw_remote *r, mw_uplink_message type, mw_reader *body) {
   if (!r->joined && type != MW_JOIN && type != MW_BYE) return r->parted;
   switch ((unsigned)type) {
@@ -190,7 +189,6 @@ void mw_uplink_obey(mw_master *m, mw_remote *r, mw_slice messages) {
   }
   if (!sensible) expel(m, r);
 }
-/* NOLINTEND(misc-no-recursion) */
 
 void mw_uplink_receive(mw_master *m, mw_remote *r, const mw_frame *frame) {
   mw_delivery delivery = mw_link_receive(&r->wire, frame, m->now);

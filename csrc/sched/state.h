@@ -162,7 +162,8 @@ struct mw_sched {
   mw_counts counts;
   uint64_t last_order;
   bool exhausted, paused;
-  bool has_homes; /* some queue has had one */
+  bool has_homes;     /* some queue has had one */
+  bool lack_reported; /* of a host that is large enough */
 
   mw_list workers;
   mw_map worker_by_id;
@@ -177,8 +178,8 @@ struct mw_sched {
   size_t staff; /* workers that are neither lost nor draining */
 
   mw_pattern pattern;
+  uint64_t dealt; /* among the queued */
   bool measures;
-  uint64_t dealt;  /* among the queued */
   bool reshuffled; /* tasks have entered or left a lane, and some worker may not have seen them */
   struct {
     double at;
@@ -202,7 +203,6 @@ struct mw_sched {
 
   mw_list queues, unattended, teams;
   const mw_span *forming; /* within a plan: the best team that waits for busy workers */
-  bool lack_reported;     /* of a host that is large enough */
   mw_map queue_by_hash, groups;
   mw_list blocked; /* spans of jobs that wait for others */
   mw_list aside;   /* the parked spans, the newest first, and then the lent ones */
