@@ -23,6 +23,11 @@ bool mw_adopt(const mw_state *state, const mw_engine *engine) {
   return task->brood == engine;
 }
 
+/* One that stays gains nothing by waiting, and its parent may go on to change what it uses. */
+void mw_run_if_due(lua_State *L, int engine, mw_call *call, bool is_lazy) {
+  if (!is_lazy || mw_call_stays(call)) mw_await(L, engine, (mw_goal){.call = call}, INFINITY);
+}
+
 static void await_brood(lua_State *L, double timeout) {
   const mw_state *state = mw_state_of(L);
   luaL_checkstack(L, LUA_MINSTACK, "too many results");

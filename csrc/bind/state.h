@@ -165,6 +165,8 @@ void mw_open_await(lua_State *L);
 void mw_note_brood(lua_State *L);
 /* Comes before a task is submitted to a nested engine. False if that must be run at once. */
 bool mw_adopt(const mw_state *state, const mw_engine *engine);
+/* Comes after that, with its answer: runs the task now, if it must not be put off. */
+void mw_run_if_due(lua_State *L, int engine, mw_call *call, bool is_lazy);
 /* These end the frame of the running task, which has one: after its tasks, or with them. */
 int mw_join(lua_State *L);
 void mw_forsake(mw_task *task);

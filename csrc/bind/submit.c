@@ -269,9 +269,9 @@ static int submit(lua_State *L) {
   if (terms->engine->keyed)
     to.key = mw_key_of_callee(L, terms, to.engine, FUNCTION, to.plan.callee);
   if (terms->engine->history) identify(L, &to, FUNCTION, ARGUMENTS, count);
-  bool is_eager = terms->engine->nested && !mw_adopt(mw_state_of(L), terms->engine);
+  bool is_lazy = terms->engine->nested && mw_adopt(mw_state_of(L), terms->engine);
   mw_call *call = push_submitted(L, &to, ARGUMENTS, count);
-  if (is_eager) mw_await(L, to.engine, (mw_goal){.call = call}, INFINITY);
+  if (terms->engine->nested) mw_run_if_due(L, to.engine, call, is_lazy);
   return 1;
 }
 
@@ -313,9 +313,9 @@ static int submit_job(lua_State *L) {
                   .is_ranked = !lua_isnil(L, RANK),
                   .rank = lua_tonumber(L, RANK),
                   .pauses = lua_toboolean(L, PAUSES)};
-  bool is_eager = terms->engine->nested && !mw_adopt(state, terms->engine);
+  bool is_lazy = terms->engine->nested && mw_adopt(state, terms->engine);
   /* Its paths are of this machine, and only the master's own can serve files. */
-  plan.stays = terms->engine->nested && !is_eager && mw_agent_is_remote(state->task->patron);
+  plan.stays = is_lazy && mw_agent_is_remote(state->task->patron);
   if (!lua_isnil(L, PERMIT)) {
     mw_handle_of_new_blob(L, &state->codec, mw_check_slice(L, PERMIT), MW_NO_NEEDS);
     plan.permit = mw_opt_blob(L, -1);
@@ -335,7 +335,7 @@ static int submit_job(lua_State *L) {
   mw_parcel_return(L, &state->codec, parcel_index);
   if (!future->call) mw_out_of_memory(L);
   mw_weigh(L, state);
-  if (is_eager) mw_await(L, engine, (mw_goal){.call = future->call}, INFINITY);
+  if (terms->engine->nested) mw_run_if_due(L, engine, future->call, is_lazy);
   lua_settop(L, parcel_index - 1);
   return 1;
 }

@@ -9,6 +9,7 @@ enum {
   OP_LOADKX = 4,
   OP_GETUPVAL = 9,
   OP_GETTABUP = 11,
+  OP_GETTABLE = 12,
   OP_SETTABUP = 15
 };
 enum { INTEGER = 3, FLOAT = 19, SHORT_STRING = 4, LONG_STRING = 20 };
@@ -61,12 +62,23 @@ static size_t global_at(mw_slice code, size_t at, unsigned environment) {
   return (next & 0x7f) == OP_LOADKX ? instruction(code, at + 2) >> 7 : SIZE_MAX;
 }
 
+/* For an instruction that reaches for a global. A name in a register is read at once, or else it is
+ * assigned to later. */
+static bool assigns(mw_slice code, size_t at) {
+  unsigned op = instruction(code, at) & 0x7f;
+  if (op != OP_GETUPVAL) return op == OP_SETTABUP;
+  size_t after_name = at + ((instruction(code, at + 1) & 0x7f) == OP_LOADK ? 2 : 3);
+  return (instruction(code, after_name) & 0x7f) != OP_GETTABLE;
+}
+
 static void find_names(mw_slice code, const mw_buf *constants, unsigned environment,
                        mw_buf *names) {
   const mw_slice *strings = (const mw_slice *)(void *)constants->data;
   for (size_t at = 0; at < code.size / INSTRUCTION_BYTES; at++) {
     size_t k = global_at(code, at, environment);
-    if (k < constants->size / sizeof *strings && strings[k].data) mw_put_slice(names, strings[k]);
+    if (k >= constants->size / sizeof *strings || !strings[k].data) continue;
+    mw_put_slice(names, strings[k]);
+    mw_put_byte(names, assigns(code, at));
   }
   names->failed |= constants->failed;
 }

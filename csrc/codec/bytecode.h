@@ -4,9 +4,9 @@
 
 #include "base/bytes.h"
 
-/* Appends, as slices, each name that the function or one inside it looks up or sets in its upvalue
- * number `environment`, counted from 0. A name may come more than once. False if the bytecode is
- * not understood. */
+/* Appends each name that the function or one inside it looks up or sets in its upvalue number
+ * `environment`, counted from 0: as a slice, and then as a byte whether it is set. A name may come
+ * more than once. False if the bytecode is not understood. */
 bool mw_bytecode_globals(mw_slice bytecode, unsigned environment, mw_buf *names);
 /* Appends to `essence` all that affects what the code does, which is no line number and no local's
  * name; and to `required`, as slices, each string that it seems to pass to `require`. */

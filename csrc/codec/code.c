@@ -63,6 +63,11 @@ static void push_globals(lua_State *L, int function, mw_slice bytecode, mw_buf *
   for (mw_reader in = mw_read(mw_buf_slice(names)); mw_left(&in) > 0; lua_pop(L, 2)) {
     mw_slice name = mw_get_slice(&in);
     lua_pushlstring(L, (const char *)name.data, name.size);
+    if (mw_get_byte(&in)) {
+      lua_pushvalue(L, -1);
+      lua_pushboolean(L, true);
+      lua_rawset(L, -5);
+    }
     lua_pushvalue(L, -1);
     if (lua_rawget(L, -3) != LUA_TNIL) continue;
     lua_pushvalue(L, -2);

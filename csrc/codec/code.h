@@ -5,7 +5,8 @@
 
 #include "codec/codec.h"
 
-/* The handle's user values. The list of names has at [0] the number of the _ENV upvalue. */
+/* The handle's user values. The list of names has at [0] the number of the _ENV upvalue, and true
+ * under each name that the code assigns to. */
 enum { MW_CODE_GLOBALS = 1, MW_CODE_STRING };
 
 /* Pushes the code of the Lua function at `index`, and notes it in MW_KNOWN. */

@@ -103,6 +103,16 @@ static mw_slot *slot_for(mw_encoder *e, const void *address) {
   return slot;
 }
 
+/* For a name and its value on top, which does not travel: whether it matters which process has it.
+ * Through `_G`, any global may be read or set. */
+static bool is_tie(const mw_encoder *e, int names) {
+  lua_State *L = e->L;
+  lua_pushvalue(L, -2);
+  bool is_assigned = lua_rawget(L, names) != LUA_TNIL;
+  lua_pop(L, 1);
+  return is_assigned || mw_is_globals(L, lua_gettop(L)) || mw_is_unshared(L, e->codec);
+}
+
 static void put_globals(mw_encoder *e, int environment, int names) {
   lua_State *L = e->L;
   mw_slot *slot = slot_for(e, lua_topointer(L, environment));
@@ -117,7 +127,7 @@ static void put_globals(mw_encoder *e, int environment, int names) {
     if (travels) {
       mw_encode_key(e, name);
       mw_encode_value(e, name + 1);
-    } else if (e->manner->in_process && mw_is_unshared(L, e->codec)) {
+    } else if (e->manner->in_process && is_tie(e, names)) {
       mw_parcel_need(L, e->parcel, mw_blob_anchor());
     }
     lua_pop(L, 2);

@@ -183,7 +183,8 @@ static bool prepare(mw_call *call, const mw_plan *plan, unsigned count, const mw
   call->random = plan->random;
   call->site = plan->site;
   call->watched = plan->watched;
-  call->stays = plan->stays;
+  const mw_blob *arguments = mw_data_blob(&call->data);
+  call->stays = plan->stays || plan->callee->stays || (arguments && arguments->stays);
   call->has_kin = input->family != NULL;
   call->is_keyed = input->keys != NULL;
   if (input->keys) memcpy(keys_of(call), input->keys, count * sizeof(mw_key));
@@ -269,6 +270,14 @@ mw_call *mw_call_mirror(mw_options *options, mw_call *other) {
   mw_call *call = mw_call_make_settled(options, status.outcome, status.bytes);
   mw_duty_unlock(&options->master->duty);
   return call;
+}
+
+bool mw_call_stays(mw_call *call) {
+  mw_master *m = mw_call_master(call);
+  mw_duty_lock(&m->duty);
+  bool stays = call->stays;
+  mw_duty_unlock(&m->duty);
+  return stays;
 }
 
 /* Only the owner changes a call's options, so it can read them with no lock. */

@@ -94,6 +94,8 @@ bool mw_call_cancel(mw_call *call);
 bool mw_call_amend(mw_call *call, const mw_plan *plan);
 /* Asks for news of its settling. False if it is already settled. */
 bool mw_call_watch(mw_call *call);
+/* In a worker: whether no other can run it. */
+bool mw_call_stays(mw_call *call);
 mw_master *mw_call_master(const mw_call *call);
 /* A call under these options that has ended as the settled `other` has. */
 mw_call *mw_call_mirror(mw_options *options, mw_call *other);

@@ -44,7 +44,7 @@ static void reclaim(mw_agent *a, mw_master *m) {
 static mw_span *next_spare(mw_master *m) {
   mw_worker_id id = servant_of(m);
   mw_span *span = id ? mw_sched_next(m->sched, id) : NULL;
-  return span && mw_can_leave(call_of(span->job)) ? span : NULL;
+  return span && !call_of(span->job)->stays ? span : NULL;
 }
 
 /* Reclaims only if it must, to find any, or if it `wants_all`. */

@@ -48,11 +48,6 @@ bool mw_loan_begin(mw_agent *a, mw_span *span, mw_role role, uint64_t subject, u
   return true;
 }
 
-bool mw_can_leave(const mw_call *call) {
-  const mw_blob *arguments = mw_data_blob(&call->data);
-  return !call->stays && !call->callee->stays && !(arguments && arguments->stays);
-}
-
 bool mw_loan_child(mw_agent *a, const mw_master *m, mw_span *span) {
   const mw_job *job = span->job;
   size_t mark;
@@ -64,7 +59,7 @@ bool mw_loan_child(mw_agent *a, const mw_master *m, mw_span *span) {
 
 void mw_loans_send_foreign(mw_agent *a, mw_master *m) {
   for (mw_span *span; m->brood.has_foreign && (span = mw_sched_parked(m->sched));) {
-    if (mw_can_leave(call_of(span->job)) && mw_loan_child(a, m, span)) continue;
+    if (!call_of(span->job)->stays && mw_loan_child(a, m, span)) continue;
     span->job->is_parked = false;
     mw_sched_restore(m->sched, span);
   }

@@ -16,8 +16,6 @@ typedef struct {
  * with nothing done, when memory runs out. */
 bool mw_loan_begin(mw_agent *a, mw_span *span, mw_role role, uint64_t subject, uint32_t context,
                    size_t *mark);
-/* Whether another process can run it. */
-bool mw_can_leave(const mw_call *call);
 /* Lends the span's first task as a child, with its whole MW_SUBMIT. */
 bool mw_loan_child(mw_agent *a, const mw_master *m, mw_span *span);
 /* Lends the brood's ready tasks for groups that this worker is not in. */

@@ -1,0 +1,36 @@
+local kit = require "spec.nested.kit"
+local mw = require "mw"
+local probe = require "spec.support.probe"
+local scenario = require "spec.support.scenario"
+
+describe("a task's own tasks, beside idle workers,", function()
+  it("see and set the globals of their parent, in the order of the calls", function()
+    scenario.run(function()
+      local pool <close> = kit.pool { workers = 2 }
+      local parent = load [[
+        local mw, items = require "mw", ...
+        local futures, constants = {}, {}
+        for i = 1, 2 do
+          STEP = i
+          futures[i] = mw.submit(function() return STEP end)
+        end
+        for i = 1, 300 do constants[i] = i .. ".5" end
+        local far = "local _ = {" .. table.concat(constants, ",") .. "} FAR = (FAR or 0) + 1"
+        for _, code in ipairs { "NEAR = (NEAR or 0) + 1", "_G.VIA = (_G.VIA or 0) + 1", far } do
+          local count = load(code)
+          mw.map(function() mw.sleep(0.005) count() end, items)
+        end
+        return { futures[1]:get(), futures[2]:get(), NEAR, VIA, FAR }
+      ]]
+      assert.same({ 1, 2, 8, 8, 8 }, pool:submit(parent, probe.range(8)):get())
+    end)
+  end)
+
+  it("still move if they only read globals that all workers have or lack", function()
+    scenario.run(function()
+      local pool <close> = kit.pool { workers = 2 }
+      local child = load(("return math.abs(%s or -1)"):format(("LONG"):rep(20)))
+      assert.equal(1, pool:submit(function() return kit.elsewhere(nil, child):get() end):get())
+    end)
+  end)
+end)
