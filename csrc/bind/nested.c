@@ -7,6 +7,7 @@
 
 /* Other workers have had this long to take the tasks that a polling parent runs itself. */
 static const double NUDGE_AFTER = 0.5;
+enum { MOST_BACKLOG_BYTES = 64 << 20 };
 
 void mw_note_brood(lua_State *L) {
   lua_rawgeti(L, LUA_REGISTRYINDEX, mw_state_of(L)->broods);
@@ -18,14 +19,25 @@ void mw_note_brood(lua_State *L) {
 bool mw_adopt(const mw_state *state, const mw_engine *engine) {
   mw_task *task = state->task;
   if (!task || !task->is_lazy) return false;
-  if (!task->brood && mw_brood_begin(engine->master, task->patron, task->context))
+  if (!task->brood && mw_brood_begin(engine->master, task->patron, task->context)) {
     task->brood = engine;
+    task->least_blobs = mw_blob_total();
+  }
   return task->brood == engine;
+}
+
+/* A loop of submits must not keep the arguments of all its tasks until it ends. */
+static bool has_backlog(mw_task *task) {
+  size_t total = mw_blob_total();
+  bool is_over = total > task->least_blobs + MOST_BACKLOG_BYTES;
+  if (is_over || total < task->least_blobs) task->least_blobs = total;
+  return is_over;
 }
 
 /* One that stays gains nothing by waiting, and its parent may go on to change what it uses. */
 void mw_run_if_due(lua_State *L, int engine, mw_call *call, bool is_lazy) {
-  if (!is_lazy || mw_call_stays(call)) mw_await(L, engine, (mw_goal){.call = call}, INFINITY);
+  if (!is_lazy || mw_call_stays(call) || has_backlog(mw_state_of(L)->task))
+    mw_await(L, engine, (mw_goal){.call = call}, INFINITY);
 }
 
 static void await_brood(lua_State *L, double timeout) {

@@ -23,6 +23,7 @@ typedef struct mw_task {
   uint32_t context; /* the visit that it is, or runs under; or 0 */
   bool is_lazy;     /* its own tasks need not run as they are submitted */
   const struct mw_engine *brood; /* once it has any */
+  size_t least_blobs;            /* in bytes, since it last caught up with them */
   const mw_visit *visit;         /* if it is one */
   lua_State *coroutine;          /* of a method, which may be suspended to wait for a call */
 } mw_task;

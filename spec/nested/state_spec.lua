@@ -33,4 +33,16 @@ describe("a task's own tasks, beside idle workers,", function()
       assert.equal(1, pool:submit(function() return kit.elsewhere(nil, child):get() end):get())
     end)
   end)
+
+  it("do not pile up their arguments until their parent waits", function()
+    scenario.run(function()
+      local pool <close> = kit.pool { workers = 1 }
+      assert.is_true(pool:submit(function()
+        local large = ("x"):rep(8 << 20)
+        mw.submit(probe.mark, "first")
+        for _ = 1, 9 do mw.submit(string.len, large) end
+        return #probe.marks("first") == 1
+      end):get())
+    end)
+  end)
 end)
