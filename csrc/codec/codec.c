@@ -174,12 +174,13 @@ static void define_finalizer(lua_State *L, const char *type, lua_CFunction final
 void mw_codec_open(lua_State *L, mw_codec *codec) {
   static const struct {
     const char *name, *mode;
-  } tables[MW_TABLE_COUNT] = {[MW_HOOKS] = {"hooks", NULL},       [MW_KNOWN] = {"known", "k"},
-                              [MW_WATCHED] = {"watched", "k"},    [MW_REDUCED] = {"reduced", "k"},
-                              [MW_STANDARD] = {"standard", NULL}, [MW_RESIDENT] = {"resident", "v"},
-                              [MW_CLASSES] = {NULL, "v"},         [MW_CODES] = {NULL, "v"},
-                              [MW_HANDLES] = {NULL, "v"},         [MW_UNFINISHED] = {NULL, "k"},
-                              [MW_UNSHARED] = {"unshared", "v"}};
+  } tables[MW_TABLE_COUNT] = {
+      [MW_HOOKS] = {"hooks", NULL},       [MW_KNOWN] = {"known", "k"},
+      [MW_WATCHED] = {"watched", "k"},    [MW_REDUCED] = {"reduced", "k"},
+      [MW_STANDARD] = {"standard", NULL}, [MW_RESIDENT] = {"resident", "v"},
+      [MW_CLASSES] = {NULL, "v"},         [MW_CODES] = {NULL, "v"},
+      [MW_HANDLES] = {NULL, "v"},         [MW_UNFINISHED] = {NULL, "k"},
+      [MW_UNSHARED] = {"unshared", "v"},  [MW_PRISTINE] = {"pristine", "k"}};
   define_finalizer(L, MW_HANDLE, release_handle);
   define_finalizer(L, PARCEL, release_parcel);
   for (int i = 0; i < MW_TABLE_COUNT; i++) {

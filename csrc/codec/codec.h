@@ -18,6 +18,7 @@ typedef enum {
   MW_STANDARD, /* name: the value that every Lua state has in this global */
   MW_RESIDENT, /* name: the value that a task, and not its caller, put in this global */
   MW_UNSHARED, /* name: the value of a resident global that other workers lack */
+  MW_PRISTINE, /* module: its plain fields, before any task could change them */
   /* Private. */
   MW_CLASSES,     /* identity: class */
   MW_UNFINISHED,  /* class: true until a message that fills it has been decoded to its end */

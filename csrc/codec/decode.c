@@ -195,9 +195,9 @@ static void push_plain(decoder *d, unsigned tag) {
   (tag == TAG_KEPT ? push_kept : push_seen)(d);
 }
 
-static void push_watched(decoder *d) {
+static void push_watched(decoder *d, const char *hook) {
   lua_State *L = d->L;
-  mw_push_hook(L, d->codec, "compare");
+  mw_push_hook(L, d->codec, hook);
   push_slice(L, mw_get_slice(&d->in));
   lua_newtable(L);
   for (unsigned tag; (tag = get_tag(d)) != TAG_END; lua_rawset(L, -3)) {
@@ -234,7 +234,8 @@ static void push_value(decoder *d, unsigned tag) {
   case TAG_CLASS: push_class(d); break;
   case TAG_FUNCTION: push_function(d); break;
   case TAG_REBUILT: push_rebuilt(d); break;
-  case TAG_WATCH: push_watched(d); break;
+  case TAG_WATCH: push_watched(d, "compare"); break;
+  case TAG_RELY: push_watched(d, "insist"); break;
   default: push_plain(d, tag);
   }
 }

@@ -60,11 +60,27 @@ static bool is_plain(lua_State *L, int index) {
          (type == LUA_TSTRING && lua_rawlen(L, index) <= LONGEST_WATCHED_STRING);
 }
 
+/* For the module's field and its value on top. */
+static bool is_changed(const mw_encoder *e, int module) {
+  lua_State *L = e->L;
+  int value = lua_gettop(L);
+  bool changed = mw_look_up(L, e->codec, MW_PRISTINE, module) == LUA_TTABLE;
+  if (changed) {
+    lua_pushvalue(L, value - 1);
+    lua_rawget(L, -2);
+    changed = !lua_rawequal(L, -1, value) && lua_rawequal(L, value, value);
+  }
+  lua_settop(L, value);
+  return changed;
+}
+
 static void put_plain_fields(mw_encoder *e, int module) {
   lua_State *L = e->L;
   lua_pushnil(L);
   for (int left = MOST_WATCHED_FIELDS; left > 0 && lua_next(L, module); left--, lua_pop(L, 1)) {
     if (lua_type(L, -2) != LUA_TSTRING || !is_plain(L, -1)) continue;
+    if (e->manner->in_process && is_changed(e, module))
+      mw_parcel_need(L, e->parcel, mw_blob_anchor());
     mw_note_reading(e, module, module + 1, module + 2);
     mw_encode_key(e, module + 1);
     mw_encode_value(e, module + 2);
@@ -78,7 +94,7 @@ static void put_watch(mw_encoder *e, int index) {
     push_loaded(L);
     lua_pushvalue(L, name);
     if (lua_rawget(L, -2) == LUA_TTABLE) {
-      mw_put_byte(e->out, TAG_WATCH);
+      mw_put_byte(e->out, e->manner->in_process ? TAG_RELY : TAG_WATCH);
       put_text(e, name);
       put_plain_fields(e, lua_gettop(L));
       mw_put_byte(e->out, TAG_END);

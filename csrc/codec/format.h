@@ -2,7 +2,7 @@
  *
  *   message  = count value* body*
  *   value    = NIL | FALSE | TRUE | NULL | INTEGER zigzag | FLOAT f64 | STRING slice | SEEN id
- *            | object | WATCH module:slice (value value)* END value
+ *            | object | (WATCH | RELY) module:slice (value value)* END value
  *   object   = KEPT slice | NESTED sizes table | TABLE sizes | CLASS identity:u64 sizes
  *            | FUNCTION value | LINKED_FUNCTION need | SHARE need | REBUILT message:slice
  *   sizes    = the array's length, then as a byte how many bits the count of other keys has,
@@ -19,7 +19,8 @@
  * A function's code is a checksum of 8 bytes and then its bytecode. A linked message refers to
  * code and shared values by their position among its needs; any other holds all that it needs.
  * REBUILT holds what the `reduce` hook made of a value, for the `rebuild` hook. WATCH gives the
- * plain fields of a module, for the receiver to compare with its own. */
+ * plain fields of a module, for the receiver to compare with its own. RELY does so for a task's
+ * own task, which is refused where they differ. */
 #ifndef MW_CODEC_FORMAT_H
 #define MW_CODEC_FORMAT_H
 
@@ -47,7 +48,8 @@ typedef enum {
   TAG_INTEGERS,
   TAG_JOIN,
   TAG_GLOBALS,
-  TAG_NESTED
+  TAG_NESTED,
+  TAG_RELY
 } mw_tag;
 
 enum {

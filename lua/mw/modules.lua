@@ -59,10 +59,39 @@ local function find(name, module, route)
     :format(kind, table.concat(words, "."), (core.identity())), 0)
 end
 
+local PLAIN = { number = true, boolean = true, string = true }
+local MOST_FIELDS = 1000
+
+---@param module table
+---@return table<any, any>? nil for a large one
+local function plain_fields(module)
+  local fields, left = {}, MOST_FIELDS
+  for field, value in next, module do
+    if left == 0 then return nil end
+    if PLAIN[type(value)] then fields[field] = value end
+    left = left - 1
+  end
+  return fields
+end
+
+---Notes the plain fields of the loaded modules, by which a task's later changes to one are known.
+---@param afresh? boolean also of those that have been noted
+function modules.note_pristine(afresh)
+  local pristine = core.pristine
+  for _, module in next, package.loaded do
+    if type(module) == "table" and (afresh or not pristine[module]) then
+      pristine[module] = plain_fields(module)
+    end
+  end
+end
+
 local function load_module(name)
   if name == "_G" then return _G end
   local loaded, module = pcall(require, name)
-  if loaded then return module end
+  if loaded then
+    modules.note_pristine()
+    return module
+  end
   error(("cannot load module '%s' on %s (search path '%s', C path '%s'): %s")
     :format(name, core.identity(), package.path, package.cpath, tostring(module)), 0)
 end
@@ -77,6 +106,18 @@ function modules.resolve(name, route)
   found[module] = found[module] or {}
   found[module][route] = found[module][route] or find(name, module, route)
   return found[module][route]
+end
+
+---Raises an error unless the module has these plain fields here.
+---@param name string
+---@param fields table<string, any>
+function modules.insist(name, fields)
+  local module = package.loaded[name]
+  for field, theirs in pairs(type(module) == "table" and fields or {}) do
+    if rawget(module, field) ~= theirs and theirs == theirs then
+      error(("%s.%s differs on this worker"):format(name, field), 0)
+    end
+  end
 end
 
 local warned = {}

@@ -3,6 +3,7 @@ local codec = require "mw.codec"
 local core = require "mw.core"
 local failure = require "mw.failure"
 local lazy = require "mw.lazy"
+local modules = require "mw.modules"
 local registry = require "mw.registry"
 
 local worker = {}
@@ -126,7 +127,8 @@ end)
 ---The globals as `init` has left them, which every worker of the pool is taken to have.
 local founding_globals = {}
 
-local function note_founding_globals()
+local function note_founding_state()
+  modules.note_pristine(true)
   founding_globals = {}
   for name, value in next, _G do founding_globals[name], core.unshared[name] = value, nil end
 end
@@ -137,7 +139,7 @@ controls.init = replying("init", function(self, init, data)
     local result = init:get()(self.data)
     if result ~= nil then self.data = result end
   end
-  if not self.engine then note_founding_globals() end
+  if not self.engine then note_founding_state() end
   return ""
 end)
 
@@ -244,6 +246,13 @@ worker.innermost = innermost
 function core.hooks.idle(frame, deadline)
   local self = innermost() or core.blame("the future of a task's call is of use only in a task")
   lazy.require("mw.visits").idle(self, frame, deadline)
+end
+
+---A child that cannot be decoded on the worker that has taken it goes back to its parent.
+---@param name string of a module
+---@param fields table<string, any> its plain ones, as the parent had them
+function core.hooks.insist(name, fields)
+  if not running[#running].nested then modules.insist(name, fields) end
 end
 
 ---Ends the task that builds an actor.

@@ -8,6 +8,10 @@ local core = {}
 ---@type table<string, any>
 core.unshared = {}
 
+---By module, its plain fields before any task could change them.
+---@type table<table, table?>
+core.pristine = {}
+
 ---The `_site` of tasks that the engine sends by its own means.
 core.NOWHERE = 0
 

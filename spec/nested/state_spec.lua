@@ -45,4 +45,35 @@ describe("a task's own tasks, beside idle workers,", function()
       end):get())
     end)
   end)
+
+  it("see the plain fields of a module as their parent has set them", function()
+    scenario.run(function()
+      local pool <close> = kit.pool { workers = 2 }
+      local items, folder = probe.range(6), os.getenv("TMPDIR")
+      package.path = folder .. "/?.lua;" .. package.path
+      for _, name in ipairs { "captured", "required" } do
+        local file <close> = assert(io.open(("%s/%s.lua"):format(folder, name), "w"))
+        file:write [[
+          local m = { scale = 1 }
+          function m.times(x) return require("mw").sleep(0.01) or m.scale * x end
+          return m
+        ]]
+      end
+      local captured = require "captured"
+      assert.same({ 1, 2, 3 }, pool:submit(function()
+        local seen = { kit.elsewhere(nil, captured.times, 1) }
+        for i = 2, 3 do
+          captured.scale = i
+          seen[i] = mw.submit(captured.times, 1)
+        end
+        captured.scale = 1
+        return { seen[1]:get(), seen[2]:get(), seen[3]:get() }
+      end):get())
+      assert.same({ 2, 4, 6, 8, 10, 12 }, pool:submit(function()
+        local required = require "required"
+        required.scale = 2
+        return mw.map(required.times, items)
+      end):get())
+    end)
+  end)
 end)
