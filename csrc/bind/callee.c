@@ -25,7 +25,7 @@ static mw_handle *push_last_callee(lua_State *L, const mw_state *state, int func
 
 /* What a function's encoding depends on besides its readings. */
 static unsigned circumstances(const mw_state *state, const mw_engine *engine) {
-  return (unsigned)state->registrations << 3 | engine->is_envoy << 2 | engine->nested << 1 |
+  return (unsigned)state->registrations << 3 | engine->departs << 2 | engine->nested << 1 |
          engine->is_inline;
 }
 
@@ -69,7 +69,7 @@ static mw_blob *push_encoded(lua_State *L, mw_state *state, const mw_engine *eng
                              bool warns) {
   int top = lua_gettop(L);
   mw_manner manner = mw_manner_of(engine, "the task's function", 0);
-  manner.watchful = !engine->is_inline || (engine->nested && !engine->is_envoy);
+  manner.watchful = !engine->is_inline || (engine->nested && !engine->departs);
   if (state->steady_callee == lua_topointer(L, function)) {
     lua_newtable(L);
     manner.readings = top + 1;

@@ -100,7 +100,9 @@ static int random_id(lua_State *L) {
 /* (engine, runner) */
 static int appoint_envoy(lua_State *L) {
   const mw_runner *runner = luaL_checkudata(L, 2, MW_RUNNER);
-  mw_brood_begin(mw_check_engine(L, 1)->master, runner->agent, 0);
+  mw_engine *engine = mw_check_engine(L, 1);
+  engine->departs = !runner->is_inline;
+  mw_brood_begin(engine->master, runner->agent, 0);
   return 0;
 }
 

@@ -106,6 +106,7 @@ typedef struct mw_engine {
   bool keyed;        /* it has a checkpoint */
   bool nested;       /* it has a task's own tasks, or its calls of actors */
   bool is_envoy;     /* the latter */
+  bool departs;      /* and those may be in other processes */
 } mw_engine;
 
 /* Its user values. */

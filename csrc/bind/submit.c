@@ -125,7 +125,8 @@ mw_manner mw_manner_of(const mw_engine *engine, const char *label, lua_Integer n
                      .limit = engine->limit,
                      .linked = true,
                      .by_user = true,
-                     .in_process = engine->is_inline};
+                     .in_process = engine->is_inline,
+                     .departs = engine->departs};
 }
 
 /* The top bits leave room for items, and make it non-zero. */

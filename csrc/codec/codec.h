@@ -119,6 +119,7 @@ typedef struct {
   bool is_surveyed; /* but no module has been loaded since the last message */
   bool watchful;    /* the plain fields of modules go along */
   bool in_process;  /* this Lua state will decode it */
+  bool departs;     /* or rather another worker of its pool, which has only what `init` set */
 } mw_manner;
 
 /* Appends `count` values from the stack, as one message. */

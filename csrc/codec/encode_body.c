@@ -124,10 +124,10 @@ static void put_globals(mw_encoder *e, int environment, int names) {
   for (lua_Integer i = 1; lua_rawgeti(L, names, i) != LUA_TNIL; i++) {
     bool travels = mw_push_global(L, e->codec, environment, e->manner->in_process);
     mw_note_reading(e, environment, name, name + 1);
-    if (travels) {
+    if (travels || (e->manner->departs && mw_is_unshared(L, e->codec))) {
       mw_encode_key(e, name);
       mw_encode_value(e, name + 1);
-    } else if (e->manner->in_process && is_tie(e, names)) {
+    } else if (e->manner->in_process && !e->manner->departs && is_tie(e, names)) {
       mw_parcel_need(L, e->parcel, mw_blob_anchor());
     }
     lua_pop(L, 2);

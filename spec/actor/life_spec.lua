@@ -163,4 +163,17 @@ describe("an actor", function()
     running:mark("told")
     running:succeed()
   end)
+
+  it("is sent the globals that the task which makes it has set", function()
+    scenario.run(function()
+      local pool <close> = mw.pool { workers = 2 }
+      assert.is_true(pool:wait_for(2))
+      for i, worker in ipairs(pool:workers()) do worker:join(i) end
+      local constructor = load("return require('spec.actor.kit').counter(START)")
+      assert.equal(8, pool:with { groups = 1 }:submit(function()
+        rawset(_G, "START", 7)
+        return mw.with { groups = 2 }:actor(constructor):add(1):get()
+      end):get())
+    end)
+  end)
 end)
