@@ -124,6 +124,8 @@ void mw_open_nested(lua_State *L) {
   mw_define_functions(L, functions);
   lua_pushinteger(L, MW_NOWHERE);
   lua_setfield(L, -2, "NOWHERE");
+  lua_pushliteral(L, MW_ACTOR_MARK);
+  lua_setfield(L, -2, "ACTOR_MARK");
   mw_push_weak_table(L, "v");
   ((mw_state *)lua_touserdata(L, 1))->broods = luaL_ref(L, LUA_REGISTRYINDEX);
 }

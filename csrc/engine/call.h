@@ -100,6 +100,9 @@ mw_master *mw_call_master(const mw_call *call);
 /* A call under these options that has ended as the settled `other` has. */
 mw_call *mw_call_mirror(mw_options *options, mw_call *other);
 
+/* Every encoded proxy holds these bytes. The first is rare in text and in small numbers. */
+#define MW_ACTOR_MARK "\xf5mw.actor"
+
 /* Actors have random ids. A constructor is an ordinary task. Its `retries` also count the times
  * that it is run again after a loss. The options of a method have the site MW_NOWHERE. */
 mw_call *mw_actor_submit(uint64_t actor, mw_role role, const mw_plan *plan, const mw_input *input);

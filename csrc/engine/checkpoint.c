@@ -17,6 +17,22 @@ static mw_key *key_of(mw_call *call, unsigned task) {
 
 static bool is_recording(const mw_master *m) { return m->settings.journal && !m->journal_failed; }
 
+static bool holds_actor(mw_slice results) {
+  mw_slice mark = mw_text(MW_ACTOR_MARK);
+  for (mw_reader in = mw_read(results); mw_left(&in) >= mark.size; in.at++) {
+    in.at = memchr(in.at, mark.data[0], mw_left(&in) - mark.size + 1);
+    if (!in.at) return false;
+    if (memcmp(in.at, mark.data, mark.size) == 0) return true;
+  }
+  return false;
+}
+
+/* An actor has ended with its pool, so a task that returned its proxy must make it again. */
+static bool take_stored(mw_master *m, const mw_key *key) {
+  return mw_contents_take(&m->settings.journal->contents, key, &m->reused) &&
+         !holds_actor(m->reused);
+}
+
 /* Arguments that come from other tasks are known only now. A table or a function may refer to a
  * module by its name alone, so it counts with the key of its task, which covers that module's code.
  * If that task has no key, then neither has this one. */
@@ -54,8 +70,7 @@ bool mw_on_known(void *owner, mw_job *job, unsigned task) {
                     : mw_text("");
     return m->reused.size > 0;
   }
-  return key && add_dependencies(m, job, key) &&
-         mw_contents_take(&m->settings.journal->contents, key, &m->reused);
+  return key && add_dependencies(m, job, key) && take_stored(m, key);
 }
 
 static void put_result(const mw_master *m, mw_buf *out, const mw_key *key, mw_slice results) {
@@ -121,7 +136,7 @@ size_t mw_checkpoint_adopt(mw_master *m, mw_slice results) {
 static bool is_adopted(void *owner, mw_job *job, unsigned task) {
   mw_master *m = owner;
   const mw_key *key = key_of(call_of(job), task);
-  return key && mw_contents_take(&m->settings.journal->contents, key, &m->reused);
+  return key && take_stored(m, key);
 }
 
 void mw_checkpoint_reuse(mw_master *m) { mw_sched_reuse(m->sched, is_adopted); }

@@ -115,7 +115,7 @@ function Proxy:__gc()
 end
 
 core.reduced[Proxy] = true
-codec.define(Proxy, "actor", function(self)
+codec.define(Proxy, core.ACTOR_MARK, function(self)
   local facts = private[self]
   facts.is_alone = false
   return facts.id, facts.token, facts.name, facts.timeout

@@ -269,7 +269,7 @@ end
 core.known[worker.house] = core.pack("", math.maxinteger, "house")
 function codec.builders.house() return worker.house end
 
-function codec.builders.actor(...) return lazy.require("mw.actor").rebuild(...) end
+codec.builders[core.ACTOR_MARK] = function(...) return lazy.require("mw.actor").rebuild(...) end
 function codec.builders.actor_method(name) return lazy.require("mw.actor").method(name) end
 
 ---This worker's copy of a bound.

@@ -15,6 +15,9 @@ core.pristine = {}
 ---The `_site` of tasks that the engine sends by its own means.
 core.NOWHERE = 0
 
+---The kind that a proxy travels as, by which the engine finds one among stored results.
+core.ACTOR_MARK = ""
+
 ---Positive and odd.
 ---@return integer
 function core.random_id() end

@@ -176,4 +176,15 @@ describe("an actor", function()
       end):get())
     end)
   end)
+
+  it("is made again after a resume by a task that returned it", function()
+    scenario.run(function()
+      for run = 1, 3 do
+        local pool <close> = mw.pool { workers = 1, checkpoint = os.getenv("TMPDIR") .. "/c.mw" }
+        local made = pool:map(function(x) return { x > 1 and mw.actor(kit.counter) } end, { 1, 2 })
+        assert.equal(1, made[2][1]:add(1):get())
+        assert.equal(run > 1 and 1 or 0, pool:stats().reused)
+      end
+    end)
+  end)
 end)
