@@ -54,10 +54,17 @@ void mw_docket_send_home(mw_master *m, mw_docket *docket, mw_return way) {
 }
 
 /* A child that cannot arrive elsewhere may rest on something that only its parent's process has. */
-static void tell_owner(mw_docket *docket) {
+static void judge_child(mw_master *m, mw_docket *docket) {
+  unsigned outcome = docket->call->job.outcome;
+  bool is_refused = docket->is_final && outcome == MW_ERROR;
+  bool recurs = docket->has_retries && (outcome == MW_ERROR || outcome == MW_TIMEOUT);
+  if (is_refused) docket->way_home = MW_REFUSED;
+  if (is_refused || recurs) mw_sched_pardon(m->sched, !is_refused);
+}
+
+static void tell_owner(mw_master *m, mw_docket *docket) {
   const mw_call *call = docket->call;
-  if (docket->role == MW_CHILD && docket->is_final && call->job.outcome == MW_ERROR)
-    docket->way_home = MW_REFUSED;
+  if (docket->role == MW_CHILD) judge_child(m, docket);
   if (docket->way_home)
     mw_send_outcome(docket->owner, docket->number, docket->way_home, mw_text(""));
   else
@@ -72,7 +79,7 @@ static void conclude_settled(mw_master *m) {
   for (mw_docket *docket; (docket = MW_FIRST(&m->dockets.settled, mw_docket, link));) {
     mw_list_remove(&docket->link);
     if (docket->actor) mw_actor_note(m, docket);
-    if (docket->owner) tell_owner(docket);
+    if (docket->owner) tell_owner(m, docket);
     if (docket->host) mw_visit_withdraw(docket);
     docket->actor = NULL;
     docket->is_over = true;

@@ -16,7 +16,8 @@ typedef struct {
   mw_list link; /* in the open children, its actor's calls, or the settled */
   bool is_over; /* it is settled, and all that follows from that is done */
   bool is_final;
-  bool is_foreign; /* a child for groups that its owner is not in */
+  bool has_retries; /* a child that its owner runs again after an error or a timeout */
+  bool is_foreign;  /* a child for groups that its owner is not in */
   mw_worker_id finisher;
   mw_return way_home; /* or 0 */
   mw_actor *actor;    /* until it is over */

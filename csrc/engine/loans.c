@@ -22,7 +22,8 @@ static mw_loan *new_loan(mw_household *h, mw_span *span, mw_role role) {
   return NULL;
 }
 
-/* A child's retries are left to its own master, which goes on counting wherever it runs. */
+/* A child's retries are left to its own master, which goes on counting wherever it runs. The real
+ * one hears only whether any are left. */
 bool mw_loan_begin(mw_agent *a, mw_span *span, mw_role role, uint64_t subject, uint32_t context,
                    size_t *mark) {
   const mw_loan *loan = new_loan(&a->household, span, role);
@@ -38,7 +39,8 @@ bool mw_loan_begin(mw_agent *a, mw_span *span, mw_role role, uint64_t subject, u
   mw_put_fixed(out, subject, 8);
   mw_put_varint(out, a->ticket);
   mw_put_varint(out, context);
-  mw_put_varint(out, role == MW_CHILD ? 0 : options->rules.retries);
+  mw_put_varint(out, role == MW_CHILD ? loan->span->errors < options->rules.retries
+                                      : options->rules.retries);
   mw_put_varint(out, options->rules.max_crashes);
   mw_put_slice(out, mw_text(options->name));
   mw_put_slice(out, options->wanted ? mw_blob_bytes(options->wanted) : mw_text(""));

@@ -12,7 +12,7 @@ typedef struct {
   mw_role role;
   const mw_call *parent; /* NULL if it is no longer wanted */
   mw_slice wanted, permit;
-  bool is_foreign, is_homeless;
+  bool is_foreign, is_homeless, has_retries;
   unsigned attempt;
   mw_terms terms;
   mw_plan plan;
@@ -56,7 +56,9 @@ static bool read_head(const mw_master *m, const mw_peer *p, mw_reader *in, submi
   uint32_t ticket = (uint32_t)mw_get_varint(in);
   s->parent = context_call(m, p, ticket, (uint32_t)mw_get_varint(in));
   s->terms = (mw_terms){.deadline = INFINITY, .inner_deadline = INFINITY};
-  s->terms.retries = (uint16_t)mw_get_varint(in);
+  uint16_t retries = (uint16_t)mw_get_varint(in);
+  s->has_retries = retries > 0;
+  s->terms.retries = s->role == MW_CHILD ? 0 : retries;
   s->terms.max_crashes = (uint16_t)mw_get_varint(in);
   mw_slice name = mw_get_slice(in);
   mw_put(&s->name, name.data, name.size);
@@ -147,6 +149,7 @@ static mw_docket *enter_child(mw_master *m, const submission *s) {
     return NULL;
   }
   docket->is_foreign = s->is_foreign;
+  docket->has_retries = s->has_retries;
   docket->lineage[0] = s->subject;
   for (size_t i = 0; i < inherited; i++) docket->lineage[i + 1] = parent->lineage[i];
   mw_list_add(&m->dockets.children, &docket->link);

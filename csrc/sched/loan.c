@@ -54,6 +54,12 @@ void mw_sched_retract(mw_sched *s, mw_job *job) {
   s->counts.cancelled -= open;
 }
 
+void mw_sched_pardon(mw_sched *s, bool is_retry) {
+  s->counts.submitted--;
+  s->counts.failed--;
+  s->counts.retried += is_retry;
+}
+
 void mw_sched_recall(mw_sched *s, mw_worker_id id) { mw_roster_want_recall(s, find_worker(s, id)); }
 
 bool mw_sched_is_recalling(const mw_sched *s, mw_worker_id id) {

@@ -291,6 +291,8 @@ void mw_sched_restore(mw_sched *s, mw_span *span);
 void mw_sched_repay(mw_sched *s, mw_span *span, mw_verdict verdict, bool final);
 /* Cancels a job, which then counts as never submitted. */
 void mw_sched_retract(mw_sched *s, mw_job *job);
+/* One task that has failed counts as never submitted, since it will run again by other means. */
+void mw_sched_pardon(mw_sched *s, bool is_retry);
 /* Asks the worker for all that it has not started. */
 void mw_sched_recall(mw_sched *s, mw_worker_id id);
 bool mw_sched_is_recalling(const mw_sched *s, mw_worker_id id);

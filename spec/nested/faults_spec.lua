@@ -17,6 +17,17 @@ describe("a child on another worker", function()
     end)
   end)
 
+  it("does not count as failed if a retry succeeds", function()
+    scenario.run(function()
+      local pool <close> = kit.pool { workers = 2 }
+      pool:submit(function()
+        local function flaky() assert(mw.current().attempt > 1) end
+        kit.elsewhere(mw.with { retries = 1 }, flaky):get()
+      end):get()
+      assert.same({ 0, 1 }, { pool:stats().failed, pool:stats().retried })
+    end)
+  end)
+
   it("is the one that is charged for its crashes", function()
     scenario.run(function()
       local pool <close> = kit.pool { workers = 2 }

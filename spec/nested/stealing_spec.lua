@@ -186,6 +186,7 @@ describe("a task's own tasks", function()
         for i = 1, 6 do points[i] = setmetatable({ x = i }, Point) end
         return mw.map(function(point) return mw.sleep(0.02) or point.x end, points)
       end):get())
+      assert.equal(0, pool:stats().failed)
     end)
   end)
 
