@@ -7,6 +7,7 @@
 
 /* Other workers have had this long to take the tasks that a polling parent runs itself. */
 static const double NUDGE_AFTER = 0.5;
+enum { MOST_BACKLOG_BYTES = 64 << 20 };
 
 void mw_note_brood(lua_State *L) {
   lua_rawgeti(L, LUA_REGISTRYINDEX, mw_state_of(L)->broods);
@@ -18,9 +19,25 @@ void mw_note_brood(lua_State *L) {
 bool mw_adopt(const mw_state *state, const mw_engine *engine) {
   mw_task *task = state->task;
   if (!task || !task->is_lazy) return false;
-  if (!task->brood && mw_brood_begin(engine->master, task->patron, task->context))
+  if (!task->brood && mw_brood_begin(engine->master, task->patron, task->context)) {
     task->brood = engine;
+    task->least_blobs = mw_blob_total();
+  }
   return task->brood == engine;
+}
+
+/* A loop of submits must not keep the arguments of all its tasks until it ends. */
+static bool has_backlog(mw_task *task) {
+  size_t total = mw_blob_total();
+  bool is_over = total > task->least_blobs + MOST_BACKLOG_BYTES;
+  if (is_over || total < task->least_blobs) task->least_blobs = total;
+  return is_over;
+}
+
+/* One that stays gains nothing by waiting, and its parent may go on to change what it uses. */
+void mw_run_if_due(lua_State *L, int engine, mw_call *call, bool is_lazy) {
+  if (!is_lazy || mw_call_stays(call) || has_backlog(mw_state_of(L)->task))
+    mw_await(L, engine, (mw_goal){.call = call}, INFINITY);
 }
 
 static void await_brood(lua_State *L, double timeout) {
@@ -83,7 +100,9 @@ static int random_id(lua_State *L) {
 /* (engine, runner) */
 static int appoint_envoy(lua_State *L) {
   const mw_runner *runner = luaL_checkudata(L, 2, MW_RUNNER);
-  mw_brood_begin(mw_check_engine(L, 1)->master, runner->agent, 0);
+  mw_engine *engine = mw_check_engine(L, 1);
+  engine->departs = !runner->is_inline;
+  mw_brood_begin(engine->master, runner->agent, 0);
   return 0;
 }
 
@@ -105,6 +124,8 @@ void mw_open_nested(lua_State *L) {
   mw_define_functions(L, functions);
   lua_pushinteger(L, MW_NOWHERE);
   lua_setfield(L, -2, "NOWHERE");
+  lua_pushliteral(L, MW_ACTOR_MARK);
+  lua_setfield(L, -2, "ACTOR_MARK");
   mw_push_weak_table(L, "v");
   ((mw_state *)lua_touserdata(L, 1))->broods = luaL_ref(L, LUA_REGISTRYINDEX);
 }

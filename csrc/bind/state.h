@@ -23,6 +23,7 @@ typedef struct mw_task {
   uint32_t context; /* the visit that it is, or runs under; or 0 */
   bool is_lazy;     /* its own tasks need not run as they are submitted */
   const struct mw_engine *brood; /* once it has any */
+  size_t least_blobs;            /* in bytes, since it last caught up with them */
   const mw_visit *visit;         /* if it is one */
   lua_State *coroutine;          /* of a method, which may be suspended to wait for a call */
 } mw_task;
@@ -105,6 +106,7 @@ typedef struct mw_engine {
   bool keyed;        /* it has a checkpoint */
   bool nested;       /* it has a task's own tasks, or its calls of actors */
   bool is_envoy;     /* the latter */
+  bool departs;      /* and those may be in other processes */
 } mw_engine;
 
 /* Its user values. */
@@ -165,6 +167,8 @@ void mw_open_await(lua_State *L);
 void mw_note_brood(lua_State *L);
 /* Comes before a task is submitted to a nested engine. False if that must be run at once. */
 bool mw_adopt(const mw_state *state, const mw_engine *engine);
+/* Comes after that, with its answer: runs the task now, if it must not be put off. */
+void mw_run_if_due(lua_State *L, int engine, mw_call *call, bool is_lazy);
 /* These end the frame of the running task, which has one: after its tasks, or with them. */
 int mw_join(lua_State *L);
 void mw_forsake(mw_task *task);

@@ -18,6 +18,7 @@ typedef enum {
   MW_STANDARD, /* name: the value that every Lua state has in this global */
   MW_RESIDENT, /* name: the value that a task, and not its caller, put in this global */
   MW_UNSHARED, /* name: the value of a resident global that other workers lack */
+  MW_PRISTINE, /* module: its plain fields, before any task could change them */
   /* Private. */
   MW_CLASSES,     /* identity: class */
   MW_UNFINISHED,  /* class: true until a message that fills it has been decoded to its end */
@@ -118,6 +119,7 @@ typedef struct {
   bool is_surveyed; /* but no module has been loaded since the last message */
   bool watchful;    /* the plain fields of modules go along */
   bool in_process;  /* this Lua state will decode it */
+  bool departs;     /* or rather another worker of its pool, which has only what `init` set */
 } mw_manner;
 
 /* Appends `count` values from the stack, as one message. */

@@ -22,7 +22,8 @@ static mw_loan *new_loan(mw_household *h, mw_span *span, mw_role role) {
   return NULL;
 }
 
-/* A child's retries are left to its own master, which goes on counting wherever it runs. */
+/* A child's retries are left to its own master, which goes on counting wherever it runs. The real
+ * one hears only whether any are left. */
 bool mw_loan_begin(mw_agent *a, mw_span *span, mw_role role, uint64_t subject, uint32_t context,
                    size_t *mark) {
   const mw_loan *loan = new_loan(&a->household, span, role);
@@ -38,7 +39,8 @@ bool mw_loan_begin(mw_agent *a, mw_span *span, mw_role role, uint64_t subject, u
   mw_put_fixed(out, subject, 8);
   mw_put_varint(out, a->ticket);
   mw_put_varint(out, context);
-  mw_put_varint(out, role == MW_CHILD ? 0 : options->rules.retries);
+  mw_put_varint(out, role == MW_CHILD ? loan->span->errors < options->rules.retries
+                                      : options->rules.retries);
   mw_put_varint(out, options->rules.max_crashes);
   mw_put_slice(out, mw_text(options->name));
   mw_put_slice(out, options->wanted ? mw_blob_bytes(options->wanted) : mw_text(""));
@@ -46,11 +48,6 @@ bool mw_loan_begin(mw_agent *a, mw_span *span, mw_role role, uint64_t subject, u
   mw_put_slice(out, options->permit ? mw_blob_bytes(options->permit) : mw_text(""));
   mw_put_task(out, loan->span);
   return true;
-}
-
-bool mw_can_leave(const mw_call *call) {
-  const mw_blob *arguments = mw_data_blob(&call->data);
-  return !call->stays && !call->callee->stays && !(arguments && arguments->stays);
 }
 
 bool mw_loan_child(mw_agent *a, const mw_master *m, mw_span *span) {
@@ -64,7 +61,7 @@ bool mw_loan_child(mw_agent *a, const mw_master *m, mw_span *span) {
 
 void mw_loans_send_foreign(mw_agent *a, mw_master *m) {
   for (mw_span *span; m->brood.has_foreign && (span = mw_sched_parked(m->sched));) {
-    if (mw_can_leave(call_of(span->job)) && mw_loan_child(a, m, span)) continue;
+    if (!call_of(span->job)->stays && mw_loan_child(a, m, span)) continue;
     span->job->is_parked = false;
     mw_sched_restore(m->sched, span);
   }

@@ -8,8 +8,15 @@ local core = {}
 ---@type table<string, any>
 core.unshared = {}
 
+---By module, its plain fields before any task could change them.
+---@type table<table, table?>
+core.pristine = {}
+
 ---The `_site` of tasks that the engine sends by its own means.
 core.NOWHERE = 0
+
+---The kind that a proxy travels as, by which the engine finds one among stored results.
+core.ACTOR_MARK = ""
 
 ---Positive and odd.
 ---@return integer

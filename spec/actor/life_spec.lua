@@ -163,4 +163,28 @@ describe("an actor", function()
     running:mark("told")
     running:succeed()
   end)
+
+  it("is sent the globals that the task which makes it has set", function()
+    scenario.run(function()
+      local pool <close> = mw.pool { workers = 2 }
+      assert.is_true(pool:wait_for(2))
+      for i, worker in ipairs(pool:workers()) do worker:join(i) end
+      local constructor = load("return require('spec.actor.kit').counter(START)")
+      assert.equal(8, pool:with { groups = 1 }:submit(function()
+        rawset(_G, "START", 7)
+        return mw.with { groups = 2 }:actor(constructor):add(1):get()
+      end):get())
+    end)
+  end)
+
+  it("is made again after a resume by a task that returned it", function()
+    scenario.run(function()
+      for run = 1, 3 do
+        local pool <close> = mw.pool { workers = 1, checkpoint = os.getenv("TMPDIR") .. "/c.mw" }
+        local made = pool:map(function(x) return { x > 1 and mw.actor(kit.counter) } end, { 1, 2 })
+        assert.equal(1, made[2][1]:add(1):get())
+        assert.equal(run > 1 and 1 or 0, pool:stats().reused)
+      end
+    end)
+  end)
 end)
