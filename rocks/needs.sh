@@ -44,6 +44,7 @@ for purpose; do
       need lua-busted "busted for Lua 5.4, on PATH or named by BUSTED=..." \
         runs "require 'busted.core' assert(loadfile(os.getenv 'MW_BUSTED'))"
       need_module lua-filesystem lfs
+      need_module lua-lpeg lpeg
       need_program iproute2 ip
       need_program util-linux unshare
       need_program util-linux nsenter

@@ -25,8 +25,8 @@ static void introduce(mw_remote *r, const mw_remote *other) {
 }
 
 bool mw_managers_admit(mw_master *m, mw_remote *r, mw_reader *in) {
-  unsigned levels = 0;
-  for (const mw_remote *each = r; each; each = each->via) levels++;
+  unsigned levels = 1;
+  for (const mw_remote *each = r->via; each; each = each->via) levels++;
   if (r->is_manager) return false;
   if (levels >= MW_MOST_LEVELS) {
     mw_remote_part(r, MW_PART_REFUSED, "managers nest at most 15 deep");

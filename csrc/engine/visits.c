@@ -99,13 +99,20 @@ bool mw_has_worker_for(const mw_master *m, const mw_queue *queue) {
   return false;
 }
 
+static bool is_member(const mw_master *m, const mw_peer *p) {
+  const mw_job *job = mw_sched_current(m->sched, p->id);
+  return job && mw_queue_siting(job->rules->queue).width > 0;
+}
+
+/* A team's member may be waiting for the very one that waits here, and takes visits meanwhile. */
 mw_peer *mw_last_resort(const mw_master *m, const mw_queue *queue) {
   mw_peer *found = NULL;
   MW_EACH(p, &m->peers, mw_peer, link) {
     mw_worker_state state = mw_sched_worker_state(m->sched, p->id);
     if (state > MW_SET_ASIDE || !mw_sched_admits(m->sched, p->id, queue)) continue;
-    if (!p->dealings.waiting && state != MW_IDLE) return NULL;
-    if (p->dealings.waiting) found = p;
+    bool is_in_team = is_member(m, p);
+    if (!p->dealings.waiting && !is_in_team && state != MW_IDLE) return NULL;
+    if (p->dealings.waiting || (is_in_team && !found)) found = p;
   }
   return found;
 }

@@ -146,6 +146,17 @@ describe("a team", function()
     end)
   end)
 
+  it("that holds every worker can still make an actor", function()
+    kit.run(function()
+      local pool <close> = mw.pool { workers = 2 }
+      assert.same({ 1, 1 }, kit.get(pool:team(2, function(comm)
+        if comm.rank == 1 then return comm:broadcast(nil, 2) end
+        local actor <close> = mw.actor(function() return { one = function() return 1 end } end)
+        return comm:broadcast(actor:one():get(), 2)
+      end)))
+    end)
+  end)
+
   it("makes an elastic pool grow, without a word", function()
     assert.equal("", kit.run(function()
       local pool <close> = mw.pool { workers = { min = 0, max = 3 } }
