@@ -80,8 +80,8 @@ setup: prerequisites
 # Touched only when its text changes, so that objects made with other flags are never mixed in.
 $(BUILD)/flags: prerequisites
 	@mkdir -p $(@D)
-	@printf '%s\n' $(call quote,$(CC) $(MW_CFLAGS) $(CFLAGS) $(LDFLAGS) $(DEPS_LIBS)) >$@.new
-	@if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
+	@printf '%s\n' $(call quote,$(CC) $(MW_CFLAGS) $(CFLAGS) $(LDFLAGS) $(DEPS_LIBS)) >$@.$$$$; \
+	  if cmp -s $@.$$$$ $@; then rm $@.$$$$; else mv $@.$$$$ $@; fi
 
 $(BUILD)/%.o: %.c $(BUILD)/flags
 	@mkdir -p $(@D)
@@ -98,8 +98,7 @@ $(MODULE): $(OBJECTS) $(sort $(dir $(SOURCES)))
 $(BUILD)/env.sh: rocks/env.sh.in prerequisites
 	@mkdir -p $(@D)
 	@{ printf '%s\n' $(call quote,mw_root=$(call quote,$(CURDIR))) \
-	  $(call quote,mw_build=$(call quote,$(abspath $(BUILD)))); cat $<; } >$@.new
-	@mv $@.new $@
+	  $(call quote,mw_build=$(call quote,$(abspath $(BUILD)))); cat $<; } >$@.$$$$ && mv $@.$$$$ $@
 
 demo: all
 	@$(IN_BUILD) $(RUN_LUA) examples/puzzle/demo.lua $(if $(PUZZLES),$(call quote,$(PUZZLES)))
