@@ -4,18 +4,21 @@ local program = require "spec.support.program"
 local BUILD = os.getenv("MW_SPEC_BUILD") or "build"
 
 -- A failure's message has the seed, and the command that repeats it.
-local function passes(name)
+local function passes(name, ...)
+  local words = { ... }
   return function()
     local path = ("%s/native/%s"):format(BUILD, name)
     assert(io.open(path), path .. " is missing; `make native` builds it"):close()
-    local run = program.run { path }
+    local run = program.run { path, table.unpack(words) }
     assert.same({ 0, 0, "" }, { run.status, run.signal, run.stderr })
     assert.matches("%d+ seeds passed\n$", run.stdout)
   end
 end
 
 describe("the scheduler", function()
-  it("settles each task once, in thousands of random histories", passes "histories")
+  it("settles each task once, in thousands of random histories #plain", passes "histories")
+  it("does so in hundreds more, which the sanitizers have time for",
+    passes("histories", "2001", "400"))
   it("orders, batches, recalls and blames as designed", passes "scheduler")
   it("starts teams whole, keeps tasks to their sites and lends others", passes "teams")
 end)

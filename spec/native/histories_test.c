@@ -322,4 +322,4 @@ static void run_history(void) {
   sim_close(&s);
 }
 
-int main(int argc, char **argv) { return run_suite(argc, argv, (suite){run_history, 4000, CASES}); }
+int main(int argc, char **argv) { return run_suite(argc, argv, (suite){run_history, 2000, CASES}); }

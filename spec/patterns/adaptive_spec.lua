@@ -23,7 +23,7 @@ local function events_in(text)
 end
 
 describe("adaptive", function()
-  it("loses and repeats no task when it switches, and logs each switch", function()
+  it("loses and repeats no task when it switches, and logs each switch #plain", function()
     local dir <close> = folder.new()
     local output = api.script(SCORING .. [[
       local trace, log = ...

@@ -34,7 +34,7 @@ describe("a manager's launcher", function()
     cluster:run("qdel", job)
     await("another job", function()
       local queue = cluster:run("left").stdout
-      return not queue:find(job, 1, true) and select(2, queue:gsub("%S+", "")) == 2
+      return not queue:find(job, 1, true) and select(2, queue:gsub("\n", "")) == 2
     end)
     cluster.dir:write("go", "")
     assert.equal("batch batch batch batch\ttrue\t2", master:await_output("\n(.-)\n"))

@@ -1,3 +1,4 @@
+require "mw" -- first, so that its parts are not loaded a second time
 local cost = require "mw.team.cost"
 local logp = require "mw.team.logp"
 local network = require "spec.team.network"

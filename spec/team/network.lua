@@ -1,4 +1,5 @@
 -- Runs a team's members as coroutines on a virtual clock, over links that it models and counts.
+require "mw" -- first, so that its parts are not loaded a second time
 local member = require "mw.team.member"
 
 local network = {}

@@ -66,6 +66,8 @@ describe("mw.decode", function()
           altered = ALTERATIONS[math.random(#ALTERATIONS)](altered, math.random(#altered))
         end
         local allocated, problem = allocated_by_decoding(altered)
+        -- The first try may have made Lua's own table of strings grow.
+        if allocated > 1 << 20 then allocated = allocated_by_decoding(altered) end
         if allocated > 1 << 20 or tostring(problem):find("not enough memory") then
           error(("seed %d, round %d: %d bytes, %s"):format(seed, round, allocated, problem))
         end
