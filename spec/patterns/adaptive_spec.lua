@@ -23,7 +23,7 @@ local function events_in(text)
 end
 
 describe("adaptive", function()
-  it("loses and repeats no task when it switches, and logs each switch #plain", function()
+  it("loses and repeats no task when it switches, and logs each switch", function()
     local dir <close> = folder.new()
     local output = api.script(SCORING .. [[
       local trace, log = ...
@@ -42,6 +42,7 @@ describe("adaptive", function()
       local count = 0
       for index, value in pool:imap(note, until_enough) do
         assert(index == value)
+        pool:poll() -- on a slow machine, results are always ready and nothing would wait
         count, scores = index, { [ names[#pool:stats().switches % 5 + 1] ] = 1 }
       end
       print(count)
