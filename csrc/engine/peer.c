@@ -1,5 +1,4 @@
 /* A worker's record on the master, and the steps that make it ready. */
-#include <sodium.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -26,8 +25,7 @@ mw_peer *mw_peer_add(mw_master *m, mw_crew *crew) {
 }
 
 bool mw_peer_connect(mw_master *m, mw_peer *p) {
-  uint64_t session = 0;
-  while (session == 0) randombytes_buf(&session, sizeof session);
+  uint64_t session = mw_new_session();
   mw_remote *r = p->crew->remote;
   if (r) {
     p->wire = (mw_link){.session = session};

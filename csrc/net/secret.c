@@ -85,3 +85,9 @@ bool mw_secret_verifies(const mw_secret *secret, const char *purpose, mw_slice f
   mw_secret_tag(secret, purpose, first, second, expected);
   return crypto_verify_32(expected, tag) == 0;
 }
+
+uint64_t mw_new_session(void) {
+  uint64_t session = 0;
+  while (session == 0) randombytes_buf(&session, sizeof session);
+  return session;
+}

@@ -21,5 +21,7 @@ void mw_secret_tag(const mw_secret *secret, const char *purpose, mw_slice first,
                    uint8_t tag[MW_TAG_BYTES]);
 bool mw_secret_verifies(const mw_secret *secret, const char *purpose, mw_slice first,
                         mw_slice second, const uint8_t tag[MW_TAG_BYTES]);
+/* Names a link: random, and never 0. */
+uint64_t mw_new_session(void);
 
 #endif

@@ -1,7 +1,6 @@
 /* Finding a master, keeping in touch with it, and noticing that it is gone. */
 #include <errno.h>
 #include <math.h>
-#include <sodium.h>
 
 #include "engine/tempo.h"
 #include "os/machine.h"
@@ -56,8 +55,7 @@ void mw_connection_close(mw_station *s) {
 
 static void join(mw_station *s) {
   const mw_station_settings *settings = s->settings;
-  uint64_t session = 0;
-  while (session == 0) randombytes_buf(&session, sizeof session);
+  uint64_t session = mw_new_session();
   mw_link_open(&s->uplink, &s->dialler.transport, session);
   mw_buf *out = &s->uplink.out;
   size_t mark = mw_uplink_begin(out, MW_JOIN);

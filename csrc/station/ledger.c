@@ -8,21 +8,6 @@
 
 enum { LARGEST_SALVAGE = 1 << 30 };
 
-static mw_reader read_fifo(const mw_fifo *fifo) {
-  mw_reader in = mw_read(mw_buf_slice(&fifo->bytes));
-  mw_get(&in, fifo->taken);
-  return in;
-}
-
-/* Moves no more than it frees. */
-static void keep_last(mw_fifo *fifo, size_t size) {
-  fifo->taken = fifo->bytes.size - size;
-  if (fifo->taken < size) return;
-  mw_buf_drop_front(&fifo->bytes, fifo->taken);
-  fifo->taken = 0;
-  if (size == 0) mw_buf_reset(&fifo->bytes);
-}
-
 /* What there is no room for is only computed again. */
 static bool make_room(mw_fifo *fifo, size_t size) {
   bool fits = mw_buf_reserve(&fifo->bytes, size + MW_VARINT_MAX);
@@ -38,14 +23,14 @@ void mw_ledger_note_keys(mw_tickets *tickets, mw_slice keys) {
  */
 static mw_reader find_keys(mw_tickets *tickets, uint32_t ticket, unsigned task) {
   for (;;) {
-    mw_reader in = read_fifo(tickets), keys = mw_read(mw_get_slice(&in));
+    mw_reader in = mw_fifo_read(tickets), keys = mw_read(mw_get_slice(&in));
     int32_t ahead = (int32_t)((uint32_t)mw_get_varint(&keys) - ticket);
     if (keys.failed || ahead > 0) return mw_read(mw_text(""));
     if (ahead == 0) {
       mw_get(&keys, (task - mw_get_varint(&keys)) * sizeof(mw_key));
       return keys;
     }
-    keep_last(tickets, mw_left(&in));
+    mw_fifo_keep_last(tickets, mw_left(&in));
   }
 }
 
@@ -92,10 +77,10 @@ static mw_slice get_result(mw_reader *in) {
 }
 
 void mw_ledger_confirm(mw_ledger *ledger, uint64_t position) {
-  mw_reader in = read_fifo(&ledger->results);
+  mw_reader in = mw_fifo_read(&ledger->results);
   size_t left = mw_left(&in);
   for (; left > 0 && mw_get_fixed(&in, 8) <= position; left = mw_left(&in)) get_result(&in);
-  keep_last(&ledger->results, left);
+  mw_fifo_keep_last(&ledger->results, left);
 }
 
 /* Returns how many there are. */
@@ -122,7 +107,7 @@ static void put_salvage(const mw_ledger *ledger, mw_buf *out) {
   mw_put_fixed(out, ledger->run, 8);
   mw_put_fixed(out, ledger->life, 8);
   size_t count = put_bounds(ledger, out);
-  for (mw_reader in = read_fifo(&ledger->results); mw_left(&in) > 0; count++) {
+  for (mw_reader in = mw_fifo_read(&ledger->results); mw_left(&in) > 0; count++) {
     mw_get(&in, 8);
     mw_slice result = get_result(&in);
     if (out->size - mark + result.size <= LARGEST_SALVAGE) mw_put(out, result.data, result.size);

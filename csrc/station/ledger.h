@@ -3,14 +3,8 @@
 #ifndef MW_STATION_LEDGER_H
 #define MW_STATION_LEDGER_H
 
-#include "base/bytes.h"
+#include "base/fifo.h"
 #include "base/map.h"
-
-/* Bytes that are added at the end and taken from the front. */
-typedef struct {
-  mw_buf bytes;
-  size_t taken;
-} mw_fifo;
 
 /* The keys of one slot's spans, oldest first: the body of each MW_KEYS, as a slice. */
 typedef mw_fifo mw_tickets;

@@ -1,7 +1,6 @@
 /* A manager's own links to the other managers, which spare posts the way through the tree. Each
  * end sends on the link that it has dialled, since only a dialler has real back-pressure. */
 #include <math.h>
-#include <sodium.h>
 #include <stdlib.h>
 
 #include "station/manager.h"
@@ -33,28 +32,20 @@ uint64_t mw_neighbours_read_greeting(const mw_station *s, mw_reader *in) {
   return mw_get_fixed(in, 8) == s->uplink.session ? sender : 0;
 }
 
-static mw_reader read_unconfirmed(const neighbour *n) {
-  mw_reader in = mw_read(mw_buf_slice(&n->unconfirmed.bytes));
-  mw_get(&in, n->unconfirmed.taken);
-  return in;
-}
-
 static void forget_confirmed(neighbour *n) {
-  mw_fifo *posts = &n->unconfirmed;
-  mw_reader in = read_unconfirmed(n);
+  mw_reader in = mw_fifo_read(&n->unconfirmed);
+  size_t kept = mw_left(&in);
   while (mw_left(&in) > 0 && mw_get_fixed(&in, 8) <= n->wire.delivered) {
     mw_get_slice(&in);
-    posts->taken = posts->bytes.size - mw_left(&in);
+    kept = mw_left(&in);
   }
-  if (posts->taken < posts->bytes.size - posts->taken) return;
-  mw_buf_drop_front(&posts->bytes, posts->taken);
-  posts->taken = 0;
+  mw_fifo_keep_last(&n->unconfirmed, kept);
 }
 
 /* Posts that may not have arrived go through the tree, so some come twice. */
 static void hang_up(mw_station *s, neighbour *n) {
   if (n->state != RESTING) n->dialler.transport.close(&n->dialler.transport);
-  for (mw_reader in = read_unconfirmed(n); mw_get_fixed(&in, 8) > 0;)
+  for (mw_reader in = mw_fifo_read(&n->unconfirmed); mw_get_fixed(&in, 8) > 0;)
     mw_uplink_put(&s->uplink.out, (mw_uplink_message)MW_POST, mw_get_slice(&in));
   mw_buf_free(&n->unconfirmed.bytes);
   n->unconfirmed.taken = 0;
@@ -125,8 +116,7 @@ static void dial(const mw_station *s, neighbour *n) {
 }
 
 static void greet(const mw_station *s, neighbour *n) {
-  uint64_t session = 0;
-  while (session == 0) randombytes_buf(&session, sizeof session);
+  uint64_t session = mw_new_session();
   mw_link_open(&n->wire, &n->dialler.transport, session);
   mw_neighbours_greet(s, &n->wire.out, n->session);
   n->state = GREETING;
