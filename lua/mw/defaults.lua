@@ -215,6 +215,22 @@ local function make_launcher(system, given)
   return core.blame(name and ("bad %s %s"):format(defaults.label(name), why) or tostring(launcher))
 end
 
+---Sets the defaults for which a command was given flags, each as `NAME_flag` among its arguments.
+---@param arguments table
+---@return string? problem
+function defaults.take_flags(arguments)
+  defaults.withhold()
+  local launches = arguments.launch_flag or defaults.has("launch")
+  for _, default in ipairs(defaults.ALL) do
+    local value = arguments[default.name .. "_flag"]
+    if value and default.is_launchers and not launches then
+      return defaults.flag(default.name) .. " needs --launch"
+    end
+    if value then defaults.set(default.name, value == true and "1" or value) end
+  end
+  return nil
+end
+
 ---Raises an error if one is wrong.
 ---@param rules table<string, mw.Rule>
 ---@return mw.PoolOptions

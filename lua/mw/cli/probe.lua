@@ -72,15 +72,9 @@ end
 ---@param arguments table
 ---@return mw.PoolOptions given beside the defaults
 local function set_defaults(arguments)
-  defaults.withhold()
-  local launches = arguments.launch_flag or defaults.has("launch")
-  for _, default in ipairs(defaults.ALL) do
-    local value = IGNORED[default.name] and "" or arguments[default.name .. "_flag"]
-    if value and default.is_launchers and not launches then
-      error(defaults.flag(default.name) .. " needs --launch", 0)
-    end
-    if value then defaults.set(default.name, value == true and "1" or value) end
-  end
+  for name in pairs(IGNORED) do arguments[name .. "_flag"] = "" end
+  local misused = defaults.take_flags(arguments)
+  if misused then error(misused, 0) end
   local found = defaults.read_all(options.POOL)
   local _, most = options.worker_range(found.workers)
   if most and most < 2 and not (found.listen or found.launch) then

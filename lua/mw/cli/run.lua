@@ -61,15 +61,8 @@ end
 ---@param arguments table
 ---@return string? problem
 local function set_defaults(arguments)
-  defaults.withhold()
-  local launches = arguments.launch_flag or defaults.has("launch")
-  for _, default in ipairs(defaults.ALL) do
-    local value = arguments[default.name .. "_flag"]
-    if value and default.is_launchers and not launches then
-      return defaults.flag(default.name) .. " needs --launch"
-    end
-    if value then defaults.set(default.name, value == true and "1" or value) end
-  end
+  local misused = defaults.take_flags(arguments)
+  if misused then return misused end
   local valid, problem = pcall(defaults.read_all, options.POOL)
   return not valid and tostring(problem):gsub("^.-:%d+: ", "", 1) or nil
 end
