@@ -289,5 +289,10 @@ void mw_open_simulation(lua_State *L);
 void mw_open_turns(lua_State *L);
 void mw_open_stream(lua_State *L);
 void mw_open_runner(lua_State *L);
+void mw_open_progress(lua_State *L);
+void mw_open_status(lua_State *L);
+void mw_open_replay(lua_State *L);
+void mw_open_chaos(lua_State *L);
+void mw_open_log(lua_State *L);
 
 #endif

@@ -214,6 +214,7 @@ struct mw_master {
   mw_listener *listener; /* NULL without remote workers */
   mw_steward *steward;   /* NULL without a launcher */
   mw_office *office;     /* NULL until a task makes a request */
+  mw_list aides;
   mw_outlet output, errors;
   mw_blob *context;
   double now;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "engine/aide.h"
 #include "engine/brood.h"
 #include "engine/remote.h"
 
@@ -64,6 +65,7 @@ double mw_master_turn(mw_master *m) {
   mw_listener_receive(m);
   double due = mw_steward_tend(m);
   due = fmin(due, mw_salvage_review(m));
+  due = fmin(due, mw_aides_tend(m));
   if (m->dockets.is_in_use) mw_dockets_follow(m);
   due = fmin(due, mw_supervise(m));
   due = fmin(due, mw_prospects_review(m));
@@ -94,6 +96,7 @@ static void watch(mw_duty *duty, mw_buf *fds) {
   mw_listener_watch(m, fds);
   mw_steward_watch(m, fds);
   mw_errands_watch(m, fds);
+  mw_aides_watch(m, fds);
   mw_outlet_watch(&m->output, fds);
   mw_outlet_watch(&m->errors, fds);
   MW_EACH(p, &s->local.peers, mw_peer, in_crew) mw_child_watch(&p->child, fds);
@@ -143,6 +146,7 @@ mw_master *mw_master_open(const mw_settings *settings) {
   m->news_bell = MW_NO_BELL;
   mw_slab_init(&m->calls, sizeof(mw_call) + trailer_size(1, settings->journal, settings->history));
   mw_list_init(&m->peers);
+  mw_list_init(&m->aides);
   mw_dockets_init(&m->dockets);
   mw_list_init(&m->open_link);
   m->sched =
@@ -175,6 +179,7 @@ static uint64_t shut_down(mw_master *m) {
   mw_supervisor_end_all(m);
   mw_dockets_close(m);
   mw_pattern_tell_misses(m);
+  mw_aides_close(m);
   mw_outlet_finish(&m->output);
   mw_outlet_finish(&m->errors);
   mw_checkpoint_close(m);

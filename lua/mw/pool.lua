@@ -322,6 +322,8 @@ local function open(settings, role)
     self._digest = lazy.require("mw.checkpoint.keys").of_pool(self, role.on_worker)
   end
   self._log = settings.log and lazy.require("mw.log").open(settings)
+  if settings.log or settings.checkpoint then lazy.require("mw.replay.keep").start(self) end
+  if not nested and os.getenv("MW_CHAOS") then lazy.require("mw.chaos.victim").start(self) end
   set_pattern(self)
   view.attach(self, self, options.for_task {})
   if not inline then update_context(self) end

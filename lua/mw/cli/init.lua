@@ -5,8 +5,8 @@ local version = require "mw.version"
 local cli = {}
 
 local COMMANDS = {
-  "run", "check", "graph", "worker", "manager", "bundle", "probe", "plan", "simulate", "inspect",
-  "doctor",
+  "run", "check", "graph", "worker", "manager", "bundle", "probe", "plan", "simulate", "status",
+  "top", "cancel", "report", "replay", "inspect", "doctor",
 }
 local FAILED, WRONG_USE = 1, 2
 

@@ -1,0 +1,3 @@
+#include "bind/state.h"
+
+void mw_open_chaos(lua_State *L) { (void)L; }

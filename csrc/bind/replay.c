@@ -1,0 +1,3 @@
+#include "bind/state.h"
+
+void mw_open_replay(lua_State *L) { (void)L; }
