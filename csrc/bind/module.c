@@ -103,7 +103,6 @@ static int release_state(lua_State *L) {
   mw_state *state = lua_touserdata(L, 1);
   state->finalized = true;
   mw_master_close_all(state);
-  mw_map_free(&state->sites);
   mw_buf_free(&state->plain_arguments);
   state->codec.spare_parcels = 0;
   return 0;
@@ -116,8 +115,6 @@ static mw_state *push_state(lua_State *L) {
   lua_pushcfunction(L, release_state);
   lua_setfield(L, -2, "__gc");
   lua_setmetatable(L, -2);
-  lua_newtable(L);
-  state->site_names = luaL_ref(L, LUA_REGISTRYINDEX);
   mw_push_weak_table(L, "k");
   state->callees = luaL_ref(L, LUA_REGISTRYINDEX);
   mw_push_weak_table(L, "k");

@@ -2,9 +2,7 @@
 #include <stdarg.h>
 
 #include "bind/state.h"
-
-/* Past this many, as in a program that loads code without end, new sites go unnamed. */
-enum { MOST_SITES = 1 << 16 };
+#include "engine/origins.h"
 
 bool mw_is_own_frame(lua_State *L, const mw_state *state, const lua_Debug *frame) {
   size_t size = 0;
@@ -21,22 +19,6 @@ static int find_site(lua_State *L, const mw_state *state, lua_Debug *frame) {
     if (frame->currentline > 0 && !mw_is_own_frame(L, state, frame)) return level;
   }
   return 0;
-}
-
-static uint32_t number_site(lua_State *L, mw_state *state, const lua_Debug *frame) {
-  uint64_t key = (uint64_t)frame->currentline << 32;
-  for (const char *at = frame->short_src; *at; at++) key = key * 33 + (uint8_t)*at;
-  key = mw_mix(key) | 1;
-  mw_slot *slot = mw_map_find(&state->sites, key);
-  if (slot || state->sites.count >= MOST_SITES) return slot ? (uint32_t)slot->number : 0;
-  lua_rawgeti(L, LUA_REGISTRYINDEX, state->site_names);
-  lua_pushfstring(L, "%s:%d", frame->short_src, frame->currentline);
-  uint32_t site = (uint32_t)lua_rawlen(L, -2) + 1;
-  lua_rawseti(L, -2, site);
-  lua_pop(L, 1);
-  slot = mw_map_add(&state->sites, key);
-  if (slot) slot->number = site;
-  return site;
 }
 
 static const void *function_at(lua_State *L, int level, lua_Debug *frame) {
@@ -57,22 +39,20 @@ uint32_t mw_site(lua_State *L, mw_state *state) {
     return last->number;
   int level = find_site(L, state, &frame);
   if (level == 0) return 0;
-  uint32_t number = number_site(L, state, &frame);
+  uint32_t number = mw_origin_number(frame.short_src, frame.currentline);
   if (level > 2) return number;
-  lua_rawgeti(L, LUA_REGISTRYINDEX, state->site_names);
   lua_getinfo(L, "f", &frame);
   const void *function = lua_topointer(L, -1);
-  lua_rawseti(L, -2, -1);
-  lua_pop(L, 1);
+  lua_rawsetp(L, LUA_REGISTRYINDEX, last); /* so that its address is not used again */
   *last = (mw_last_site){function, NULL, level, frame.currentline, number};
   last->through = function_at(L, 1, &frame);
   return number;
 }
 
 void mw_push_site(lua_State *L, const mw_state *state, uint64_t site) {
-  lua_rawgeti(L, LUA_REGISTRYINDEX, state->site_names);
-  lua_rawgeti(L, -1, (lua_Integer)site);
-  lua_replace(L, -2);
+  (void)state;
+  const char *text = mw_origin_text((uint32_t)site);
+  lua_pushstring(L, *text ? text : NULL);
 }
 
 int mw_blame(lua_State *L, const char *format, ...) {

@@ -64,10 +64,9 @@ typedef struct {
   uint64_t entropy;
   size_t blobs_kept; /* the least mw_blob_total since the last collection */
   uint64_t registrations;
-  mw_map sites;
   bool finalized; /* and with it every master */
   /* References in the registry. */
-  int site_names, broods, own_source, callees, memos, package, terms_key, path_keys[2];
+  int broods, own_source, callees, memos, package, terms_key, path_keys[2];
 } mw_state;
 
 static inline mw_state *mw_state_of(lua_State *L) { return lua_touserdata(L, lua_upvalueindex(1)); }
