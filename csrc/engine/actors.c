@@ -268,8 +268,9 @@ bool mw_actor_has_earlier_call(const mw_master *m, const mw_call *call) {
 static void unblock(mw_master *m, mw_job *job) {
   mw_call *call = call_of(job);
   const mw_queue *queue = job->rules->queue;
-  if (!mw_sched_waiting(job) || mw_queue_siting(queue).width || options_of(call)->permit) return;
+  if (!mw_sched_waiting(job) || mw_queue_siting(queue).width) return;
   mw_peer *p = mw_last_resort(m, queue);
+  if (p && is_remote(p) && options_of(call)->permit) return; /* files are served only to a span */
   mw_docket *docket = mw_docket_of(m, call);
   if (p && !docket) docket = mw_docket_new(m, call, MW_BYSTANDER, 0);
   if (p && docket) mw_visit_send(m, p, docket, 0);

@@ -110,11 +110,14 @@ bool mw_all_wait(const mw_master *m) {
   return true;
 }
 
-/* Only methods have visits that last while nothing runs. */
+/* Only methods have visits that last while nothing runs. A busy actor has calls that it cannot yet
+ * be sent. */
 static bool is_stuck(const mw_master *m) {
-  size_t visits = 0;
-  MW_EACH(p, &m->dockets.dealers, mw_peer, dealings.link) visits += p->dealings.visit_count;
-  return visits > 0 && mw_all_wait(m);
+  bool is_held_up = !mw_list_empty(&m->dockets.busy_actors), has_waiter = false;
+  MW_EACH(p, &m->dockets.dealers, mw_peer, dealings.link) {
+    has_waiter |= p->dealings.visit_count > 0 || (is_held_up && p->dealings.waiting);
+  }
+  return has_waiter && mw_all_wait(m);
 }
 
 static double explain_wait(mw_master *m) {
@@ -126,7 +129,8 @@ static double explain_wait(mw_master *m) {
   if (dockets->stuck_since == 0) dockets->stuck_since = m->now;
   if (m->now >= dockets->stuck_since + EXPLAIN_AFTER) {
     mw_outlet_say(&m->errors,
-                  "all that runs is waiting for actors; do their methods wait for each other?");
+                  "all that runs is waiting for actors; do their methods wait for each other,"
+                  " or for a task that needs a free worker?");
     dockets->stuck_since = INFINITY;
   }
   return dockets->stuck_since + EXPLAIN_AFTER;

@@ -104,14 +104,16 @@ static bool is_member(const mw_master *m, const mw_peer *p) {
   return job && mw_queue_siting(job->rules->queue).width > 0;
 }
 
-/* A team's member may be waiting for the very one that waits here, and takes visits meanwhile. */
+/* A team's member may be waiting for the very one that waits here, and takes visits meanwhile. An
+ * inline worker that seems to be at work may be the one that has made the others wait. */
 mw_peer *mw_last_resort(const mw_master *m, const mw_queue *queue) {
   mw_peer *found = NULL;
   MW_EACH(p, &m->peers, mw_peer, link) {
     mw_worker_state state = mw_sched_worker_state(m->sched, p->id);
     if (state > MW_SET_ASIDE || !mw_sched_admits(m->sched, p->id, queue)) continue;
     bool is_in_team = is_member(m, p);
-    if (!p->dealings.waiting && !is_in_team && state != MW_IDLE) return NULL;
+    bool is_at_work = !p->dealings.waiting && !is_in_team && state != MW_IDLE;
+    if (is_at_work && !m->settings.is_inline) return NULL;
     if (p->dealings.waiting || (is_in_team && !found)) found = p;
   }
   return found;

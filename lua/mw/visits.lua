@@ -137,13 +137,15 @@ end
 ---@return boolean worked
 function visits.receive(servant)
   local suspended = servant.suspended
+  servant.is_held_up = false
   local worked = step(servant, suspended[1] and NO_FRAME or 0, 0)
   while suspended[1] and not servant.engine do step(servant, NO_FRAME, core.clock() + SLICE) end
   if not suspended[1] then core.end_wait(servant.runner) end
   return worked
 end
 
----In an inline pool, a task that waits must keep the master and the other workers going.
+---In an inline pool, a task that waits must keep the master and the other workers going. Those wait
+---with it: a span of theirs would lie on its stack, and might need it to end first.
 ---@param servant mw.Servant
 ---@param frame integer
 ---@param deadline number
@@ -152,10 +154,9 @@ local function idle_inline(servant, frame, deadline)
     servant.engine:turn()
     local worked = step(servant, frame, 0)
     for _, other in ipairs(servant.siblings) do
-      if other ~= servant and not other.busy then
-        worked = other:run() or worked
-      elseif other ~= servant then
-        worked = step(other, 0, 0) or worked
+      if other ~= servant then
+        other.is_held_up = true
+        worked = step(other, other.busy and 0 or NO_FRAME, 0) or worked
       end
     end
     if worked then return end

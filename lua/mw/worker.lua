@@ -36,6 +36,7 @@ local worker = {}
 ---@field bound? mw.Bound
 ---@field given_bound? { id: integer, name: string } a driver's
 ---@field busy boolean?
+---@field is_held_up boolean? It is inline, and has waited along with another's task.
 ---@field itself mw.Servant also for a stand-in on the stack of tasks
 ---@field token? integer its pool's
 ---@field siblings? mw.Servant[] if it is inline: all of its pool's, with itself
@@ -184,7 +185,7 @@ function Servant:run()
   running[#running + 1], self.busy = self, true
   local _ <close> = leaving
   local worked = self.runner:run(self)
-  return self.engine and self.suspended[1] and self:receive() or worked
+  return self.engine and (self.suspended[1] or self.is_held_up) and self:receive() or worked
 end
 
 ---Called by the runner, when a visit has come or a method is suspended.

@@ -109,6 +109,29 @@ local function specs(pool)
     assert.equal(3, third:close():get())
   end)
 
+  it("can be awaited by constructors that await each other, however they are placed", function()
+    for turns = 0, 15 do
+      local function pause(bit) for _ = 1, turns >> bit & 1 do pool:poll() end end
+      local first <close> = pool:actor(counter)
+      if turns & 8 > 0 then first:add(0):get() end
+      pause(0)
+      local second <close> = pool:actor(function()
+        return counter(first:call(function() return mw.sleep(0.002) or 1 end):get())
+      end)
+      pause(1)
+      local third <close> = pool:actor(function() return counter((second:add(1):get())) end)
+      pause(2)
+      assert.equal(3, (third:add(1):get()))
+    end
+  end)
+
+  it("can be awaited by a task while they wait for a command", function()
+    local command = pool:with { priority = -1 }:exec { "echo", "7", inputs = { "LICENSE" } }
+    local a <close> = pool:actor(function(result) return counter(tonumber(result.stdout)) end,
+      command)
+    assert.equal(8, pool:submit(function() return (a:add(1):get()) end):get())
+  end)
+
   it("may have tasks and actors of their own", function()
     local a <close> = pool:actor(counter)
     local sum, made = a:call(function()
@@ -140,7 +163,7 @@ end
 
 for _, options in ipairs {
   { workers = 1 }, { workers = 3 }, { workers = 1, transport = "inline" },
-  { workers = 2, transport = "inline" },
+  { workers = 2, transport = "inline" }, { workers = 3, transport = "inline" },
 } do
   local subject = ("an actor's calls (%d, %s)"):format(options.workers, options.transport or "ipc")
   describe(subject, function()
