@@ -175,37 +175,16 @@ static int news(lua_State *L) {
   return 3;
 }
 
-static void set_ratio(lua_State *L, const char *name, double amount, double whole) {
-  mw_set_number(L, name, whole > 0 ? amount / whole : 0);
-}
-
 static int stats(lua_State *L) {
   mw_stats now = mw_master_stats(check_master(L));
-  lua_createtable(L, 0, 16);
-  mw_set_count(L, "submitted", now.counts.submitted);
-  mw_set_count(L, "done", now.counts.done);
-  mw_set_count(L, "failed", now.counts.failed);
-  mw_set_count(L, "cancelled", now.counts.cancelled);
-  mw_set_count(L, "unfinished", now.counts.open);
-  mw_set_count(L, "requeued", now.counts.requeued);
-  mw_set_count(L, "retried", now.counts.retried);
-  mw_set_count(L, "recalled", now.counts.recalled);
-  mw_set_count(L, "reused", now.counts.reused);
-  mw_set_count(L, "missed", now.missed);
-  mw_set_count(L, "running", now.busy);
-  double available = fmax(now.times.up - now.times.suspended, now.times.working);
-  set_ratio(L, "seconds", now.times.wall, 1);
-  set_ratio(L, "work_seconds", now.times.working, 1);
-  set_ratio(L, "weighted_seconds", now.times.weighted, 1);
-  set_ratio(L, "parallel_performance", now.times.working, available);
-  set_ratio(L, "workers_present", now.times.up, now.times.wall);
-  set_ratio(L, "workers_active", now.times.working, now.times.wall);
-  mw_set_count(L, "workers", now.workers);
-  mw_set_count(L, "workers_lost", now.counts.workers_lost);
-  mw_set_count(L, "bytes_sent", now.bytes_sent);
-  mw_set_count(L, "bytes_received", now.bytes_received);
-  mw_set_count(L, "messages_sent", now.frames_sent);
-  mw_set_count(L, "messages_received", now.frames_received);
+  mw_figures figures = mw_figures_of(&now);
+  lua_createtable(L, 0, sizeof figures.list / sizeof figures.list[0]);
+  for (const mw_figure *each = figures.list; each->name; each++) {
+    if (each->is_count)
+      mw_set_count(L, each->name, each->count);
+    else
+      mw_set_number(L, each->name, each->number);
+  }
   return 1;
 }
 

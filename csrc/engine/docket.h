@@ -28,6 +28,7 @@ typedef struct {
   struct mw_peer *host; /* that it is visiting, or NULL */
   mw_list in_host;
   uint32_t visit;
+  double sent_at;
   mw_span *span; /* of that loan, while the call is open */
 
   size_t depth;

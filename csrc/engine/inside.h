@@ -135,6 +135,8 @@ typedef struct mw_listener mw_listener;
 typedef struct mw_steward mw_steward;
 typedef struct mw_errand mw_errand;
 typedef struct mw_office mw_office;
+typedef struct mw_log mw_log;
+typedef struct mw_lane mw_lane;
 
 /* The workers of one machine: the master's own, or a station's. */
 typedef struct {
@@ -165,6 +167,7 @@ typedef struct mw_peer {
   uint32_t rank;   /* from 0, in the team whose task it is about to be sent */
   bool has_served; /* since it was last lost */
   mw_fate fate;
+  mw_lane *lane; /* NULL without a log */
   enum { NOTHING, SCORE, ENROLMENT, INIT } awaited;
 
   /* Of its present process. A remote one has no child, and its link only gathers messages. */
@@ -214,6 +217,7 @@ struct mw_master {
   mw_listener *listener; /* NULL without remote workers */
   mw_steward *steward;   /* NULL without a launcher */
   mw_office *office;     /* NULL until a task makes a request */
+  mw_log *log;           /* NULL without one */
   mw_list aides;
   mw_outlet output, errors;
   mw_blob *context;
@@ -438,6 +442,16 @@ void mw_history_note_results(mw_master *m, mw_tasks tasks, mw_verdict verdict, s
 void mw_tally_presence(mw_master *m, double now);
 void mw_tally_silence(mw_master *m);
 void mw_tally_work(mw_master *m, mw_peer *p, double seconds);
+mw_stats mw_tally_stats(mw_master *m);
+
+/* log.c and log_lanes.c. Each comes before the scheduler is told. */
+typedef enum { MW_READY, MW_ASLEEP, MW_SILENT, MW_RESTARTED, MW_DIED, MW_LEFT } mw_presence;
+void mw_log_presence(mw_log *log, mw_peer *p, mw_presence presence);
+void mw_log_forget(mw_log *log, mw_peer *p);
+/* About the first `count` tasks that the worker holds. */
+void mw_log_report(mw_log *log, mw_peer *p, unsigned count, mw_outcome outcome, double seconds);
+void mw_log_visit(mw_log *log, mw_peer *p, const mw_docket *docket, mw_outcome outcome);
+void mw_log_failure(mw_log *log, mw_tasks tasks, mw_outcome outcome, mw_slice record);
 
 /* notice.c */
 void mw_on_notice(void *owner, mw_notice notice, uint32_t subject);

@@ -274,22 +274,3 @@ bool mw_master_folder(mw_master *m, char folder[MW_FOLDER_MAX]) {
   mw_duty_unlock(&m->duty);
   return exists;
 }
-
-mw_stats mw_master_stats(mw_master *m) {
-  mw_duty_lock(&m->duty);
-  if (!m->closed) mw_tally_presence(m, mw_clock());
-  mw_stats stats = m->past;
-  stats.counts = *mw_sched_counts(m->sched);
-  stats.workers = mw_master_ready_workers(m);
-  stats.closed = m->closed;
-  stats.times = m->times;
-  stats.missed = m->missed;
-  MW_EACH(p, &m->peers, mw_peer, link) {
-    stats.busy += mw_sched_worker_state(m->sched, p->id) == MW_BUSY;
-    stats.bytes_sent += p->wire.bytes_sent;
-    stats.bytes_received += p->wire.bytes_received;
-  }
-  mw_listener_count_traffic(m, &stats);
-  mw_duty_unlock(&m->duty);
-  return stats;
-}

@@ -93,7 +93,20 @@ typedef struct {
   uint64_t frames_sent, frames_received; /* between machines */
 } mw_stats;
 
+typedef struct {
+  const char *name;
+  bool is_count;
+  uint64_t count;
+  double number;
+} mw_figure;
+
+/* The statistics as users know them. The last has no name. */
+typedef struct {
+  mw_figure list[32];
+} mw_figures;
+
 mw_stats mw_master_stats(mw_master *m);
+mw_figures mw_figures_of(const mw_stats *stats);
 /* The most workers that it can come to have. */
 unsigned mw_master_most_workers(mw_master *m);
 

@@ -25,6 +25,8 @@ static void tell_of_worker(mw_master *m, mw_notice notice, mw_peer *p) {
   uint32_t site = p->crew->host.site;
   snprintf(place, sizeof place, "%s%s%s", p->host, site == MW_OWN_SITE ? "" : " at site ",
            site == MW_OWN_SITE ? "" : mw_site_name(m, site));
+  if (m->log && (notice == MW_NOTICE_LOST || notice == MW_NOTICE_SUSPENDED))
+    mw_log_presence(m->log, p, notice == MW_NOTICE_LOST ? MW_SILENT : MW_ASLEEP);
   switch (notice) {
   case MW_NOTICE_LOST:
     mw_outlet_say(&m->errors,

@@ -67,10 +67,12 @@ void mw_peer_lose(mw_master *m, mw_peer *p) {
 
 void mw_peer_remove(mw_master *m, mw_peer *p, bool died) {
   if (died) p->dealings.last_word = page_word(p);
+  if (m->log) mw_log_presence(m->log, p, died ? MW_DIED : MW_LEFT);
   mw_vitals_record(m, p);
   mw_sched_remove_worker(m->sched, p->id, died);
   mw_peer_disconnect(m, p);
   mw_peer_lose(m, p);
+  if (m->log) mw_log_forget(m->log, p);
   mw_child_release(&p->child);
   mw_blob_release(p->benchmark);
   mw_blob_release(p->data);
@@ -87,6 +89,7 @@ void mw_peer_heard(mw_master *m, mw_peer *p) {
   p->heard_at = m->now;
   mw_sched_heard(m->sched, p->id);
   if (was == MW_LOST) mw_peer_advance(m, p);
+  if (m->log && was == MW_SUSPENDED && p->initialized) mw_log_presence(m->log, p, MW_READY);
 }
 
 /* The owner also puts a worker in the groups that its station was given. */
@@ -118,6 +121,7 @@ void mw_peer_advance(mw_master *m, mw_peer *p) {
     mw_send_control(p, "init", m->settings.init, p->data);
   } else {
     p->has_served = m->supervisor.has_served = true;
+    if (m->log) mw_log_presence(m->log, p, MW_READY);
     mw_sched_ready(m->sched, p->id);
   }
 }

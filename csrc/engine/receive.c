@@ -45,6 +45,7 @@ static bool on_results(mw_master *m, mw_peer *p, mw_reader *in) {
   unsigned first = (unsigned)mw_get_fixed(in, 2), count = (unsigned)mw_get_fixed(in, 2);
   double seconds = mw_get_double(in);
   mw_tally_work(m, p, seconds);
+  if (m->log) mw_log_report(m->log, p, count, MW_DONE, seconds);
   m->results = mw_read(mw_get_slices(in, count));
   m->results_passed = 0;
   m->results_count = count;
@@ -55,10 +56,12 @@ static bool on_results(mw_master *m, mw_peer *p, mw_reader *in) {
 static bool on_failed(mw_master *m, mw_peer *p, mw_reader *in) {
   uint32_t ticket = (uint32_t)mw_get_varint(in);
   unsigned task = (unsigned)mw_get_varint(in), fault = mw_get_byte(in);
-  mw_tally_work(m, p, mw_get_double(in));
+  double seconds = mw_get_double(in);
+  mw_tally_work(m, p, seconds);
   if (in->failed) return false;
   m->thrown = mw_get_rest(in);
   mw_outcome outcome = fault == MW_FAULT_TIMEOUT ? MW_TIMEOUT : MW_ERROR;
+  if (m->log) mw_log_report(m->log, p, 1, outcome, seconds);
   m->is_final = fault == MW_FAULT_FINAL;
   bool in_turn = mw_sched_failed(m->sched, p->id, ticket, task, outcome, m->is_final);
   m->is_final = false;

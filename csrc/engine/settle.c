@@ -36,6 +36,12 @@ static mw_slice record(mw_master *m, mw_tasks tasks, mw_verdict verdict) {
   return out->failed ? mw_text("") : mw_buf_slice(out);
 }
 
+static mw_slice failure_of(mw_master *m, mw_tasks tasks, mw_verdict verdict) {
+  mw_slice bytes = record(m, tasks, verdict);
+  if (m->log) mw_log_failure(m->log, tasks, verdict.outcome, bytes);
+  return bytes;
+}
+
 static void settle_chunk(mw_master *m, mw_chunk *chunk, mw_tasks tasks, mw_verdict verdict) {
   mw_buf *out = &chunk->stream->reports;
   mw_put_varint(out, chunk->index + tasks.first);
@@ -47,7 +53,7 @@ static void settle_chunk(mw_master *m, mw_chunk *chunk, mw_tasks tasks, mw_verdi
     mw_slice bytes = fresh_results(m, tasks, verdict);
     mw_put(out, bytes.data, bytes.size);
   } else {
-    mw_put_slice(out, record(m, tasks, verdict));
+    mw_put_slice(out, failure_of(m, tasks, verdict));
   }
   if (tasks.job->open > 0) return;
   mw_list_remove(&chunk->link);
@@ -55,7 +61,7 @@ static void settle_chunk(mw_master *m, mw_chunk *chunk, mw_tasks tasks, mw_verdi
 }
 
 static mw_slice outcome_of(mw_master *m, mw_tasks tasks, mw_verdict verdict) {
-  if (verdict.outcome != MW_DONE) return record(m, tasks, verdict);
+  if (verdict.outcome != MW_DONE) return failure_of(m, tasks, verdict);
   if (verdict.reused) return m->reused;
   mw_reader in = mw_read(fresh_results(m, tasks, verdict));
   return mw_get_slice(&in);

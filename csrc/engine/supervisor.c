@@ -81,6 +81,7 @@ static void count_failure(mw_master *m, mw_crew *crew, const char *what, mw_slic
 /* Stops listening to the worker's process, whose end is now expected. A station sees to that. */
 static void end_process(mw_master *m, mw_peer *p, mw_fate fate, bool gently) {
   if (p->fate != RETIRE) p->fate = fate;
+  if (m->log) mw_log_presence(m->log, p, p->fate == RETIRE ? MW_LEFT : MW_RESTARTED);
   if (is_remote(p))
     mw_remote_end_slot(p, gently);
   else if (gently)

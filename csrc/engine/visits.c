@@ -9,6 +9,7 @@ bool mw_visit_send(mw_master *m, mw_peer *p, mw_docket *docket, uint64_t frame) 
   if (++d->last_visit == 0) d->last_visit = 1;
   docket->host = p;
   docket->visit = d->last_visit;
+  docket->sent_at = m->now;
   mw_list_add(&d->visits, &docket->in_host);
   d->visit_count++;
   if (docket->role != MW_METHOD) d->waiting = 0;
@@ -57,6 +58,8 @@ bool mw_visit_take_outcome(mw_master *m, mw_peer *p, mw_reader *in) {
   bool is_final = mw_get_byte(in);
   if (in->failed || (outcome > MW_TIMEOUT && outcome != MW_RETURNED)) return false;
   m->dockets.stuck_since = 0;
+  if (m->log && docket && outcome != MW_RETURNED)
+    mw_log_visit(m->log, p, docket, (mw_outcome)outcome);
   if (!docket || !end_visit(m, docket)) return true;
   if (outcome == MW_RETURNED) {
     mw_sched_restore(m->sched, docket->span);

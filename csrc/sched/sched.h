@@ -247,6 +247,9 @@ bool mw_sched_running(const mw_sched *s, const mw_job *job);
 mw_job *mw_sched_wanted(const mw_sched *s, mw_worker_id id, uint32_t ticket);
 /* The same, whatever its ticket. */
 mw_job *mw_sched_current(const mw_sched *s, mw_worker_id id);
+/* The first span that the worker holds, wanted or not; with no job if there is none. `since` is
+ * when it could begin the first task. */
+mw_tasks mw_sched_front(const mw_sched *s, mw_worker_id id, double *since);
 /* Whether tasks are open, and none can move until a worker arrives or joins a group. A lost worker
  * may never return, so it counts as gone. */
 bool mw_sched_stalled(mw_sched *s);

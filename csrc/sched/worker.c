@@ -233,6 +233,13 @@ mw_job *mw_sched_current(const mw_sched *s, mw_worker_id id) {
   return span ? mw_sched_wanted(s, id, span->ticket) : NULL;
 }
 
+mw_tasks mw_sched_front(const mw_sched *s, mw_worker_id id, double *since) {
+  const mw_worker *w = find_worker(s, id);
+  const mw_span *span = first_span(w);
+  *since = w->progressed;
+  return span ? tasks_of(span) : (mw_tasks){0};
+}
+
 mw_worker_state mw_sched_worker_state(const mw_sched *s, mw_worker_id id) {
   const mw_worker *w = find_worker(s, id);
   if (w->phase == WORKER_LOST) return MW_LOST;

@@ -8,12 +8,22 @@ local EMPTY_LIST = {}
 ---@return any[]
 function json.list(list) return list[1] == nil and EMPTY_LIST or list end
 
+---@param byte string
+---@return string
+local function escape(byte) return ("\\u%04x"):format(byte:byte()) end
+
 ---Bytes that are not UTF-8 are read as Latin-1, since JSON cannot hold them.
 ---@param text string
 ---@return string
 local function quote(text)
-  local special = utf8.len(text) and '[%c"\\]' or '[%c"\\\128-\255]'
-  return '"' .. text:gsub(special, function(byte) return ("\\u%04x"):format(byte:byte()) end) .. '"'
+  local pieces, at = {}, 1
+  text = text:gsub('[\0-\31\127"\\]', escape)
+  for _ = 1, #text do
+    local _, stray = utf8.len(text, at)
+    if not stray then break end
+    pieces[#pieces + 1], at = text:sub(at, stray - 1) .. escape(text:sub(stray, stray)), stray + 1
+  end
+  return '"' .. table.concat(pieces) .. text:sub(at) .. '"'
 end
 
 ---The shortest of the usual forms that reads back as the same number. Infinity is null.

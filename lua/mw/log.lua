@@ -1,59 +1,34 @@
--- The `log` option: a run's events, as JSON Lines.
+-- The `log` option: the lines that Lua adds to those of the engine.
 local core = require "mw.core"
 local json = require "mw.json"
 local version = require "mw.version"
 
 local log = {}
 
-local FORMAT = 1
-
 ---@class (private) mw.Log
----@field file? file* nil once it is closed or has failed
----@field path string
----@field began number
+---@field engine mw.Engine
 local Log = {}
 Log.__index = Log
 
----A log that cannot be written does not end the run.
 ---@param event string
 ---@param fields table
-function Log:write(event, fields)
-  local file = self.file
-  if not file then return end
-  local line = { event = event, time = core.clock() - self.began }
-  for name, value in pairs(fields) do line[name] = value end
-  local written, why = file:write(json.encode(line) .. "\n")
-  if written then written, why = file:flush() end
-  if written then return end
-  self:close()
-  core.say(("cannot write log '%s': %s"):format(self.path, why))
-end
+function Log:write(event, fields) core.log_event(self.engine, event, json.encode(fields)) end
 
-function Log:close()
-  if self.file then self.file:close() end
-  self.file = nil
-end
+---@return number seconds as its lines count them
+function Log:time() return math.floor(core.log_time(self.engine) * 1e6) / 1e6 end
 
----Appends to the file, so that a resumed run keeps its beginning.
+---@param engine mw.Engine
 ---@param settings mw.PoolOptions
+---@param itemizes? boolean whether each task has a line, however short it is
 ---@return mw.Log
-function log.open(settings)
-  local path = settings.log --[[@as string]]
-  local file, why = io.open(path, "a+")
-  if not file then core.blame("cannot open log " .. why) end
-  ---@cast file file*
-  local head = file:seek("set") and file:seek("end") > 0 and file:seek("set") and file:read(10)
-  if head and head:sub(1, 2) ~= '{"' then
-    file:close()
-    core.blame(("cannot open log '%s': it holds something else"):format(path))
-  end
-  if head and file:seek("end", -1) and file:read(1) ~= "\n" then file:write("\n") end
-  local self = setmetatable({ file = file, path = path, began = core.clock() }, Log)
-  self:write("start", {
-    format = FORMAT, version = version, date = os.date("!%Y-%m-%dT%H:%M:%SZ"),
+function log.open(engine, settings, itemizes)
+  local arguments = rawget(_G, "arg")
+  local script = type(arguments) == "table" and rawget(arguments, 0)
+  core.open_log(engine, settings.log --[[@as string]], itemizes or false, json.encode {
+    version = version, name = settings.name, script = type(script) == "string" and script or nil,
     pattern = settings.pattern, objective = settings.objective,
   })
-  return self
+  return setmetatable({ engine = engine }, Log)
 end
 
 return log

@@ -203,14 +203,6 @@ function Pool:stats()
   return stats
 end
 
-function Pool:_close_log()
-  local log, stats = self._log --[[@as mw.Log]], self:stats() --[[@as table]]
-  for _, miss in ipairs(stats.late) do log:write("missed", miss) end
-  stats.late, stats.switches = nil, nil
-  log:write("end", stats)
-  log:close()
-end
-
 ---Cancels what is left and stops the workers.
 ---@return integer cancelled
 function Pool:close()
@@ -218,7 +210,6 @@ function Pool:close()
   if self._engine:is_closed() then return 0 end
   if self._history then self._adapter:observe() end
   local cancelled = self._engine:close()
-  if self._log then self:_close_log() end
   attend.to(self)
   return cancelled
 end
@@ -261,6 +252,7 @@ end
 ---@field driven? boolean
 ---@field on_worker? function the user's own
 ---@field one_at_a_time? boolean no task is sent ahead
+---@field itemized? boolean each task has a line in the log
 ---@field discreet? boolean it does not say how much of its checkpoint it has reused
 
 ---@type table<integer, mw.Pool>
@@ -321,7 +313,7 @@ local function open(settings, role)
     self._stored = core.stored(self._engine)
     self._digest = lazy.require("mw.checkpoint.keys").of_pool(self, role.on_worker)
   end
-  self._log = settings.log and lazy.require("mw.log").open(settings)
+  self._log = settings.log and lazy.require("mw.log").open(self._engine, settings, role.itemized)
   if settings.log or settings.checkpoint then lazy.require("mw.replay.keep").start(self) end
   if not nested and os.getenv("MW_CHAOS") then lazy.require("mw.chaos.victim").start(self) end
   set_pattern(self)
@@ -378,6 +370,7 @@ end
 function pool.new_for_workflow(settings, one_at_a_time)
   return open(settings, {
     on_worker = settings.on_worker, one_at_a_time = one_at_a_time, discreet = true,
+    itemized = true,
   })
 end
 

@@ -6,6 +6,7 @@ local failure = require "mw.failure"
 local freshness = require "mw.workflow.freshness"
 local heap = require "mw.heap"
 local lazy = require "mw.lazy"
+local story = require "mw.workflow.story"
 local transients = require "mw.workflow.transients"
 
 local run = {}
@@ -37,6 +38,7 @@ run.MOST_STARTED = 10000
 ---@field revival? mw.Revival
 ---@field queue? string the one that it was last in
 ---@field host? integer that ran it
+---@field began? number in the log, while it runs
 ---@field logs? string once it has been started
 ---@field abort? { succeeds: boolean, why: string }
 ---@field inner_id? string if it has run a graph, whose own steps know whether they are stale
@@ -202,6 +204,7 @@ function Run:finish_step(node, outcome, record)
     node.result = outcome.result or type(value) == "table" and value.exit_code and value or nil
     if outcome.failure then self.session.on_failure(outcome.failure, node.logs) end
   end
+  story.tell(self, node, record and "done" or "failed")
   if is_final then return end
   self.abort = self.abort or node.abort
   if node.abort or not (record or self.session.keeps_going or self.graph.keeps_going) then
@@ -216,6 +219,7 @@ function Run:start(node)
   node.state, node.record, node.abort, self.running = "running", nil, nil, self.running + 1
   self.under_way[category] = (self.under_way[category] or 0) + 1
   self:save(node)
+  story.begin(self, node)
   node.activity = self.session.executor:spawn(function()
     self:finish_step(node, activity.of_step(self, node))
   end)
@@ -273,6 +277,7 @@ function Run:take_unblocked()
       if record or node.step.is_done then
         node.reused, reused[#reused + 1] = record ~= nil, record
         self:mark_done(node, record)
+        story.tell(self, node, "reused")
       else
         self:enqueue(node)
       end
@@ -375,11 +380,13 @@ function Run:account_for_rest()
         kind = "dependency", name = step.name, cause = cause,
         message = ("it depends on task '%s', which failed"):format(cause.name),
       }
+      story.tell(self, node, "skipped")
     elseif node.state ~= "done" and node.state ~= "failed" then
       node.state, node.failure = "cancelled", failure.new {
         kind = "cancelled", name = step.name,
         message = self.stopped and "a monitor stopped it" or "the run was abandoned",
       }
+      story.tell(self, node, "cancelled")
     end
   end
 end
