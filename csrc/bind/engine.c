@@ -1,6 +1,5 @@
 /* A pool's engine as Lua sees it. Its arguments have been checked in Lua. */
 #include <errno.h>
-#include <math.h>
 
 #include "bind/state.h"
 #include "os/machine.h"
