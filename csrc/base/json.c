@@ -4,8 +4,20 @@
 
 static void put_text(mw_buf *out, const char *text) { mw_put(out, text, strlen(text)); }
 
+void mw_json_item(mw_buf *out) {
+  unsigned last = out->size > 0 ? out->data[out->size - 1] : '[';
+  if (last != '{' && last != '[') put_text(out, ", ");
+}
+
+void mw_json_members(mw_buf *out, mw_slice whole) {
+  if (whole.size <= 2) return;
+  mw_json_item(out);
+  mw_put(out, whole.data + 1, whole.size - 2);
+}
+
 void mw_json_key(mw_buf *out, const char *key) {
-  put_text(out, ", \"");
+  mw_json_item(out);
+  mw_put_byte(out, '"');
   put_text(out, key);
   put_text(out, "\": ");
 }

@@ -1,10 +1,14 @@
-/* Adding members to a JSON object that already has one. The locale has no say in it. */
+/* Adding to the JSON object or array that a buffer ends in. The locale has no say in it. */
 #ifndef MW_BASE_JSON_H
 #define MW_BASE_JSON_H
 
 #include "base/bytes.h"
 
-/* The caller adds the value. */
+static inline void mw_json_begin(mw_buf *out) { mw_put_byte(out, '{'); }
+/* Adds all that lies within another object or array, which may be empty. */
+void mw_json_members(mw_buf *out, mw_slice whole);
+/* After these two the caller adds the value. */
+void mw_json_item(mw_buf *out);
 void mw_json_key(mw_buf *out, const char *key);
 /* Adds nothing for an empty text. A byte that is not UTF-8 is read as Latin-1. */
 void mw_json_text(mw_buf *out, const char *key, mw_slice text);

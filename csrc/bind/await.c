@@ -1,10 +1,10 @@
 /* Waiting on the user's thread. */
 #include <ctype.h>
 #include <math.h>
-#include <stdio.h>
 
 #include "bind/state.h"
 #include "engine/brood.h"
+#include "os/footer.h"
 #include "os/system.h"
 
 /* A wait returns to Lua this often, so that hooks run even if a signal came just before it. */
@@ -106,7 +106,7 @@ static bool await(lua_State *L, int index, mw_goal goal, double timeout, bool un
                   bool gives_up) {
   const mw_engine *engine = lua_touserdata(L, index);
   double now = mw_clock(), deadline = now + timeout;
-  fflush(stdout); /* what the script has written comes before what its tasks print */
+  mw_footer_flush(); /* what the script has written comes before what its tasks print */
   if (engine->nested && mw_brood_patron(engine->master))
     return await_in_frame(L, index, goal, deadline, until_news);
   goal.patience = INFINITY;

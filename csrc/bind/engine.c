@@ -2,6 +2,7 @@
 #include <errno.h>
 
 #include "bind/state.h"
+#include "codec/texts.h"
 #include "os/machine.h"
 #include "os/system.h"
 
@@ -42,7 +43,8 @@ static mw_journal *open_journal(lua_State *L, const char *path) {
 static int open_engine(lua_State *L) {
   if (mw_state_of(L)->finalized) mw_blame(L, "cannot start a pool while Lua is closing");
   luaL_checkstack(L, 2 * LUA_MINSTACK, NULL);
-  mw_settings settings = {.begins_plainly = mw_begins_plainly, .keeper = mw_state_of(L)};
+  mw_settings settings = {
+      .begins_plainly = mw_begins_plainly, .text_in = mw_text_in, .keeper = mw_state_of(L)};
   settings.is_inline = flag(L, "inline");
   settings.enrols = flag(L, "enrols");
   settings.policy.wait_for_suspended = flag(L, "waits");
@@ -162,7 +164,8 @@ static int descriptor(lua_State *L) {
 }
 
 static int news(lua_State *L) {
-  static const char *const types[] = {"settled", "enrol", "lost", "unwritten", "census", "dial"};
+  static const char *const types[] = {"settled", "enrol", "lost", "unwritten",
+                                      "census",  "asked", "dial"};
   mw_news item;
   if (!mw_master_news(check_master(L), &item)) return 0;
   lua_pushstring(L, types[item.type]);
@@ -210,8 +213,6 @@ static int workers(lua_State *L) {
 /* (engine, id, with_groups): the handle of its benchmark or false, its groups' ids, state, pid and
  * host. */
 static int worker(lua_State *L) {
-  static const char *const states[] = {"starting",  "idle",      "busy",
-                                       "set aside", "suspended", "lost"};
   mw_master *master = check_master(L);
   mw_worker_id id = (mw_worker_id)luaL_checkinteger(L, 2);
   bool with_groups = lua_toboolean(L, 3);
@@ -225,7 +226,7 @@ static int worker(lua_State *L) {
     lua_pushboolean(L, false);
     lua_replace(L, -3);
   }
-  lua_pushstring(L, facts.leaving ? "leaving" : states[facts.state]);
+  lua_pushstring(L, mw_worker_word(facts.state, facts.leaving));
   lua_pushinteger(L, facts.pid);
   lua_pushstring(L, facts.host);
   return 5;

@@ -3,9 +3,6 @@
 
 #include "bind/state.h"
 
-static const char *const KINDS[] = {"done",      "error",      "crash",        "timeout",
-                                    "cancelled", "dependency", "unschedulable"};
-
 mw_future *mw_future_new(lua_State *L, const mw_state *state, int engine) {
   mw_future *future = lua_newuserdatauv(L, sizeof *future, 1);
   future->call = NULL;
@@ -39,24 +36,20 @@ static void push_facts(lua_State *L, const char *kind, uint64_t site, mw_slice n
   lua_createtable(L, 0, 8);
   set_text(L, "kind", mw_text(kind));
   set_text(L, "name", name);
-  mw_push_site(L, mw_state_of(L), site);
+  mw_push_site(L, site);
   lua_setfield(L, -2, "submitted");
 }
 
-static void push_record(lua_State *L, mw_slice record) {
-  if (record.size == 0) mw_out_of_memory(L);
-  mw_reader in = mw_read(record);
-  unsigned outcome = mw_get_byte(&in);
-  uint64_t attempts = mw_get_varint(&in), worker = mw_get_varint(&in), site = mw_get_varint(&in);
-  push_facts(L, KINDS[outcome], site, mw_get_slice(&in));
-  set_text(L, "host", mw_get_slice(&in));
-  set_text(L, "reason", mw_get_slice(&in));
-  set_text(L, "thrown", mw_get(&in, mw_left(&in)));
-  lua_pushinteger(L, (lua_Integer)attempts);
-  lua_setfield(L, -2, "attempts");
-  if (worker == 0) return;
-  lua_pushinteger(L, (lua_Integer)worker);
-  lua_setfield(L, -2, "worker");
+static void push_record(lua_State *L, mw_slice bytes) {
+  if (bytes.size == 0) mw_out_of_memory(L);
+  mw_failure record = mw_failure_read(bytes);
+  push_facts(L, mw_outcome_word(record.outcome), record.site, record.name);
+  set_text(L, "host", record.host);
+  set_text(L, "reason", record.reason);
+  set_text(L, "replay", record.replay);
+  set_text(L, "thrown", record.thrown);
+  mw_set_count(L, "attempts", record.attempts);
+  if (record.worker > 0) mw_set_count(L, "worker", record.worker);
 }
 
 static void make_failure(lua_State *L) {
@@ -67,7 +60,7 @@ static void make_failure(lua_State *L) {
 
 void mw_push_failure(lua_State *L, mw_outcome outcome, mw_slice record, uint32_t site,
                      const char *name) {
-  if (outcome == MW_DEPENDENCY) push_facts(L, KINDS[outcome], site, mw_text(name));
+  if (outcome == MW_DEPENDENCY) push_facts(L, mw_outcome_word(outcome), site, mw_text(name));
   push_record(L, record);
   if (outcome == MW_DEPENDENCY) lua_setfield(L, -2, "cause");
   make_failure(L);
@@ -271,7 +264,7 @@ static int is_settled(lua_State *L) {
 static int origin(lua_State *L) {
   mw_status status = mw_call_status(check_call(L, "tostring"));
   lua_pushstring(L, *status.name ? status.name : NULL);
-  mw_push_site(L, mw_state_of(L), status.site);
+  mw_push_site(L, status.site);
   return 2;
 }
 

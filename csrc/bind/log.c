@@ -1,12 +1,11 @@
 /* A pool's log. */
 #include "engine/log.h"
 #include "bind/state.h"
-#include "codec/texts.h"
 
 /* (engine, path, itemizes, the first line's fields as JSON) */
 static int open_log(lua_State *L) {
   mw_master *master = mw_check_engine(L, 1)->master;
-  mw_log_settings settings = {luaL_checkstring(L, 2), lua_toboolean(L, 3), mw_text_in};
+  mw_log_settings settings = {luaL_checkstring(L, 2), lua_toboolean(L, 3)};
   const char *problem = mw_log_open(master, &settings, mw_check_slice(L, 4));
   return problem ? mw_blame(L, "cannot open log '%s': %s", settings.path, problem) : 0;
 }

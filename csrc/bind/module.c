@@ -170,8 +170,8 @@ int luaopen_mw_core(lua_State *L) {
   mw_open_bound(L);
   mw_open_checkpoint(L);
   mw_open_history(L);
-  mw_open_progress(L);
-  mw_open_status(L);
+  mw_open_terminal(L);
+  mw_open_inquiry(L);
   mw_open_replay(L);
   mw_open_chaos(L);
   mw_open_log(L);

@@ -75,7 +75,7 @@ static int misses(lua_State *L) {
     if (miss->index > 0) mw_set_count(L, "index", miss->index);
     lua_pushstring(L, *miss->name ? miss->name : NULL);
     lua_setfield(L, -2, "name");
-    mw_push_site(L, state, miss->site);
+    mw_push_site(L, miss->site);
     lua_setfield(L, -2, "submitted");
     lua_rawseti(L, -2, (lua_Integer)i + 1);
   }

@@ -49,8 +49,7 @@ uint32_t mw_site(lua_State *L, mw_state *state) {
   return number;
 }
 
-void mw_push_site(lua_State *L, const mw_state *state, uint64_t site) {
-  (void)state;
+void mw_push_site(lua_State *L, uint64_t site) {
   const char *text = mw_origin_text((uint32_t)site);
   lua_pushstring(L, *text ? text : NULL);
 }

@@ -132,7 +132,7 @@ void mw_set_count(lua_State *L, const char *name, uint64_t count);
 /* The number of the user's line that led to this call, or 0. */
 uint32_t mw_site(lua_State *L, mw_state *state);
 /* Pushes "file:line", or nil. */
-void mw_push_site(lua_State *L, const mw_state *state, uint64_t site);
+void mw_push_site(lua_State *L, uint64_t site);
 /* Whether a frame, with its source filled in, is one of our own Lua functions. */
 bool mw_is_own_frame(lua_State *L, const mw_state *state, const lua_Debug *frame);
 /* Raises an error at the user's line. */
@@ -288,8 +288,8 @@ void mw_open_simulation(lua_State *L);
 void mw_open_turns(lua_State *L);
 void mw_open_stream(lua_State *L);
 void mw_open_runner(lua_State *L);
-void mw_open_progress(lua_State *L);
-void mw_open_status(lua_State *L);
+void mw_open_terminal(lua_State *L);
+void mw_open_inquiry(lua_State *L);
 void mw_open_replay(lua_State *L);
 void mw_open_chaos(lua_State *L);
 void mw_open_log(lua_State *L);

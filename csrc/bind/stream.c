@@ -228,8 +228,8 @@ enum { RESULTS = 2, MARKS, ORDER, HELPER_TOP = ORDER };
 typedef struct {
   stream *s;
   mw_codec *codec;
-  lua_Integer count;
-  lua_Integer failed; /* the first index that did, or 0 */
+  lua_Integer count, failures;
+  lua_Integer failed; /* the first index that did */
   bool keeps_order;
 } harvest;
 
@@ -272,7 +272,7 @@ static void note_failure(lua_State *L, harvest *h) {
   lua_pushinteger(L, h->s->index);
   lua_setfield(L, -2, "index");
   lua_rawseti(L, MARKS, h->s->index);
-  if (!h->failed) h->failed = h->s->index;
+  if (h->failures++ == 0) h->failed = h->s->index;
   note_arrival(L, h);
 }
 
@@ -299,7 +299,7 @@ static void read_report(lua_State *L, harvest *h) {
 
 /* (stream, results, marks, order or nil, waits): stores what has come under its index. A nil result
  * is marked false, and a failure is its own mark. `order` receives the indices as they came.
- * Returns how many came, their size, and the first index that failed. */
+ * Returns how many came, their size, how many of them failed, and the first such index. */
 static int collect(lua_State *L) {
   stream *s = check_stream(L);
   bool waits = lua_toboolean(L, ORDER + 1);
@@ -314,8 +314,15 @@ static int collect(lua_State *L) {
   for (s->unread = mw_read(mw_buf_slice(&s->reports)); mw_left(&s->unread) > 0;) read_report(L, &h);
   lua_pushinteger(L, h.count);
   lua_pushinteger(L, (lua_Integer)s->reports.size);
-  if (h.failed) lua_pushinteger(L, h.failed);
-  return h.failed ? 3 : 2;
+  lua_pushinteger(L, h.failures);
+  lua_pushinteger(L, h.failed);
+  return 4;
+}
+
+/* The file and line that began it. */
+static int origin(lua_State *L) {
+  mw_push_site(L, ((const stream *)luaL_checkudata(L, 1, STREAM))->site);
+  return 1;
 }
 
 /* (length): a table with room for that many items. */
@@ -326,10 +333,10 @@ static int new_list(lua_State *L) {
 }
 
 void mw_open_stream(lua_State *L) {
-  static const luaL_Reg methods[] = {{"push", push},          {"feed", feed},
-                                     {"flush", flush},        {"collect", collect},
-                                     {"close", close_stream}, {"__close", close_stream},
-                                     {"__gc", close_stream},  {NULL, NULL}};
+  static const luaL_Reg methods[] = {
+      {"push", push},         {"feed", feed},          {"flush", flush},
+      {"collect", collect},   {"close", close_stream}, {"__close", close_stream},
+      {"__gc", close_stream}, {"origin", origin},      {NULL, NULL}};
   static const luaL_Reg functions[] = {
       {"stream", open_stream}, {"new_list", new_list}, {NULL, NULL}};
   mw_define_type(L, STREAM, "Stream", methods);

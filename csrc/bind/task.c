@@ -11,7 +11,8 @@ typedef struct {
   mw_task *task;
   mw_reader items, dependencies, needs;
   uint64_t callee, random;
-  unsigned number; /* of the running task in its job */
+  mw_generator generator; /* as the running task began, if it has no stream */
+  unsigned number;        /* of the running task in its job */
   stage stage;
   bool more;
   bool hooked;     /* an inline task's timeout is being watched */
@@ -93,7 +94,10 @@ static void run_task(lua_State *L, span *s, int callee, mw_parcel *parcel) {
   if (*s->dependencies.at) fill_dependencies(L, s, callee + 1, count);
   s->task->children = 0;
   s->task->random = s->random ? s->random + s->number : 0;
-  if (s->random) mw_start_stream(s->state, s->task->random);
+  if (s->random)
+    mw_start_stream(s->state, s->task->random);
+  else if (s->state->generator)
+    memcpy(&s->generator, s->state->generator, sizeof s->generator);
 
   s->stage = RUNNING;
   watch_timeout(L, s, true);
@@ -159,7 +163,9 @@ static mw_slice describe(lua_State *L, const span *s, int note, bool *is_final) 
   lua_pushvalue(L, MW_AT_WORKER);
   lua_pushvalue(L, note);
   lua_pushstring(L, stages[s->stage]);
-  if (lua_pcall(L, 3, 2, 0) == LUA_OK) {
+  lua_pushlstring(L, (const char *)&s->generator,
+                  s->random || s->stage == ARRIVING ? 0 : sizeof s->generator);
+  if (lua_pcall(L, 4, 2, 0) == LUA_OK) {
     *is_final |= lua_toboolean(L, -1);
     return mw_string_at(L, -2);
   }

@@ -4,7 +4,8 @@
  * A task that did not succeed has a record in place of results. After a failed dependency it is the
  * record of the task that failed first.
  *
- *   record = outcome:u8 attempts worker site name:slice host:slice text:slice, the worker's value
+ *   record = outcome:u8 attempts worker site name:slice host:slice reason:slice replay:slice thrown
+ *   thrown = what failure.lua encodes of an error, or nothing
  */
 #ifndef MW_ENGINE_CALL_H
 #define MW_ENGINE_CALL_H
@@ -12,6 +13,25 @@
 #include "engine/master.h"
 
 typedef struct mw_options mw_options;
+
+/* Positions in `thrown`. */
+enum {
+  MW_THROWN_MESSAGE = 1,
+  MW_THROWN_TRACEBACK = 4,
+  MW_THROWN_KIND,
+  MW_THROWN_GENERATOR,
+  MW_THROWN_MODULES
+};
+
+typedef struct {
+  mw_outcome outcome;
+  uint64_t attempts, worker, site;
+  mw_slice name, host, reason, replay, thrown;
+  bool is_inherited; /* from a dependency; the bytes do not tell */
+} mw_failure;
+
+mw_failure mw_failure_read(mw_slice bytes);
+const char *mw_outcome_word(mw_outcome outcome);
 
 typedef struct {
   const mw_group_id *groups; /* in rising order */

@@ -260,7 +260,7 @@ bool mw_errand_take(mw_master *m, mw_peer *p, mw_reader *in) {
   }
   e->verb = verb;
   e->ticket = ticket;
-  e->library = m->listener ? &m->listener->library : NULL;
+  e->library = m->listener ? &m->library : NULL;
   e->goes_on = goes_on;
   e->kind = 0;
   e->wants_key = verb <= MW_ASK_READ && mw_managers_keeper(p->crew->remote);

@@ -7,6 +7,7 @@
 #include "engine/call.h"
 #include "engine/docket.h"
 #include "engine/duty.h"
+#include "engine/library.h"
 #include "engine/nursery.h"
 #include "engine/tempo.h"
 #include "net/link.h"
@@ -80,6 +81,11 @@ struct mw_stream {
 
 static inline mw_call *call_of(const mw_job *job) { return MW_OWNER(job, mw_call, job); }
 static inline mw_chunk *chunk_of(mw_call *call) { return MW_OWNER(call, mw_chunk, call); }
+/* In their stream, or 0. */
+static inline uint64_t index_of(mw_tasks tasks) {
+  mw_call *call = call_of(tasks.job);
+  return call->is_chunk ? chunk_of(call)->index + tasks.first : 0;
+}
 static inline mw_key *keys_of(mw_call *call) {
   return call->is_chunk ? (mw_key *)(chunk_of(call) + 1) : (mw_key *)(call + 1);
 }
@@ -137,6 +143,8 @@ typedef struct mw_errand mw_errand;
 typedef struct mw_office mw_office;
 typedef struct mw_log mw_log;
 typedef struct mw_lane mw_lane;
+typedef struct mw_inquiries mw_inquiries;
+typedef struct mw_keeper mw_keeper;
 
 /* The workers of one machine: the master's own, or a station's. */
 typedef struct {
@@ -167,6 +175,7 @@ typedef struct mw_peer {
   uint32_t rank;   /* from 0, in the team whose task it is about to be sent */
   bool has_served; /* since it was last lost */
   mw_fate fate;
+  uint64_t done; /* tasks */
   mw_lane *lane; /* NULL without a log */
   enum { NOTHING, SCORE, ENROLMENT, INIT } awaited;
 
@@ -214,11 +223,14 @@ struct mw_master {
   mw_sched *sched;
   mw_slab calls; /* those that are not chunks */
   mw_supervisor supervisor;
-  mw_listener *listener; /* NULL without remote workers */
-  mw_steward *steward;   /* NULL without a launcher */
-  mw_office *office;     /* NULL until a task makes a request */
-  mw_log *log;           /* NULL without one */
+  mw_listener *listener;   /* NULL without remote workers */
+  mw_steward *steward;     /* NULL without a launcher */
+  mw_office *office;       /* NULL until a task makes a request */
+  mw_log *log;             /* NULL without one */
+  mw_inquiries *inquiries; /* NULL if nobody can ask */
+  mw_keeper *keeper;       /* NULL unless failed tasks are saved */
   mw_list aides;
+  mw_library library; /* for remote workers and saved tasks */
   mw_outlet output, errors;
   mw_blob *context;
   double now;
@@ -316,6 +328,8 @@ void mw_call_drop(mw_call *call);
 void mw_call_strip(mw_call *call);
 
 /* settle.c */
+/* Replaces what the buffer holds. Empty when memory runs out. */
+mw_slice mw_failure_write(mw_buf *out, const mw_failure *record);
 /* Settles or retries a loan. `bytes` are its results, or else its whole record. */
 void mw_settle_loan(mw_master *m, mw_span *span, mw_outcome outcome, bool is_final, mw_slice bytes);
 void mw_on_settle(void *owner, mw_tasks tasks, mw_verdict verdict);
@@ -451,7 +465,15 @@ void mw_log_forget(mw_log *log, mw_peer *p);
 /* About the first `count` tasks that the worker holds. */
 void mw_log_report(mw_log *log, mw_peer *p, unsigned count, mw_outcome outcome, double seconds);
 void mw_log_visit(mw_log *log, mw_peer *p, const mw_docket *docket, mw_outcome outcome);
-void mw_log_failure(mw_log *log, mw_tasks tasks, mw_outcome outcome, mw_slice record);
+void mw_log_failure(mw_log *log, mw_tasks tasks, const mw_failure *record);
+
+/* inquiry.c */
+void mw_inquiries_take(mw_master *m, const mw_remote *from, mw_slice inquiry);
+void mw_inquiries_note_failure(mw_master *m, mw_tasks tasks, const mw_failure *record);
+
+/* keeper.c */
+/* Returns the path of the file, which lasts until the next call, or "". `p` may be NULL. */
+const char *mw_keeper_save(mw_master *m, mw_tasks tasks, const mw_peer *p, const mw_failure *record);
 
 /* notice.c */
 void mw_on_notice(void *owner, mw_notice notice, uint32_t subject);

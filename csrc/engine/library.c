@@ -80,3 +80,13 @@ int mw_library_find(mw_library *library, const char *search_path, const char *na
   pthread_mutex_unlock(&library->lock);
   return error;
 }
+
+void mw_library_list(mw_library *library, mw_buf *names) {
+  pthread_mutex_lock(&library->lock);
+  for (mw_reader in = mw_read(mw_buf_slice(&library->modules)); mw_left(&in) > 0;
+       mw_get_slice(&in)) {
+    const char *name = mw_get_text(&in);
+    mw_put(names, name, strlen(name) + 1);
+  }
+  pthread_mutex_unlock(&library->lock);
+}

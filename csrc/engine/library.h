@@ -1,5 +1,6 @@
-/* The Lua modules that a master lends to remote workers. Each is read once, so that an edit during
- * a run does not give later workers other code. Any thread may use it. */
+/* The Lua modules that a master lends to remote workers, and saves with failed tasks. Each is read
+ * once, so that an edit during a run does not give later workers other code. Any thread may use it.
+ */
 #ifndef MW_ENGINE_LIBRARY_H
 #define MW_ENGINE_LIBRARY_H
 
@@ -19,5 +20,7 @@ void mw_library_clear(mw_library *library);
 /* Appends the name of the module's file, a zero byte and its text, unless `out` is NULL. Returns 0
  * or an errno value. */
 int mw_library_find(mw_library *library, const char *search_path, const char *name, mw_buf *out);
+/* Appends the name of each that has been read, and a zero byte. */
+void mw_library_list(mw_library *library, mw_buf *names);
 
 #endif

@@ -27,7 +27,7 @@ int mw_master_listen(mw_master *m, const char *address, const mw_secret *key,
  * bring at most `most` workers. */
 int mw_master_start_steward(mw_master *m, mw_slice words, mw_slice settings, unsigned most);
 
-/* Reads a Lua module now, for the remote workers that will ask for it. */
+/* Reads a Lua module now, for the remote workers and saved tasks that will need it. */
 void mw_master_pin_module(mw_master *m, const char *search_path, const char *name);
 
 /* Each is NAN until it has been measured. */

@@ -57,16 +57,14 @@ int mw_master_listen(mw_master *m, const char *address, const mw_secret *key,
     free(l);
     return error;
   }
-  mw_library_init(&l->library);
   mw_duty_lock(&m->duty);
   m->listener = l;
   mw_master_unlock(m);
   return 0;
 }
 
-/* Only the owner makes or ends the listener, so it can be read with no lock. */
 void mw_master_pin_module(mw_master *m, const char *search_path, const char *name) {
-  if (m->listener) mw_library_find(&m->listener->library, search_path, name, NULL);
+  mw_library_find(&m->library, search_path, name, NULL);
 }
 
 /* Any connection takes one, with or without the key, and nanomsg cannot be made to drop it. */
@@ -189,7 +187,6 @@ void mw_listener_close(mw_master *m) {
   mw_map_free(&l->remote_by_session);
   mw_buf_free(&l->salvage);
   mw_buf_free(&l->departed);
-  mw_library_free(&l->library);
   free(l);
   m->listener = NULL;
 }

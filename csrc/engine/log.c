@@ -5,11 +5,8 @@
 #include <time.h>
 
 #include "engine/log_inside.h"
-#include "engine/origins.h"
 
 enum { FORMAT = 1, MOST_FAILURES = 1000, LONGEST_TEXT = 16 << 10 };
-/* Positions in what failure.lua encodes of an error. */
-enum { THROWN_MESSAGE = 1, THROWN_TRACEBACK = 4, THROWN_KIND = 5 };
 static const double FINEST_GRAIN = 0.05, COARSEST_GRAIN = 30, GRAINS_IN_A_RUN = 50;
 /* So the log of a killed run tells how long that lasted. */
 static const double LONGEST_SILENCE = 30;
@@ -17,10 +14,8 @@ static const double LONGEST_SILENCE = 30;
 mw_buf *mw_log_begin(mw_log *log, const char *event, double time) {
   mw_buf *line = &log->line;
   mw_buf_reset(line);
-  mw_slice head = mw_text("{\"event\": \"");
-  mw_put(line, head.data, head.size);
-  mw_put(line, event, strlen(event));
-  mw_put_byte(line, '"');
+  mw_json_begin(line);
+  mw_json_text(line, "event", mw_text(event));
   mw_json_number(line, "time", fmax(time - log->began, 0));
   return line;
 }
@@ -37,24 +32,6 @@ void mw_log_end(mw_log *log) {
   mw_put(&log->line, "}\n", 2);
   if (log->has_failed) return;
   heed(log, log->line.failed ? ENOMEM : mw_logfile_write(&log->file, mw_buf_slice(&log->line)));
-}
-
-static void put_members(mw_buf *line, mw_slice object) {
-  if (object.size <= 2) return;
-  mw_put(line, ", ", 2);
-  mw_put(line, object.data + 1, object.size - 2);
-}
-
-void mw_log_label(mw_buf *line, mw_slice name, uint32_t site, uint64_t index) {
-  mw_json_text(line, "name", name);
-  mw_json_text(line, "at", mw_text(mw_origin_text(site)));
-  if (index > 0) mw_json_count(line, "index", index);
-}
-
-const char *mw_log_outcome(mw_outcome outcome) {
-  static const char *const NAMES[] = {"done",      "error",      "crash",        "timeout",
-                                      "cancelled", "dependency", "unschedulable"};
-  return NAMES[outcome];
 }
 
 double mw_log_grain(const mw_log *log) {
@@ -113,45 +90,11 @@ static void watch(const mw_aide *aide, mw_buf *fds) {
     mw_put(fds, &(struct pollfd){log->file.fd, POLLOUT, 0}, sizeof(struct pollfd));
 }
 
-static mw_slice shortened(mw_slice text) {
-  if (text.size <= LONGEST_TEXT) return text;
-  text.size = LONGEST_TEXT;
-  for (int i = 0; i < 3 && (text.data[text.size] & 0xc0) == 0x80; i++) text.size--;
-  return text;
-}
-
-/* A child that its parent will run again has not failed for good. */
-static bool may_recur(const mw_master *m, const mw_call *call) {
-  const mw_docket *docket = mw_docket_of(m, call);
-  return docket && docket->has_retries;
-}
-
-void mw_log_failure(mw_log *log, mw_tasks tasks, mw_outcome outcome, mw_slice record) {
-  const mw_call *call = call_of(tasks.job);
-  if (outcome == MW_CANCELLED || log->failures[outcome] == MOST_FAILURES ||
-      may_recur(log->master, call))
-    return;
-  log->failures[outcome]++;
-  mw_reader in = mw_read(record);
-  mw_get_byte(&in);
-  uint64_t attempts = mw_get_varint(&in), worker = mw_get_varint(&in);
-  mw_get_varint(&in);
-  mw_slice name = mw_get_slice(&in), host = mw_get_slice(&in), reason = mw_get_slice(&in);
-  mw_slice thrown = mw_get_rest(&in), (*text_in)(mw_slice, unsigned) = log->settings.text_in;
-  mw_slice kind = text_in(thrown, THROWN_KIND);
-  mw_slice message = thrown.size > 0 ? text_in(thrown, THROWN_MESSAGE) : reason;
-  if (message.size == 0)
-    message = mw_text(thrown.size > 0 ? "(no message)" : "its worker was lost");
-  bool is_own = outcome != MW_DEPENDENCY;
+void mw_log_failure(mw_log *log, mw_tasks tasks, const mw_failure *record) {
+  if (log->failures[record->outcome] == MOST_FAILURES) return;
+  log->failures[record->outcome]++;
   mw_buf *line = mw_log_begin(log, "failure", log->master->now);
-  mw_json_text(line, "kind", is_own && kind.size > 0 ? kind : mw_text(mw_log_outcome(outcome)));
-  mw_log_label(line, mw_text(options_of(call)->name), call->site, index_of(tasks));
-  mw_json_count(line, "count", tasks.count);
-  mw_json_count(line, "attempts", is_own && outcome != MW_UNSCHEDULABLE ? attempts : 0);
-  if (is_own && worker > 0) mw_json_count(line, "worker", worker);
-  mw_json_text(line, is_own ? "host" : "cause", is_own ? host : name);
-  mw_json_text(line, "message", is_own ? shortened(message) : mw_text("a task before it failed"));
-  if (is_own) mw_json_text(line, "traceback", shortened(text_in(thrown, THROWN_TRACEBACK)));
+  mw_label_failure(line, log->master, tasks, record, LONGEST_TEXT);
   mw_log_end(log);
 }
 
@@ -161,22 +104,9 @@ static void write_misses(mw_log *log) {
     const mw_miss *miss = (const mw_miss *)(void *)misses->data + i;
     mw_buf *line = mw_log_begin(log, "missed", log->master->now);
     mw_json_number(line, "seconds", miss->seconds);
-    mw_log_label(line, mw_text(miss->name), miss->site, miss->index);
+    mw_label(line, mw_text(miss->name), miss->site, miss->index);
     mw_log_end(log);
   }
-}
-
-static void write_end(mw_log *log) {
-  mw_stats stats = mw_tally_stats(log->master);
-  mw_figures figures = mw_figures_of(&stats);
-  mw_buf *line = mw_log_begin(log, "end", log->master->now);
-  for (const mw_figure *each = figures.list; each->name; each++) {
-    if (each->is_count)
-      mw_json_count(line, each->name, each->count);
-    else
-      mw_json_number(line, each->name, each->number);
-  }
-  mw_log_end(log);
 }
 
 static void close_log(mw_aide *aide, mw_master *m) {
@@ -184,7 +114,8 @@ static void close_log(mw_aide *aide, mw_master *m) {
   (void)aide;
   sample(log);
   write_misses(log);
-  write_end(log);
+  mw_label_stats(mw_log_begin(log, "end", m->now), m);
+  mw_log_end(log);
   if (log->has_failed) mw_buf_free(&log->file.backlog);
   heed(log, mw_logfile_close(&log->file));
   mw_buf_free(&log->line);
@@ -204,7 +135,7 @@ static void write_start(mw_log *log, mw_slice fields) {
   mw_json_number(line, "epoch", (double)now.tv_sec + (double)now.tv_nsec / 1e9);
   mw_json_text(line, "host", mw_text(mw_host_name()));
   mw_json_count(line, "pid", (uint64_t)log->master->pid);
-  put_members(line, fields);
+  mw_json_members(line, fields);
   mw_log_end(log);
 }
 
@@ -235,7 +166,7 @@ const char *mw_log_open(mw_master *m, const mw_log_settings *settings, mw_slice 
 void mw_log_event(mw_master *m, const char *event, mw_slice fields) {
   mw_duty_lock(&m->duty);
   if (m->log) {
-    put_members(mw_log_begin(m->log, event, mw_clock()), fields);
+    mw_json_members(mw_log_begin(m->log, event, mw_clock()), fields);
     mw_log_end(m->log);
   }
   mw_duty_unlock(&m->duty);

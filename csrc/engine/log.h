@@ -8,8 +8,6 @@
 typedef struct {
   const char *path;
   bool itemizes; /* each task has a line, however short it is */
-  /* A string in what a worker has encoded of an error. */
-  mw_slice (*text_in)(mw_slice message, unsigned position);
 } mw_log_settings;
 
 /* NULL on success, and otherwise why not. `start` is a JSON object with the first line's fields. */

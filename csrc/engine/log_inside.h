@@ -4,7 +4,7 @@
 
 #include "base/json.h"
 #include "engine/aide.h"
-#include "engine/inside.h"
+#include "engine/labels.h"
 #include "engine/log.h"
 #include "store/logfile.h"
 
@@ -31,19 +31,11 @@ struct mw_log {
 /* Gives the line, for more fields to be added. `time` is on the engine's clock. */
 mw_buf *mw_log_begin(mw_log *log, const char *event, double time);
 void mw_log_end(mw_log *log);
-/* Adds the fields that say which task it is. `index` may be 0. */
-void mw_log_label(mw_buf *line, mw_slice name, uint32_t site, uint64_t index);
-const char *mw_log_outcome(mw_outcome outcome);
 /* How long like things are gathered for one line. It grows with the run, so the log barely does. */
 double mw_log_grain(const mw_log *log);
 
 /* log_lanes.c */
 /* Writes the summaries that are due, and returns when the next is. */
 double mw_lanes_tend(mw_log *log);
-
-static inline uint64_t index_of(mw_tasks tasks) {
-  mw_call *call = call_of(tasks.job);
-  return call->is_chunk ? chunk_of(call)->index + tasks.first : 0;
-}
 
 #endif

@@ -68,7 +68,7 @@ static mw_buf *begin_line(mw_log *log, const mw_lane *lane, const stretch *it, c
   if (it->outcome) mw_json_text(line, "outcome", mw_text(it->outcome));
   mw_json_count(line, "count", it->count);
   mw_json_number(line, "seconds", it->seconds);
-  mw_log_label(line, mw_text(name), it->site, it->count == 1 ? it->index : 0);
+  mw_label(line, mw_text(name), it->site, it->count == 1 ? it->index : 0);
   if (it->count == 1 && it->attempt > 1) mw_json_count(line, "attempt", it->attempt);
   return line;
 }
@@ -158,7 +158,7 @@ static void note(mw_log *log, mw_lane *lane, mw_tasks tasks, stretch it) {
 }
 
 static const char *word_for(mw_outcome outcome) {
-  return outcome == MW_DONE ? NULL : mw_log_outcome(outcome);
+  return outcome == MW_DONE ? NULL : mw_outcome_word(outcome);
 }
 
 /* Workers tell how long their tasks took, but not when. */
@@ -198,8 +198,8 @@ static void note_loss(mw_log *log, mw_lane *lane, const mw_peer *p, mw_presence 
   bool is_known = is_wanted && mw_on_running(m, p->id, &ticket, &task);
   if (is_known && mw_sched_wanted(m->sched, p->id, ticket)) tasks.first = task;
   tasks.count = 1;
-  const char *outcome = !is_wanted                        ? mw_log_outcome(MW_CANCELLED)
-                        : is_known && presence == MW_DIED ? mw_log_outcome(MW_CRASH)
+  const char *outcome = !is_wanted                        ? mw_outcome_word(MW_CANCELLED)
+                        : is_known && presence == MW_DIED ? mw_outcome_word(MW_CRASH)
                                                           : "lost";
   double from = fmin(m->now, fmax(since, lane->busy_until));
   note(log, lane, tasks,
@@ -218,13 +218,10 @@ void mw_log_presence(mw_log *log, mw_peer *p, mw_presence presence) {
   lane->presence = presence;
   lane->busy_until = fmax(lane->busy_until, presence == MW_READY ? m->now : 0);
   log->is_stirred = true;
-  uint32_t site = p->crew->host.site;
   mw_buf *line = mw_log_begin(log, "worker", m->now);
   mw_json_count(line, "worker", p->id);
   mw_json_text(line, "state", mw_text(WORDS[presence]));
-  mw_json_text(line, "host", mw_text(p->host));
-  mw_json_count(line, "pid", (uint64_t)p->pid);
-  if (site != MW_OWN_SITE) mw_json_text(line, "site", mw_text(mw_site_name(m, site)));
+  mw_label_worker(line, m, p);
   if (presence >= MW_DIED && m->reason) mw_json_text(line, "reason", mw_text(m->reason));
   mw_log_end(log);
 }

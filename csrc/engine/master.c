@@ -107,6 +107,7 @@ static void destroy(mw_master *m) {
   mw_bound_free_all(&m->bounds);
   mw_buf_free(&m->misses);
   mw_slab_free(&m->calls);
+  mw_library_free(&m->library);
   mw_duty_destroy(&m->duty);
   free(m);
 }
@@ -147,6 +148,7 @@ mw_master *mw_master_open(const mw_settings *settings) {
   mw_slab_init(&m->calls, sizeof(mw_call) + trailer_size(1, settings->journal, settings->history));
   mw_list_init(&m->peers);
   mw_list_init(&m->aides);
+  mw_library_init(&m->library);
   mw_dockets_init(&m->dockets);
   mw_list_init(&m->open_link);
   m->sched =

@@ -25,8 +25,9 @@ typedef struct {
   mw_blob *init, *benchmark;
   mw_journal *journal; /* may be NULL; the master takes it over, even if it fails to open */
   mw_history *history; /* may be NULL; it is saved when the master closes */
-  bool (*begins_plainly)(mw_slice results); /* with a value that has no parts */
-  const void *keeper;                       /* see mw_master_close_all */
+  bool (*begins_plainly)(mw_slice results);                 /* with a value that has no parts */
+  mw_slice (*text_in)(mw_slice message, unsigned position); /* a string among encoded values */
+  const void *keeper;                                       /* see mw_master_close_all */
 } mw_settings;
 
 /* It has no workers until it has a context and a size. NULL on failure, with the cause in errno. */
@@ -118,6 +119,7 @@ typedef struct {
     MW_NEWS_LOST,      /* a worker that has lost its groups; the detail is its pid */
     MW_NEWS_UNWRITTEN, /* an errno value: the checkpoint takes no more */
     MW_NEWS_CENSUS,    /* one is due, and this is not said again until it has been taken */
+    MW_NEWS_ASKED,     /* someone waits for mw_inquiries_answer */
     MW_NEWS_DIAL       /* the session of an inline worker that awaits mw_master_dial */
   } type;
   uint64_t subject, detail;
@@ -157,6 +159,7 @@ typedef struct {
   mw_blob *benchmark; /* for the caller to release */
 } mw_worker_facts;
 
+const char *mw_worker_word(mw_worker_state state, bool is_leaving);
 /* Appends each worker's mw_worker_id. */
 void mw_master_workers(mw_master *m, mw_buf *ids);
 /* Appends its mw_group_ids to `groups`, unless that is NULL. False if the worker is gone. */

@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <sys/stat.h>
 
+#include "os/footer.h"
 #include "os/system.h"
 
 /* A reader that takes nothing for this long has paused. */
@@ -32,9 +33,11 @@ static size_t write_until_pause(int fd, mw_slice bytes) {
   size_t done = 0;
   while (done < bytes.size && has_room(fd, PATIENCE)) {
     size_t size = at_once ? bytes.size : first_piece(bytes.data + done, bytes.size - done);
+    mw_footer_step_aside(fd);
     if (!mw_write_all(fd, bytes.data + done, size)) return bytes.size;
     done += size;
   }
+  if (done == bytes.size && done > 0 && bytes.data[done - 1] == '\n') mw_footer_step_back();
   return done;
 }
 
@@ -66,6 +69,7 @@ void mw_outlet_resume(mw_outlet *outlet) {
 }
 
 void mw_outlet_finish(mw_outlet *outlet) {
+  if (mw_outlet_stalled(outlet)) mw_footer_step_aside(outlet->fd);
   mw_write_all(outlet->fd, outlet->backlog.data, outlet->backlog.size);
   mw_buf_free(&outlet->backlog);
 }

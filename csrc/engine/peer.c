@@ -159,6 +159,11 @@ mw_agent *mw_master_dial(mw_master *m, uint64_t session) {
   return agent;
 }
 
+const char *mw_worker_word(mw_worker_state state, bool is_leaving) {
+  static const char *const WORDS[] = {"starting", "idle", "busy", "set aside", "suspended", "lost"};
+  return is_leaving ? "leaving" : WORDS[state];
+}
+
 static bool has_left(const mw_peer *p) { return p->ending && p->fate == RETIRE; }
 
 void mw_master_workers(mw_master *m, mw_buf *ids) {

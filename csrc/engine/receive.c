@@ -47,6 +47,7 @@ static bool on_results(mw_master *m, mw_peer *p, mw_reader *in) {
   mw_tally_work(m, p, seconds);
   if (m->log) mw_log_report(m->log, p, count, MW_DONE, seconds);
   m->results = mw_read(mw_get_slices(in, count));
+  p->done += count;
   m->results_passed = 0;
   m->results_count = count;
   m->results_seconds = seconds;

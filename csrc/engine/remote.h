@@ -3,7 +3,6 @@
 #define MW_ENGINE_REMOTE_H
 
 #include "engine/inside.h"
-#include "engine/library.h"
 #include "engine/listen.h"
 #include "engine/shelf.h"
 #include "net/gate.h"
@@ -53,7 +52,6 @@ struct mw_listener {
   mw_map remote_by_session;
   uint64_t probe_bytes;
   double beacon_at, complain_at, check_at;
-  mw_library library;
   double waiting_since; /* tasks have had no worker; 0 if they have, and infinite once said */
 
   mw_buf departed;        /* for the steward's next status */

@@ -15,30 +15,74 @@ static mw_slice fresh_results(mw_master *m, mw_tasks tasks, mw_verdict verdict) 
   return slices;
 }
 
-static mw_slice record(mw_master *m, mw_tasks tasks, mw_verdict verdict) {
-  if (verdict.cause) return mw_data_bytes(&call_of(verdict.cause)->data);
-  if (m->given.data) return m->given;
-  const mw_call *call = call_of(tasks.job);
-  const mw_peer *p = verdict.worker ? find_peer(m, verdict.worker) : NULL;
-  mw_buf *out = &m->scratch;
+const char *mw_outcome_word(mw_outcome outcome) {
+  static const char *const WORDS[] = {"done",      "error",      "crash",        "timeout",
+                                      "cancelled", "dependency", "unschedulable"};
+  return WORDS[outcome <= MW_UNSCHEDULABLE ? outcome : MW_ERROR];
+}
+
+mw_failure mw_failure_read(mw_slice bytes) {
+  mw_reader in = mw_read(bytes);
+  mw_failure record = {.outcome = mw_get_byte(&in)};
+  record.attempts = mw_get_varint(&in);
+  record.worker = mw_get_varint(&in);
+  record.site = mw_get_varint(&in);
+  record.name = mw_get_slice(&in);
+  record.host = mw_get_slice(&in);
+  record.reason = mw_get_slice(&in);
+  record.replay = mw_get_slice(&in);
+  record.thrown = mw_get_rest(&in);
+  return record;
+}
+
+mw_slice mw_failure_write(mw_buf *out, const mw_failure *record) {
   mw_buf_reset(out);
-  mw_put_byte(out, verdict.outcome);
-  mw_put_varint(out, options_of(call)->attempts + tasks.attempt);
-  mw_put_varint(out, verdict.worker);
-  mw_put_varint(out, call->site);
-  mw_put_slice(out, mw_text(options_of(call)->name));
-  mw_put_slice(out, mw_text(p ? p->host : ""));
-  char reason[64] = "";
-  if (verdict.outcome == MW_TIMEOUT)
-    snprintf(reason, sizeof reason, "it ran past its timeout of %g s", options_of(call)->timeout);
-  mw_put_slice(out, mw_text(m->reason ? m->reason : reason));
-  mw_put(out, m->thrown.data, m->thrown.size);
+  mw_put_byte(out, record->outcome);
+  mw_put_varint(out, record->attempts);
+  mw_put_varint(out, record->worker);
+  mw_put_varint(out, record->site);
+  mw_put_slice(out, record->name);
+  mw_put_slice(out, record->host);
+  mw_put_slice(out, record->reason);
+  mw_put_slice(out, record->replay);
+  mw_put(out, record->thrown.data, record->thrown.size);
   return out->failed ? mw_text("") : mw_buf_slice(out);
 }
 
+static mw_slice new_record(mw_master *m, mw_tasks tasks, mw_verdict verdict) {
+  const mw_call *call = call_of(tasks.job);
+  const mw_peer *p = verdict.worker ? find_peer(m, verdict.worker) : NULL;
+  char reason[64] = "";
+  if (verdict.outcome == MW_TIMEOUT)
+    snprintf(reason, sizeof reason, "it ran past its timeout of %g s", options_of(call)->timeout);
+  mw_failure record = {.outcome = verdict.outcome,
+                      .attempts = options_of(call)->attempts + tasks.attempt,
+                      .worker = verdict.worker,
+                      .site = call->site,
+                      .name = mw_text(options_of(call)->name),
+                      .host = mw_text(p ? p->host : ""),
+                      .reason = mw_text(m->reason ? m->reason : reason),
+                      .thrown = m->thrown};
+  record.replay = mw_text(m->keeper ? mw_keeper_save(m, tasks, p, &record) : "");
+  return mw_failure_write(&m->scratch, &record);
+}
+
+/* A child that its parent will run again has not failed for good. */
+static bool may_recur(const mw_master *m, const mw_call *call) {
+  const mw_docket *docket = mw_docket_of(m, call);
+  return docket && docket->has_retries;
+}
+
 static mw_slice failure_of(mw_master *m, mw_tasks tasks, mw_verdict verdict) {
-  mw_slice bytes = record(m, tasks, verdict);
-  if (m->log) mw_log_failure(m->log, tasks, verdict.outcome, bytes);
+  mw_slice bytes = verdict.cause   ? mw_data_bytes(&call_of(verdict.cause)->data)
+                   : m->given.data ? m->given
+                                   : new_record(m, tasks, verdict);
+  if (verdict.outcome == MW_CANCELLED || may_recur(m, call_of(tasks.job))) return bytes;
+  mw_failure record = mw_failure_read(bytes);
+  record.outcome = verdict.outcome;
+  record.is_inherited = verdict.outcome == MW_DEPENDENCY;
+  if (m->log) mw_log_failure(m->log, tasks, &record);
+  if (m->inquiries) mw_inquiries_note_failure(m, tasks, &record);
   return bytes;
 }
 

@@ -303,7 +303,7 @@ void mw_master_resize(mw_master *m, unsigned least, unsigned most) {
 
 void mw_master_reload(mw_master *m) {
   mw_duty_lock(&m->duty);
-  if (m->listener) mw_library_clear(&m->listener->library);
+  mw_library_clear(&m->library);
   MW_EACH(p, &m->peers, mw_peer, link) {
     if (p->fate == STAY) doom(m, p, RELOAD);
   }

@@ -140,7 +140,7 @@ static void on_bye(mw_master *m, mw_remote *r, mw_reader *in) {
 }
 
 static bool on_message(mw_master *m, mw_remote *r, mw_uplink_message type, mw_reader *body) {
-  if (!r->joined && type != MW_JOIN && type != MW_BYE) return r->parted;
+  if (!r->joined && type != MW_JOIN && type != MW_BYE && type != MW_INQUIRY) return r->parted;
   switch ((unsigned)type) {
   case MW_POST: mw_site_deliver(m, body); break;
   case MW_JOIN: return on_join(m, r, body);
@@ -156,6 +156,7 @@ static bool on_message(mw_master *m, mw_remote *r, mw_uplink_message type, mw_re
   case MW_VIA: return mw_managers_unwrap(m, r, body);
   case MW_HUSH: return mw_managers_hush(m, r, body);
   case MW_STEWARD: mw_jobs_hear(m, r, body); break;
+  case MW_INQUIRY: mw_inquiries_take(m, r, mw_get_rest(body)); break;
   case MW_BYE: on_bye(m, r, body); break;
   default: return false;
   }

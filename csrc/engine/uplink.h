@@ -55,7 +55,9 @@ typedef enum {
   MW_AT_LEISURE, /* nothing; for a manager, at the end of a packet that may wait with it */
   /* From a manager. */
   MW_MANAGE, /* after MW_JOIN: the size of its cache, its addresses as in mw_station_settings */
-  MW_HUSH    /* a ward's session, seconds of its silence:f64, or 0 when it is heard again */
+  MW_HUSH,   /* a ward's session, seconds of its silence:f64, or 0 when it is heard again */
+
+  MW_INQUIRY /* in place of MW_JOIN, one of inquiry.h; from the master, its answer */
 } mw_uplink_message;
 
 typedef enum { MW_PART_DISMISSED, MW_PART_REFUSED, MW_PART_MISNAMED } mw_parting;

@@ -58,6 +58,7 @@ bool mw_visit_take_outcome(mw_master *m, mw_peer *p, mw_reader *in) {
   bool is_final = mw_get_byte(in);
   if (in->failed || (outcome > MW_TIMEOUT && outcome != MW_RETURNED)) return false;
   m->dockets.stuck_since = 0;
+  p->done += outcome == MW_DONE;
   if (m->log && docket && outcome != MW_RETURNED)
     mw_log_visit(m->log, p, docket, (mw_outcome)outcome);
   if (!docket || !end_visit(m, docket)) return true;

@@ -12,6 +12,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "os/footer.h"
+
 double mw_clock(void) {
   struct timespec now;
   clock_gettime(CLOCK_MONOTONIC, &now);
@@ -129,6 +131,7 @@ void mw_say(const char *format, ...) {
   va_start(arguments, format);
   size_t size = mw_word_saying(line, format, arguments);
   va_end(arguments);
+  mw_footer_step_aside(STDERR_FILENO);
   mw_write_all(STDERR_FILENO, line, size);
 }
 

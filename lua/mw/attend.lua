@@ -1,7 +1,9 @@
 -- What a pool does on the user's thread, inside a wait or a poll: callbacks and inline workers.
 local core = require "mw.core"
 local handle = require "mw.handle"
+local inquiry = require "mw.inquiry"
 local lazy = require "mw.lazy"
+local progress = require "mw.progress"
 local worker = require "mw.worker"
 
 local attend = {}
@@ -20,6 +22,7 @@ local attend = {}
 ---@field unwritten? string why the checkpoint takes no more, until that has been raised
 ---@field servants mw.Servant[]
 ---@field is_review_due? boolean of its pattern
+---@field is_asked? boolean for its status
 ---@field calling boolean?
 
 ---@return mw.Agenda
@@ -105,6 +108,9 @@ function readers.unwritten(pool, _, why) pool._agenda.unwritten = why end
 function readers.census(pool) pool._agenda.is_review_due = true end
 
 ---@param pool mw.Pool
+function readers.asked(pool) pool._agenda.is_asked = true end
+
+---@param pool mw.Pool
 function readers.dial(pool, session)
   if pool._engine:is_closed() then return end
   table.insert(pool._agenda.servants, worker.new(core.dial(pool._engine, session), pool))
@@ -168,7 +174,12 @@ function attend.to(pool)
     agenda.is_review_due = false
     pool._adapter:review()
   end
+  if agenda.is_asked then
+    agenda.is_asked = false
+    inquiry.answer(pool)
+  end
   follow(agenda.changes)
+  progress.tick()
   return #agenda.servants > 0 and worker.run_inline(agenda.servants)
 end
 

@@ -102,6 +102,18 @@ function bound.rebuild(id, name)
   return found
 end
 
+---Makes a bound of this pool stand in for one that a saved task has had.
+---@param pool mw.Pool
+---@param id integer
+---@param name string
+---@param state string
+function bound.revive(pool, id, name, state)
+  local self = core.new_bound(pool._engine, select(2, bound.describe(name)) == "max")
+  table.insert(pool._bounds, self)
+  by_id[id], by_id[core.describe_bound(self)], names[self] = self, self, name
+  core.reset_bound(self, name, state)
+end
+
 ---@param self mw.Bound
 ---@return string
 function bound.state(self) return state_of(core.read_bound(self)) end

@@ -106,6 +106,7 @@ local EXPECTED = {
   groups = "names of 1 to 255 bytes with commas between them",
   announce = "1 or 0",
   dry_run = "1 or 0",
+  progress = "1 or 0",
 }
 
 ---@param name string of an option
@@ -145,13 +146,21 @@ local function refuse(name, text, expected)
       EXPECTED[name] or expected, text))
 end
 
+---@param name string
+---@return boolean?
+local function truth_of(name)
+  local text = os.getenv(defaults.variable(name)) or ""
+  if text == "" then return nil end
+  if read_truth(text) == nil then refuse(name, text, "boolean") end
+  return read_truth(text)
+end
+
 ---It holds for every launcher, also in child processes, so the variable is never withheld.
 ---@return boolean
-function defaults.is_dry()
-  local text = os.getenv("MW_DRY_RUN") or ""
-  if text ~= "" and read_truth(text) == nil then refuse("dry_run", text, "boolean") end
-  return read_truth(text) == true
-end
+function defaults.is_dry() return truth_of("dry_run") == true end
+
+---@return boolean? nil unless the user has said
+function defaults.wants_progress() return truth_of("progress") end
 
 ---@param default mw.Default
 ---@param text string

@@ -1,6 +1,7 @@
 -- Failures: describing a task's error on the worker, and presenting it on the master.
 local check = require "mw.check"
 local core = require "mw.core"
+local lazy = require "mw.lazy"
 local registry = require "mw.registry"
 
 local failure = {}
@@ -16,9 +17,18 @@ local failure = {}
 ---@field name? string The task's `name` option.
 ---@field index? integer Which item of a `map` or `imap` it was.
 ---@field submitted? string The file and line that submitted the task.
+---@field replay? string The file in which the task is saved, for `mw replay`.
 ---@field cause? mw.Failure For `"dependency"`: the failure that came first.
 local Failure = { __name = "mw.failure" }
 registry.register_own("mw.failure", Failure)
+
+---@param file string
+---@return string
+function failure.how_to_replay(file)
+  local shown = lazy.require("mw.path").within(core.current_folder() or "/", file)
+  return "to run it again: mw replay "
+    .. lazy.require("mw.launch.shell").quote(shown and not shown:find("^%-") and shown or file)
+end
 
 function Failure:__tostring()
   local where = self.host and (" on worker %d (%s)"):format(self.worker, self.host) or ""
@@ -31,6 +41,7 @@ function Failure:__tostring()
   lines[#lines + 1] = self.traceback
   lines[#lines + 1] = self.index and ("in item %d"):format(self.index)
   lines[#lines + 1] = self.submitted and "submitted at " .. self.submitted
+  lines[#lines + 1] = self.replay and failure.how_to_replay(self.replay)
   return table.concat(lines, "\n")
 end
 
@@ -74,26 +85,40 @@ end
 
 local STAGES = { arriving = "the worker cannot decode the task: ", running = "", leaving = "" }
 
+---@return string names each ending in a zero byte
+local function loaded_modules()
+  local names = { "\0" }
+  for name in next, package.loaded do
+    local is_lent = type(name) == "string" and not core.standard[name] and not name:find("^mw%.")
+    if is_lent then names[#names + 1] = name .. "\0" end
+  end
+  table.sort(names)
+  return table.concat(names)
+end
+
 ---Encodes an error on the worker. The value goes separately, so that the rest arrives even if the
 ---master cannot decode it.
 ---@param note { value: any, traceback: string, where: string? }|string
 ---@param stage "arriving"|"running"|"leaving"
 ---@param limit integer
+---@param generator? string if the task is to be saved
 ---@return string
 ---@return boolean? is_final
-function failure.describe(note, stage, limit)
+function failure.describe(note, stage, limit, generator)
   if type(note) ~= "table" then note = { value = note } end
+  local modules = generator and loaded_modules()
   local fault = debug.getmetatable(note.value) == Fault and note.value
   if fault then
     local value = fault.value ~= nil and core.pack("the error", math.maxinteger, fault.value)
     return core.pack("the error", math.maxinteger, fault.message, fault.message, value, nil,
-      fault.kind), fault.is_final
+      fault.kind, generator, modules), fault.is_final
   end
   local text = summarize(note.value):sub(1, LONGEST_MESSAGE)
   local where = type(note.value) ~= "string" and note.where and note.where .. ": " or ""
   local packed, value = pcall(core.pack, "the error", limit, note.value)
   return core.pack("the error", math.maxinteger, STAGES[stage] .. where .. text, text,
-    packed and value, stage == "running" and note.traceback and trim(note.traceback) or nil)
+    packed and value, stage == "running" and note.traceback and trim(note.traceback) or nil,
+    nil, generator, modules)
 end
 
 ---A message handler for errors in a worker's set-up.
@@ -144,7 +169,7 @@ end
 function core.hooks.failure(facts)
   if facts.cause then
     facts.cause = core.hooks.failure(facts.cause)
-    facts.traceback = facts.cause.traceback
+    facts.traceback, facts.replay = facts.cause.traceback, facts.cause.replay
   end
   if facts.thrown then unpack_thrown(facts) else facts.message = message_for(facts) end
   if facts.undecodable then facts.attempts = 1 end

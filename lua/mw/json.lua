@@ -1,4 +1,4 @@
--- Writes JSON for other tools. lua-cjson would round large integers and shuffle the keys.
+-- JSON. It is written here, since lua-cjson would round large integers and shuffle the keys.
 local json = {}
 
 local EMPTY_LIST = {}
@@ -51,6 +51,26 @@ function json.encode(value)
   for key, item in pairs(value) do items[#items + 1] = quote(key) .. ": " .. json.encode(item) end
   table.sort(items)
   return "{" .. table.concat(items, ", ") .. "}"
+end
+
+---@param value any
+---@return any
+local function plain(value)
+  if type(value) == "number" then return math.tointeger(value) or value end
+  if type(value) ~= "table" then return type(value) ~= "userdata" and value or nil end
+  for key, item in pairs(value) do
+    if item then value[key] = plain(item) end
+  end
+  return value
+end
+
+---For what this library has written. Whole numbers become integers, and null is absent.
+---@param text string
+---@return any
+function json.decode(text)
+  local found, cjson = pcall(require, "cjson")
+  if not found then error("this needs the Lua module cjson (on Debian, lua-cjson)", 0) end
+  return plain(cjson.decode(text))
 end
 
 return json

@@ -115,14 +115,6 @@ local function open(pool, key_file)
   if problem then core.blame(("cannot listen on '%s': %s"):format(wanted, problem)) end
 end
 
----@param pool mw.Pool
-local function lend_modules(pool)
-  survey.lenders[pool._engine] = true
-  for name in pairs(package.loaded) do
-    if type(name) == "string" and not name:find("^mw%.") then survey.pin(name) end
-  end
-end
-
 ---What the job scripts of a dry run are to show. No port opens, and no key is made.
 ---@param pool mw.Pool
 ---@return string key_file
@@ -149,7 +141,7 @@ end
 local function begin(pool)
   local key_file = listen.find_key(pool._settings.key_file)
   open(pool, key_file)
-  lend_modules(pool)
+  survey.lend(pool._engine)
   return key_file
 end
 

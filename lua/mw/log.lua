@@ -1,7 +1,7 @@
 -- The `log` option: the lines that Lua adds to those of the engine.
 local core = require "mw.core"
+local inquiry = require "mw.inquiry"
 local json = require "mw.json"
-local version = require "mw.version"
 
 local log = {}
 
@@ -22,12 +22,8 @@ function Log:time() return math.floor(core.log_time(self.engine) * 1e6) / 1e6 en
 ---@param itemizes? boolean whether each task has a line, however short it is
 ---@return mw.Log
 function log.open(engine, settings, itemizes)
-  local arguments = rawget(_G, "arg")
-  local script = type(arguments) == "table" and rawget(arguments, 0)
-  core.open_log(engine, settings.log --[[@as string]], itemizes or false, json.encode {
-    version = version, name = settings.name, script = type(script) == "string" and script or nil,
-    pattern = settings.pattern, objective = settings.objective,
-  })
+  core.open_log(engine, settings.log --[[@as string]], itemizes or false,
+    json.encode(inquiry.identify(settings)))
   return setmetatable({ engine = engine }, Log)
 end
 

@@ -1,6 +1,7 @@
 -- `map` and `imap`: feeding a stream no faster than its results are taken.
 local check = require "mw.check"
 local core = require "mw.core"
+local progress = require "mw.progress"
 
 local map = {}
 
@@ -44,6 +45,38 @@ local function open_stream(view, verb, fn, list)
   return (core.stream(view, verb, fn))
 end
 
+---@class (private) mw.Tally
+---@field total? integer
+---@field fed integer
+---@field received integer
+---@field failed integer
+
+---@param view mw.View
+---@param verb "map"|"imap"
+---@param stream mw.Stream
+---@param tally mw.Tally
+---@return mw.Meter
+local function begin_meter(view, verb, stream, tally)
+  return progress.begin(view._pool, view._options.progress, function()
+    return {
+      kind = verb, name = view._options.name, at = stream:origin(), total = tally.total,
+      done = tally.received - tally.failed, failed = tally.failed,
+      unread = tally.total and tally.total - tally.fed,
+    }
+  end)
+end
+
+---Takes what has come. A run that has been cancelled does not keep going.
+---@param view mw.View
+---@param tally mw.Tally
+---@param count integer
+---@param failures integer
+local function take_in(view, tally, count, failures)
+  tally.received, tally.failed = tally.received + count, tally.failed + failures
+  if failures > 0 then view._pool:_heed_cancel() end
+  progress.tick()
+end
+
 ---How many items may be under way, if each takes `bytes`. Always enough for every worker.
 ---@param view mw.View
 ---@param bytes number
@@ -66,21 +99,25 @@ function map.all(view, fn, list, extra)
   if type(extra) == "table" and type(next(extra)) == "string" then
     core.blame("bad argument #3 to 'map' (it takes two; give options by 'with')")
   end
-  local fed, fed_bytes, received = 0, 0, 0
+  local tally, fed_bytes = { total = length, fed = 0, received = 0, failed = 0 }, 0
+  local _ <close> = begin_meter(view, "map", stream, tally)
   local function feed()
-    if fed == length or fed - received >= window(view, fed_bytes / (fed + 1)) then return false end
+    local fed = tally.fed
+    if fed == length or fed - tally.received >= window(view, fed_bytes / (fed + 1)) then
+      return false
+    end
     local last, bytes = stream:feed(list, math.min(length, fed + CHUNK_ITEMS), CHUNK_BYTES)
-    fed, fed_bytes = last, fed_bytes + bytes
+    tally.fed, fed_bytes = last, fed_bytes + bytes
     stream:flush()
     return true
   end
   -- The workers get their first items before the time is taken to make a long list.
-  repeat until fed >= MOST_ITEMS or not feed()
+  repeat until tally.fed >= MOST_ITEMS or not feed()
   local results, marks = core.new_list(length), {}
-  while received < length do
-    local count, _, failed = stream:collect(results, marks, nil, not feed())
-    if failed and not keep_going then error(marks[failed]) end
-    received = received + count
+  while tally.received < length do
+    local count, _, failures, first = stream:collect(results, marks, nil, not feed())
+    take_in(view, tally, count, failures)
+    if failures > 0 and not keep_going then error(marks[first]) end
   end
   if next(marks) then results.n = length end
   if not keep_going then return results end
@@ -93,8 +130,8 @@ end
 ---@alias mw.Source fun(stream: mw.Stream, count: integer): integer, boolean
 
 ---@return mw.Source
-local function list_source(list)
-  local length, fed = length_of(list, "imap"), 0
+local function list_source(list, length)
+  local fed = 0
   return function(stream, count)
     local last, bytes = stream:feed(list, math.min(length, fed + count), CHUNK_BYTES)
     fed = last
@@ -126,8 +163,9 @@ end
 ---@param view mw.View
 ---@param stream mw.Stream
 ---@param source mw.Source
+---@param tally mw.Tally
 ---@return fun(): integer?, any, mw.Failure?
-local function reader(view, stream, source)
+local function reader(view, stream, source, tally)
   local results, marks, order = {}, {}, not view._options.ordered and {} or nil
   local fed, fed_bytes, received, received_bytes, yielded = 0, 0, 0, 0, 0
   local ended, feed_at, latest_size = false, 0, 0
@@ -144,7 +182,8 @@ local function reader(view, stream, source)
     if not succeeded then input_error, bytes = { bytes }, 0 end
     local count = stream:flush() - fed
     fed, fed_bytes, ended = fed + count, fed_bytes + bytes, is_last or not succeeded
-    feed_at = yielded + math.min(count, size // 2)
+    feed_at, tally.fed = yielded + math.min(count, size // 2), fed
+    if ended then tally.total = fed end
     return true
   end
 
@@ -159,8 +198,9 @@ local function reader(view, stream, source)
     while not index do
       local has_fed = feed()
       if ended and yielded == fed then return input_error and error(input_error[1], 0) end
-      local count, bytes = stream:collect(results, marks, order, not has_fed)
-      received, received_bytes = received + count, received_bytes + bytes
+      local count, bytes, failures = stream:collect(results, marks, order, not has_fed)
+      take_in(view, tally, count, failures)
+      received, received_bytes = tally.received, received_bytes + bytes
       order_at, order_size = 0, count
       if count > 0 then latest_size = bytes // count end
       index = next_index()
@@ -183,19 +223,22 @@ end
 ---@return nil
 ---@return table closer
 function map.lazily(view, fn, input, state, control, closing)
-  local stream, read
+  local stream, read, meter
   local open = true
   local function close()
     local _ <close> = open and check.has_metamethod(closing, "__close") and closing
     open = false
     if stream then stream:close() end
+    if meter then meter:close() end
   end
   -- If an argument is refused, no loop begins that would close the input.
   local _ <close> = setmetatable({}, { __close = function() return read or close() end })
   stream = open_stream(view, "imap", fn, not check.is_callable(input) and input or nil)
-  local source = check.is_callable(input) and iterator_source(input, state, control)
-    or list_source(input)
-  read = reader(view, stream, source)
+  local length = not check.is_callable(input) and length_of(input, "imap") or nil
+  local source = length and list_source(input, length) or iterator_source(input, state, control)
+  local tally = { total = length, fed = 0, received = 0, failed = 0 }
+  meter = begin_meter(view, "imap", stream, tally)
+  read = reader(view, stream, source, tally)
   local keep_going, is_reading = view._options.keep_going, false
   local function iterate()
     if not open then return nil end

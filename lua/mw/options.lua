@@ -24,6 +24,7 @@ local options = {}
 ---@field version? string|number Names the version of what the task reads.
 ---@field ordered? boolean If false, `imap` yields as tasks finish.
 ---@field keep_going? boolean If true, a failure in `map` or `imap` is returned and not raised.
+---@field progress? boolean Forces the display of progress on or off.
 
 ---@class mw.PoolOptions
 ---@field workers? integer|{ min: integer?, max: integer? } Default: one for each usable CPU.
@@ -161,6 +162,7 @@ local TASK = {
   end),
   ordered = rule("boolean", of_type "boolean", true),
   keep_going = rule("boolean", of_type "boolean", false),
+  progress = rule("boolean", of_type "boolean"),
 }
 
 local POOL = {
@@ -264,6 +266,10 @@ function options.pool_defaults()
   return found
 end
 
+---For `mw run --chaos`. It may change the settings.
+---@type fun(settings: table, verb: string)?
+options.on_check = nil
+
 ---Refuses options that are right one by one, but not together. Otherwise they are taken.
 ---@param settings mw.PoolOptions
 ---@param verb string
@@ -297,6 +303,7 @@ function options.check_pool(settings, verb, takes_defaults)
   if not takes_defaults then return end
   defaults.review(settings)
   defaults.spend()
+  if options.on_check then options.on_check(settings, verb) end
 end
 
 ---@param given any

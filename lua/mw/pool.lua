@@ -4,7 +4,9 @@ local check = require "mw.check"
 local codec = require "mw.codec"
 local command = require "mw.command"
 local core = require "mw.core"
+local failure = require "mw.failure"
 local handle = require "mw.handle"
+local inquiry = require "mw.inquiry"
 local lazy = require "mw.lazy"
 local options = require "mw.options"
 local registry = require "mw.registry"
@@ -51,6 +53,7 @@ local pool = {}
 ---@field _agenda mw.Agenda
 ---@field _adapter? mw.Adapter
 ---@field _log? mw.Log
+---@field _keeps? boolean it saves its failed tasks
 ---@field _history? mw.History
 ---@field _nested boolean?
 ---@field _token integer by which its actors' proxies know it
@@ -83,7 +86,7 @@ local function with_fallback(path, first) return path == first and path or path 
 local function update_context(self)
   local path, cpath = package.path, package.cpath
   local context = { path = path, cpath = cpath, classes = registry.export() }
-  context.token, context.bound = self._token, self._given_bound
+  context.token, context.bound, context.keeps = self._token, self._given_bound, self._keeps
   self._engine:set_context(path, cpath, core.seal("the context", math.maxinteger, false, context),
     with_fallback(path, FIRST_PATH), with_fallback(cpath, FIRST_CPATH))
 end
@@ -163,7 +166,10 @@ function Pool:_start()
   local _ <close> = setmetatable({}, {
     __close = function() return started or self._engine:close() end,
   })
-  if settings.listen or settings.launch then lazy.require("mw.listen").start(self) end
+  if settings.listen or settings.launch then
+    lazy.require("mw.listen").start(self)
+    inquiry.open(self)
+  end
   self:resize(settings.workers or settings.launch and 0 or core.cpu_count())
   started = true
 end
@@ -201,6 +207,12 @@ function Pool:stats()
   stats.pattern = adapter and adapter.pattern or self._settings.pattern --[[@as string]]
   stats.switches, stats.late = table.move(switches, 1, #switches, 1, {}), self._engine:misses()
   return stats
+end
+
+---Raises an error if `mw cancel` has cancelled the run, which must not pass for a finished one.
+function Pool:_heed_cancel()
+  if not core.is_cancelled(self._engine) then return end
+  error(failure.new { kind = "cancelled", message = "its run was cancelled by `mw cancel`" })
 end
 
 ---Cancels what is left and stops the workers.
@@ -253,7 +265,12 @@ end
 ---@field on_worker? function the user's own
 ---@field one_at_a_time? boolean no task is sent ahead
 ---@field itemized? boolean each task has a line in the log
+---@field unlisted? boolean it is no run of the user's
 ---@field discreet? boolean it does not say how much of its checkpoint it has reused
+
+---For `mw run --chaos`.
+---@type fun(pool: mw.Pool)?
+pool.on_open = nil
 
 ---@type table<integer, mw.Pool>
 local by_token = setmetatable({}, { __mode = "v" })
@@ -315,7 +332,10 @@ local function open(settings, role)
   end
   self._log = settings.log and lazy.require("mw.log").open(self._engine, settings, role.itemized)
   if settings.log or settings.checkpoint then lazy.require("mw.replay.keep").start(self) end
-  if not nested and os.getenv("MW_CHAOS") then lazy.require("mw.chaos.victim").start(self) end
+  if not (nested or role.unlisted) then
+    inquiry.open(self)
+    if pool.on_open then pool.on_open(self) end
+  end
   set_pattern(self)
   view.attach(self, self, options.for_task {})
   if not inline then update_context(self) end
@@ -362,6 +382,11 @@ function pool.new_driven(settings, on_worker, on_lost)
   self._on_lost = on_lost
   return self
 end
+
+---A pool that serves this library itself, with no workers yet.
+---@param settings mw.PoolOptions checked
+---@return mw.Pool
+function pool.new_unlisted(settings) return open(settings, { unlisted = true }) end
 
 ---A workflow's pool, with no workers yet.
 ---@param settings mw.PoolOptions checked

@@ -19,14 +19,22 @@ survey.places = setmetatable({}, { __mode = "k" })
 ---@type table<string, string> the master's file, for each module that has come from there
 survey.borrowed = {}
 
----@type table<mw.Engine, true> those that lend modules to remote workers
-survey.lenders = setmetatable({}, { __mode = "k" })
+---@type table<mw.Engine, true> those that lend modules to remote workers, or save them
+local lenders = setmetatable({}, { __mode = "k" })
 
 ---Remote workers are to get the module as it is when the master first relies on it.
 ---@param name string
 function survey.pin(name)
-  for engine in pairs(survey.lenders) do
+  for engine in pairs(lenders) do
     if not engine:is_closed() then core.pin_module(engine, package.path, name) end
+  end
+end
+
+---@param engine mw.Engine
+function survey.lend(engine)
+  lenders[engine] = true
+  for name in pairs(package.loaded) do
+    if type(name) == "string" and not name:find("^mw%.") then survey.pin(name) end
   end
 end
 

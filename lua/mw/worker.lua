@@ -39,6 +39,7 @@ local worker = {}
 ---@field is_held_up boolean? It is inline, and has waited along with another's task.
 ---@field itself mw.Servant also for a stand-in on the stack of tasks
 ---@field token? integer its pool's
+---@field is_kept? boolean its failed tasks are saved
 ---@field siblings? mw.Servant[] if it is inline: all of its pool's, with itself
 ---@field envoy? mw.Pool
 ---@field actors table<integer, mw.Tenant>
@@ -59,7 +60,7 @@ function worker.new(runner, pool)
     runner = runner, groups = groups, problems = problems,
     nested = pool and pool._nested, engine = pool and pool._engine,
     token = pool and pool._token, siblings = pool and pool._agenda.servants,
-    actors = {}, suspended = {},
+    is_kept = pool and pool._keeps, actors = {}, suspended = {},
   }, Servant)
   self.itself = self
   return self
@@ -85,7 +86,7 @@ function controls.context(self, handle)
     lazy.require("mw.borrow").from(self.runner)
   end
   local context, own = handle:get(), self.own
-  self.token, self.given_bound = context.token, context.bound
+  self.token, self.given_bound, self.is_kept = context.token, context.bound, context.keeps
   package.path = own and unite(own.path, context.path) or context.path
   package.cpath = own and unite(own.cpath, context.cpath) or context.cpath
   local imported, why = true, nil
@@ -153,9 +154,12 @@ end)
 function Servant:obey(verb, first, second) return controls[verb](self, first, second) end
 
 ---Called by the runner.
+---@param generator? string the state of math.random as the task began
 ---@return string
 ---@return boolean? is_final
-function Servant:describe(note, stage) return failure.describe(note, stage, self.limit) end
+function Servant:describe(note, stage, generator)
+  return failure.describe(note, stage, self.limit, self.is_kept and generator or nil)
+end
 
 ---@type mw.Servant[] those whose tasks are on the stack, outermost first
 local running = {}

@@ -194,7 +194,7 @@ function Engine:turn() end
 function Engine:fd() end
 
 ---Takes the next piece of news, if there is any.
----@return "settled"|"enrol"|"lost"|"unwritten"|"dial"|nil kind
+---@return "settled"|"enrol"|"lost"|"unwritten"|"census"|"asked"|"dial"|nil kind
 ---@return integer subject a watched future's, a worker's id, or a session
 ---@return any detail a lost worker's pid, or why the checkpoint is unwritten
 function Engine:news() end
@@ -337,8 +337,12 @@ function Stream:flush() end
 ---@param waits? boolean until something comes
 ---@return integer count
 ---@return integer bytes
----@return integer? failed the first index that did
+---@return integer failures
+---@return integer first the index of the first of those
 function Stream:collect(results, marks, order, waits) end
+
+---@return string? origin the file and line that began it
+function Stream:origin() end
 
 ---Cancels what is left.
 function Stream:close() end

@@ -1,1 +1,63 @@
-return { describe = function() end, run = function() return 2 end }
+-- `mw replay`: runs a failed task again, in this process.
+local check = require "mw.check"
+local core = require "mw.core"
+local json = require "mw.json"
+local screen = require "mw.screen"
+
+local replay = {}
+
+local FAILED, WRONG_USE = 1, 2
+
+---@param parser table
+function replay.describe(parser)
+  parser:summary("Run a failed task again, in one process.")
+  parser:description("Run a failed task again, in one process. A run with a log or a checkpoint"
+    .. " saves each in a file, which the failure names. This runs the code in the file.")
+  parser:argument("file", "The saved task.")
+  parser:flag("--no-timeout", "Let it run past the timeout that it had.")
+end
+
+---@param about table
+---@return string
+local function introduce(about)
+  local words = { about.name and ("task '%s'"):format(about.name) or "a task" }
+  words[#words + 1] = about.index and ("(item %d)"):format(about.index)
+  words[#words + 1] = about.at and "from " .. about.at
+  return screen.printable(("replaying %s, which failed (%s) on %s: %s"):format(
+    table.concat(words, " "), about.kind, about.host or "its worker", about.message:match("[^\n]*")))
+end
+
+---@param failure mw.Failure
+---@param about table
+local function tell_failure(failure, about)
+  local message = json.decode(json.encode(failure.message))
+  local is_same = failure.kind == about.kind and about.message:sub(-#message) == message
+  local traceback = (failure.traceback or ""):gsub("\n\t%(%.%.%.tail calls%.%.%.%)$", "")
+  io.stdout:flush()
+  io.stderr:write(("mw: it failed %s (%s): %s\n"):format(is_same and "again" or "in another way",
+    failure.kind, failure.message), traceback, traceback ~= "" and "\n" or "")
+end
+
+---@param arguments { file: string, no_timeout: boolean? }
+---@return integer status
+function replay.run(arguments)
+  local saved, problem = require("mw.replay.file").read(arguments.file)
+  if not saved then
+    core.say(screen.printable(("cannot replay '%s': %s"):format(arguments.file, problem)))
+    return WRONG_USE
+  end
+  require "mw"
+  core.say(introduce(saved.about))
+  local failure, results = require("mw.replay.stage").run(saved, not arguments.no_timeout)
+  if failure then
+    tell_failure(failure, saved.about)
+    return FAILED
+  end
+  ---@cast results table
+  for i = 1, results.n do io.write(check.sketch(results[i]), i < results.n and "\t" or "\n") end
+  io.stdout:flush()
+  core.say("this time it succeeded")
+  return 0
+end
+
+return replay

@@ -6,6 +6,7 @@ local history = require "mw.history"
 local listen = require "mw.listen"
 local load = require "mw.workflow.load"
 local options = require "mw.options"
+local progress = require "mw.progress"
 
 local run = {}
 
@@ -26,6 +27,13 @@ function run.describe(parser)
       parser:option(flag, default.help):argname(default.value):target(default.name .. "_flag")
     end
   end
+  parser:mutex(parser:flag("--progress", "Show progress at once, and a last line."),
+    parser:flag("--no-progress", "Show no progress."))
+  parser:option("--chaos", "Run it undisturbed, and then with its workers and its master being"
+    .. " killed and frozen, and compare the answers."):argname("SEED"):convert(function(text)
+      return check.whole(tonumber(text), math.mininteger),
+        ("bad --chaos (an integer seed expected, got '%s')"):format(text)
+    end)
   parser:flag("--keep-going", "After a workflow's task fails, go on with what does not need it.")
   parser:option("--retries", "Reruns of a workflow's task that fails."):argname("N")
     :convert(function(text)
@@ -40,7 +48,7 @@ end
 ---@param words string[] that follow "run"
 ---@return string[]
 function run.prepare(words)
-  local takes_value, at = { ["--retries"] = true }, 1
+  local takes_value, at = { ["--retries"] = true, ["--chaos"] = true }, 1
   for _, default in ipairs(defaults.ALL) do
     takes_value[defaults.flag(default.name)] = default.value ~= ""
   end
@@ -63,6 +71,10 @@ end
 local function set_defaults(arguments)
   local misused = defaults.take_flags(arguments)
   if misused then return misused end
+  if arguments.progress or arguments.no_progress then
+    defaults.set("progress", arguments.progress and "1" or "0")
+  end
+  progress.writes_lines = true
   local valid, problem = pcall(defaults.read_all, options.POOL)
   return not valid and tostring(problem):gsub("^.-:%d+: ", "", 1) or nil
 end
@@ -102,6 +114,7 @@ end
 ---@param arguments table
 ---@return integer status
 local function run_workflow(arguments)
+  _G.arg = { [0] = arguments.file }
   local problem =
     arguments.arguments[1] and "a workflow takes no arguments" or set_defaults(arguments)
   if not problem then
@@ -118,6 +131,9 @@ end
 ---@param arguments table
 ---@return integer status
 function run.run(arguments)
+  if arguments.chaos and not require("mw.chaos").enter() then
+    return require("mw.chaos").rehearse(arguments.chaos, arg)
+  end
   if load.is_workflow(arguments.file) then return run_workflow(arguments) end
   local problem, script = set_defaults(arguments), nil
   if arguments.keep_going or arguments.retries then

@@ -68,7 +68,7 @@ end
 ---@param texts string[]
 ---@return mw.Address[]? places each with its text
 ---@return string? problem
-local function parse_all(texts)
+function station.parse_all(texts)
   local places = {}
   for _, text in ipairs(texts) do
     for _, each in ipairs(address.split(text)) do
@@ -85,7 +85,7 @@ end
 ---What there is to dial, as the station takes it. A name that is not known is reported.
 ---@param places table[]
 ---@return string
-local function resolve_all(places)
+function station.resolve_all(places)
   local words = {}
   local function add(target, text) words[#words + 1] = target .. "\0" .. text .. "\0" end
   for _, place in ipairs(places) do
@@ -114,13 +114,15 @@ end
 ---The addresses of a place where this process listens, as another station dials them.
 ---@param shown string
 ---@return string
-function station.own_addresses(shown) return resolve_all(parse_all { shown } or {}) end
+function station.own_addresses(shown)
+  return station.resolve_all(station.parse_all { shown } or {})
+end
 
 ---@param arguments table
 ---@return table? settings nil if it has said what is wrong
 ---@return integer? status then
 function station.settings(arguments)
-  local places, problem = parse_all(arguments.address)
+  local places, problem = station.parse_all(arguments.address)
   if places and #places == 0 and not arguments.name then
     problem = "give the master's address, or its --name to look for it on this subnet"
   end
@@ -131,7 +133,7 @@ function station.settings(arguments)
     core.say(problem --[[@as string]])
     return nil, WRONG_USE
   end
-  local addresses = resolve_all(places)
+  local addresses = station.resolve_all(places)
   if #places > 0 and addresses == "" then return nil, FAILED end
   return credentials.with_dialect {
     addresses = addresses,

@@ -6,6 +6,7 @@ local driver_options = require "mw.driver.options"
 local lazy = require "mw.lazy"
 local orphans = require "mw.driver.orphans"
 local pool = require "mw.pool"
+local progress = require "mw.progress"
 local queue = require "mw.driver.queue"
 local worker = require "mw.worker"
 
@@ -25,6 +26,7 @@ local driver = {}
 ---@field absorbed_before integer results that the saved state had taken in
 ---@field parent integer the identity of what the present callback is for
 ---@field children integer tasks that it has added
+---@field first_tasks integer that had been added when its loop began
 ---@field stopped? boolean
 local Run = {}
 Run.__index = Run
@@ -59,6 +61,7 @@ function Run:absorb(task)
   local failure = future:error()
   self.parent, self.children = task._identity, 0
   if failure then
+    self.driver.pool:_heed_cancel()
     if not given.on_failure then error(failure) end
     counts.failed = counts.failed + 1
     given.on_failure(self.driver, task._value, failure)
@@ -99,9 +102,35 @@ function Run:await_news()
   end
 end
 
+---How far the best open key is from the bound, if both count in the same direction.
+---@return number?
+function Run:gap()
+  local sense, order = next(self.options.bound or {}), self.queue.order
+  local is_aligned = type(order) == "table" and order[sense == "min" and "lowest" or "highest"]
+  local task = sense and is_aligned and self.queue:extreme("best", "best_key")
+  if not task then return nil end
+  local best = self.driver.bound:get() + 0.0
+  local gap = (sense == "min" and best - task._key or task._key - best) / math.abs(best)
+  return gap < math.huge and math.max(gap, 0) or nil
+end
+
+---@return mw.Reading
+function Run:reading()
+  local counts = self.counts
+  return {
+    kind = "driver", name = self.options.name, done = counts.done, failed = counts.failed,
+    total = counts.done + counts.failed + self.queue.count, grows = counts.added > self.first_tasks,
+    reused = self.absorbed_before + self.driver.pool._engine:stats().reused, gap = self:gap(),
+  }
+end
+
 function Run:loop()
   local tasks = self.queue
+  self.first_tasks = self.counts.added
+  local _ <close> =
+    progress.begin(self.driver.pool, self.options.progress, function() return self:reading() end)
   while not self.stopped do
+    progress.tick()
     if #tasks.finished > 0 then
       self:absorb_finished()
     elseif tasks.count > 0 then

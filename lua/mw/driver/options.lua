@@ -50,17 +50,17 @@ local DRIVER = {
   on_failure = callback,
   on_lost = callback,
   on_cycle = callback,
+  progress = options.TASK.progress,
   state = options.rule("any value", function() return true end),
   order = options.rule(driver_options.ORDER, driver_options.is_order, "fifo"),
   bound = options.rule(bound.LIMITS, bound.is_limits),
   checkpoint_every = options.rule("{ seconds = number } or { tasks = count }", is_period),
 }
 
--- A dependency on a future could not be saved, and the other two are for `map`.
+-- A dependency on a future could not be saved, and the others are not for single tasks.
+local NOT_FOR_TASKS = { after = true, ordered = true, keep_going = true, progress = true }
 local TASK = {}
-for name, rule in pairs(options.TASK) do
-  if name ~= "after" and name ~= "ordered" and name ~= "keep_going" then TASK[name] = rule end
-end
+for name, rule in pairs(options.TASK) do TASK[name] = not NOT_FOR_TASKS[name] and rule or nil end
 for _, rules in ipairs { options.POOL, TASK } do
   for name, rule in pairs(rules) do DRIVER[name] = rule end
 end

@@ -79,7 +79,8 @@ command.RULES = {
   end),
 }
 for name, rule in pairs(options.TASK) do
-  if name ~= "ordered" and name ~= "keep_going" then command.RULES[name] = rule end
+  local is_for_maps = name == "ordered" or name == "keep_going" or name == "progress"
+  if not is_for_maps then command.RULES[name] = rule end
 end
 
 ---@param list (string|number)[]

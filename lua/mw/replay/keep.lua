@@ -1,1 +1,26 @@
-return { start = function() end }
+-- Has a pool save its failed tasks, beside its log or its checkpoint.
+local core = require "mw.core"
+local path = require "mw.path"
+local survey = require "mw.survey"
+local version = require "mw.version"
+
+local keep = {}
+
+---@param settings mw.PoolOptions
+---@return string
+local function folder_for(settings)
+  local kind = settings.log and not settings.log:find("^/dev/") and core.files.look(settings.log)
+  local beside = (kind == "f" or kind == "x") and settings.log or settings.checkpoint or "mw"
+  return path.resolve(core.current_folder() or "/", beside .. ".failed")
+end
+
+---@param pool mw.Pool
+function keep.start(pool)
+  local identity = string.pack("<s4s4s4s4i8", version, string.dump(function() end, true),
+    package.path, package.cpath, pool._settings.max_value_size)
+  core.keep_failures(pool._engine, folder_for(pool._settings), package.path, identity)
+  pool._keeps = true
+  survey.lend(pool._engine)
+end
+
+return keep

@@ -10,6 +10,8 @@ local executor = {}
 local MOST_ON_MASTER = 20
 -- Between looks at the master's own pool while both have work, in seconds.
 local TURN = 0.005
+-- Between looks at the workers' pool while only the other has work.
+local GLANCE = 0.1
 
 ---@class (private) mw.Activity
 ---@field thread thread
@@ -52,7 +54,7 @@ function Executor:pool_for(on_master)
   local name, chosen = on_master and "master" or "workers", self.pool
   if self.lanes[name] then return self.lanes[name].pool end
   if on_master then
-    chosen = pool.new_for_workflow(options.for_pool {
+    chosen = pool.new_unlisted(options.for_pool {
       workers = {
         max = math.min(math.max(MOST_ON_MASTER, core.cpu_count()), options.MOST_WORKERS),
       },
@@ -163,7 +165,7 @@ function Executor:wait(timeout, has_hope)
     core.await_news(engine, on_workers, on_master and TURN or timeout or math.huge,
       not (on_master or has_hope))
   elseif on_master and master then
-    core.await_news(master.pool._engine, on_master, math.huge)
+    core.await_news(master.pool._engine, on_master, GLANCE, true)
   end
   if not on_workers then self.pool:poll() end
   if master then master.pool:poll() end

@@ -7,13 +7,19 @@ local logs = require "mw.workflow.logs"
 local manifest = require "mw.exec.manifest"
 local monitor = require "mw.workflow.monitor"
 local options = require "mw.options"
+local outlook = require "mw.workflow.outlook"
 local path = require "mw.path"
 local pool = require "mw.pool"
 local problem = require "mw.workflow.problem"
+local progress = require "mw.progress"
 local records = require "mw.workflow.records"
 local run = require "mw.workflow.run"
 
 local session = {}
+
+---For `mw run --chaos`.
+---@type fun(outcome: mw.FlowOutcome)?
+session.on_outcome = nil
 
 ---@class mw.FlowTask
 ---@field name string
@@ -154,12 +160,27 @@ function Session:task_of(node)
   }
 end
 
+---Comes before any step learns that its task is cancelled, and might try again.
 ---@param top mw.GraphRun
-function Session:drive(top)
+---@return boolean
+function Session:heed_cancel(top)
+  if not core.is_cancelled(self.executor.pool._engine) then return false end
+  for each in pairs(self.runs) do each:cancel() end
+  top:account_for_rest()
+  if top.final then top.final.state = "cancelled" end
+  top.is_over, top.ok, top.why = true, false, "the run was cancelled by `mw cancel`"
+  return true
+end
+
+---@param top mw.GraphRun
+---@param name string
+function Session:drive(top, name)
   local placement = self.placement
+  local _ <close> = outlook.begin(self, top, name)
   self.runs[top] = true
   if placement then placement:add(top, self.hint) end
-  while not top.is_over do
+  while not top.is_over and not self:heed_cancel(top) do
+    progress.tick()
     if placement then placement:review() end
     local runs = {}
     for each in pairs(self.runs) do runs[#runs + 1] = each end
@@ -172,7 +193,7 @@ function Session:drive(top)
       if placement then placement:hasten() end
     elseif not self.executor:resume_due() and not top.is_over then
       self.executor:wait(placement and placement:time_left(), placement and placement:binds_any())
-      self.executor:resume_due()
+      if not self:heed_cancel(top) then self.executor:resume_due() end
     end
   end
 end
@@ -203,9 +224,10 @@ end
 function session.run(graph, given)
   local self <close> = open(graph, given)
   local top = run.new(self, graph, "")
-  self:drive(top)
+  self:drive(top, given.name)
   self.executor.pool:poll()
   local outcome = self:conclude(top)
+  if session.on_outcome then session.on_outcome(outcome) end
   for _, final in ipairs(graph.finals) do
     if final.call then final.call(outcome) end
     local why =

@@ -1,3 +1,0 @@
-#include "bind/state.h"
-
-void mw_open_progress(lua_State *L) { (void)L; }

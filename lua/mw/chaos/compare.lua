@@ -1,0 +1,78 @@
+-- How the answer of one run differs from another's.
+local screen = require "mw.screen"
+
+local compare = {}
+
+---@class (private) mw.ChaosRun
+---@field how string as in "exited with status 3"
+---@field output string of its last life
+---@field earlier string what its killed lives have printed
+---@field files table<string, string> digests of a workflow's outputs, by path
+---@field faults table<string, integer>
+---@field tasks table<integer, integer>
+
+local LONGEST_SHOWN, CONTEXT = 100, 30
+
+---A resumed driver skips `setup`, so what begins the output may have come from an earlier life.
+---@param calm string
+---@param run mw.ChaosRun
+---@return boolean
+local function is_same_output(calm, run)
+  local missing = #calm - #run.output
+  if missing < 0 or calm:sub(missing + 1) ~= run.output then return false end
+  if missing == 0 then return true end
+  if calm:sub(missing, missing) ~= "\n" then return false end
+  local is_printed = {}
+  for line in run.earlier:gmatch("[^\n]*\n") do is_printed[line] = true end
+  for line in calm:sub(1, missing):gmatch("[^\n]*\n") do
+    if not is_printed[line] then return false end
+  end
+  return true
+end
+
+---@param line? string
+---@param from integer
+---@return string
+local function excerpt(line, from)
+  if not line then return "(no such line)" end
+  line = line:gsub("\n$", "")
+  local part = line:sub(from, from + LONGEST_SHOWN)
+  return (from > 1 and "..." or "") .. screen.printable((part:gsub("\t", " ")))
+    .. (#line > from + LONGEST_SHOWN and "..." or "")
+end
+
+---@param first string
+---@param second string
+---@param names string[]
+---@return string
+local function first_difference(first, second, names)
+  local next_first, next_second = first:gmatch("[^\n]*\n?"), second:gmatch("[^\n]*\n?")
+  local number, a, b = 0, "", ""
+  repeat number, a, b = number + 1, next_first(), next_second() until a ~= b
+  local at = 1
+  while a and b and a:byte(at) == b:byte(at) do at = at + 1 end
+  local from = at > LONGEST_SHOWN - CONTEXT and at - CONTEXT or 1
+  return ("the output differs at line %d:\n  %-12s %s\n  %-12s %s"):format(number,
+    names[1] .. ":", excerpt(a ~= "" and a or nil, from), names[2] .. ":",
+    excerpt(b ~= "" and b or nil, from))
+end
+
+---@param calm mw.ChaosRun
+---@param other mw.ChaosRun
+---@param name string of the other
+---@return string? difference
+function compare.runs(calm, other, name)
+  if other.how ~= calm.how then return ("the script %s"):format(other.how) end
+  if not is_same_output(calm.output, other) then
+    return first_difference(calm.output, other.output, { "undisturbed", name })
+  end
+  local paths = {}
+  for path, digest in pairs(calm.files) do
+    paths[#paths + 1] = other.files[path] ~= digest and path or nil
+  end
+  table.sort(paths)
+  return paths[1] and ("the file '%s' differs%s"):format(screen.printable(paths[1]),
+    paths[2] and (", and %d more"):format(#paths - 1) or "")
+end
+
+return compare

@@ -1,0 +1,47 @@
+-- Which faults a pool suffers, and when, from the seed.
+local core = require "mw.core"
+
+local plan = {}
+
+-- Below a task's default `max_crashes`, even if all strike the same one.
+local KILLS = 3
+local DELAYS, BURSTS, DELAY = 4, 30, 0.08
+-- A freeze takes long, so only the first pools have one.
+local POOLS_WITH_FREEZE = 4
+
+plan.LOST_AFTER = 1
+plan.MOST_LIVES = 3
+
+---@class (private) mw.ChaosCase
+---@field seed integer
+---@field life integer of the master, from 1
+---@field pool integer from 1
+---@field tasks integer that the undisturbed run has settled in this pool
+---@field lost_after number
+---@field kills_master boolean
+
+---@param case mw.ChaosCase
+---@return mw.ChaosPlan
+function plan.for_pool(case)
+  local state = core.mix(core.mix(case.seed, case.pool), case.life)
+  local function below(count)
+    state = core.mix(state, 1)
+    return (state >> 1) % math.max(count, 1)
+  end
+  local faults = { bursts = BURSTS, delay = DELAY }
+  local function add(kind, after, seconds)
+    faults[#faults + 1] = { kind = kind, after = after, seconds = seconds, pick = below(1 << 30) }
+  end
+  local tasks, lives = case.tasks, plan.MOST_LIVES
+  for i = 1, DELAYS do add("delay", below(tasks * i // DELAYS), DELAY * (1 + below(3))) end
+  for i = 1, KILLS do add("kill", below(tasks * i // KILLS), DELAY) end
+  if case.pool <= POOLS_WITH_FREEZE then
+    add("freeze", below(tasks // lives), case.lost_after * 1.25)
+  end
+  if case.kills_master and tasks > 0 then
+    add("master", math.max(1, (tasks * case.life + below(tasks // 2)) // lives), 0)
+  end
+  return faults
+end
+
+return plan
