@@ -1,5 +1,6 @@
 /* Why tasks wait, in words. Those with the same labels and the same reason are counted together. */
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 
 #include "base/json.h"

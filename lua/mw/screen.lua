@@ -34,22 +34,32 @@ function screen.width(text)
   return width
 end
 
+---The characters from one end that fit.
+---@param codes integer[]
+---@param columns integer
+---@param from_end? boolean
+---@return string
+local function take(codes, columns, from_end)
+  local kept = ""
+  for i = 1, #codes do
+    local code = codes[from_end and #codes + 1 - i or i]
+    columns = columns - core.terminal.width(code)
+    if columns < 0 then break end
+    kept = from_end and utf8.char(code) .. kept or kept .. utf8.char(code)
+  end
+  return kept
+end
+
 ---@param text string printable
 ---@param columns integer
----@param keeps_end? boolean
+---@param keeps_end? boolean whether it loses its middle
 ---@return string text with dots for what does not fit
 function screen.clip(text, columns, keeps_end)
   if screen.width(text) <= columns then return text end
-  local dots = columns >= 6 and "..." or ""
-  local codes, kept, left = {}, "", columns - #dots
+  local dots, codes = columns >= 6 and ".." or "", {}
   for _, code in utf8.codes(text) do codes[#codes + 1] = code end
-  for i = 1, #codes do
-    local code = codes[keeps_end and #codes + 1 - i or i]
-    left = left - core.terminal.width(code)
-    if left < 0 then break end
-    kept = keeps_end and utf8.char(code) .. kept or kept .. utf8.char(code)
-  end
-  return keeps_end and dots .. kept or kept .. dots
+  local tail = keeps_end and (columns - #dots) // 2 or 0
+  return take(codes, columns - #dots - tail) .. dots .. (tail > 0 and take(codes, tail, true) or "")
 end
 
 ---@param text string

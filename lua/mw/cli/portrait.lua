@@ -7,7 +7,7 @@ local portrait = {}
 ---@class (private) mw.Canvas
 ---@field columns integer
 ---@field paint mw.Paint
----@field rows? integer to be filled at most
+---@field rows? integer to be filled at most; without that, a line's last cell may wrap
 ---@field most? integer rows of each list
 
 ---@class (private) mw.Column
@@ -82,7 +82,8 @@ local function add_listing(listing, most, canvas, lines)
     local cells = {}
     for i, column in ipairs(columns) do
       if widths[i] then
-        local cell = screen.clip(row[i], widths[i], column.keeps_end and row ~= titles)
+        local is_whole = i == #columns and not canvas.rows
+        local cell = is_whole and row[i] or screen.clip(row[i], widths[i], column.keeps_end)
         local gap = (" "):rep(widths[i] - screen.width(cell))
         cell = canvas.paint(row.styles and row.styles[i], cell)
         cells[#cells + 1] = column.is_number and gap .. cell or cell .. gap
@@ -123,6 +124,12 @@ end
 
 local STATE_STYLES = { busy = "green", lost = "red", suspended = "red", ["set aside"] = "yellow" }
 
+---@param seconds number
+---@return string
+local function short_time(seconds)
+  return seconds < 9.95 and ("%.1fs"):format(seconds) or screen.duration(seconds)
+end
+
 ---Those in trouble come first, since a long list is cut.
 ---@param status table
 ---@return mw.Listing
@@ -133,7 +140,7 @@ local function list_workers(status)
     local again = task and task.attempt > 1 and (" (attempt %d)"):format(task.attempt) or ""
     table.insert(style and style ~= "green" and troubled or others, {
       tostring(each.id), each.state, each.site or "", each.host or "", tostring(each.pid),
-      tostring(each.done), task and screen.duration(task.seconds) or "",
+      tostring(each.done), task and short_time(task.seconds) or "",
       task and label_of(task) .. again or "", styles = { [2] = style },
     })
   end
