@@ -52,9 +52,13 @@ local function equals_serial(c)
   return true
 end
 
-local layout, all_equal = "%4s %6s %11s %11s %7s %8s %7s %4s  %s", true
-print(layout:format("k", "groups", "predicted", "measured", "excess", "recalled", "without", "lost",
-  "product"))
+---The bytes vary from run to run, and so are kept from standard output.
+local function tell(...)
+  io.stderr:write(("%4s %6s %11s %11s %7s %8s %7s %4s  %s\n"):format(...))
+end
+
+local all_equal = true
+tell("k", "groups", "predicted", "measured", "excess", "recalled", "without", "lost", "product")
 for _, k in ipairs(sizes) do
   for _, groups in ipairs { false, true } do
     local c, stats = (groups and product.with_groups or product.without_groups) {
@@ -66,9 +70,10 @@ for _, k in ipairs(sizes) do
     local measured, equal = stats.bytes_sent + stats.bytes_received, equals_serial(c)
     -- A task that was sent ahead and then recalled sends its blocks again.
     local resent = stats.recalled * (groups and 1 or 2) * k * k * FLOAT_BYTES
-    print(layout:format(k, groups and "yes" or "no", predicted, measured, excess(measured),
-      stats.recalled, excess(measured - resent), stats.workers_lost, equal and "equal" or "WRONG"))
+    tell(k, groups and "yes" or "no", predicted, measured, excess(measured), stats.recalled,
+      excess(measured - resent), stats.workers_lost, equal and "equal" or "WRONG")
     all_equal = all_equal and equal
   end
 end
+print(all_equal and "Every product equals the serial one." or "Some product is WRONG.")
 os.exit(all_equal)

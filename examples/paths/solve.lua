@@ -8,6 +8,9 @@ package.path = (arg[0]:match("^.*/") or "./") .. "?.lua;" .. package.path
 local mw = require "mw"
 local paths = require "paths"
 
+-- A team that loses a member starts again, at most so often.
+local RESTARTS = 10
+
 local n, members = 300, 4
 for i, word in ipairs(arg) do
   local count = i <= 2 and word:find("^[1-9]%d?%d?%d?$") and math.tointeger(tonumber(word))
@@ -23,7 +26,7 @@ if not pool.address then pool:resize(members) end
 
 local edges = paths.random(n, 1)
 local began = mw.clock()
-local lengths = paths.parallel(pool, members, edges)
+local lengths = paths.parallel(pool:with { retries = RESTARTS }, members, edges)
 local team_ended = mw.clock()
 local serial = paths.serial(edges)
 local serial_ended = mw.clock()
@@ -36,6 +39,7 @@ for i, row in ipairs(serial) do
   end
 end
 print(("the longest shortest path has length %d"):format(longest))
-print(("team %.2f s, serial %.2f s"):format(team_ended - began, serial_ended - team_ended))
+io.stderr:write(("team %.2f s, serial %.2f s\n")
+  :format(team_ended - began, serial_ended - team_ended))
 print(equal and "equal" or "WRONG")
 os.exit(equal)

@@ -10,6 +10,14 @@ local report = require "report"
 local sabotage = require "sabotage"
 local solver = require "solver"
 
+---Only the answers go to standard output, so that it is the same in every run.
+---@param format string
+---@param ... any
+local function say(format, ...)
+  io.stdout:flush()
+  io.stderr:write(format:format(...), "\n")
+end
+
 ---A task is an ordinary function. What it uses, here `solver`, goes with it to the worker.
 ---@param tiles Tiles
 ---@return Answer
@@ -25,16 +33,17 @@ local function solve_in_parallel(puzzles)
   local pool <close> = mw.pool {}
 
   local doomed, victim = sabotage.submit(pool, solve, puzzles[1].tiles)
-  print(("Killed worker %s (pid %d) while it was solving puzzle %s.")
-    :format(victim.id, victim.pid, puzzles[1].id))
+  say("Killed worker %s (pid %d) while it was solving puzzle %s.", victim.id, victim.pid,
+    puzzles[1].id)
 
   local futures, answers = { doomed }, {}
   for i = 2, #puzzles do futures[i] = pool:submit(solve, puzzles[i].tiles) end
   for i, future in ipairs(futures) do answers[i] = future:get() end
 
   local stats = pool:stats()
-  print(("Tasks done: %d, failed: %d, requeued: %d. Workers lost: %d.")
-    :format(stats.done, stats.failed, stats.requeued, stats.workers_lost))
+  say("Puzzle %s was solved at attempt %d.", puzzles[1].id, answers[1].attempt)
+  say("Tasks done: %d, failed: %d, requeued: %d. Workers lost: %d.", stats.done, stats.failed,
+    stats.requeued, stats.workers_lost)
   return answers
 end
 
@@ -61,17 +70,17 @@ if not puzzles then
   os.exit(2)
 end
 
-print("Solving in parallel...")
+say("Solving in parallel...")
 local start = mw.clock()
 local answers = solve_in_parallel(puzzles)
 local parallel_seconds = mw.clock() - start
 
-print("Solving again in one process, to compare...")
+say("Solving again in one process, to compare...")
 start = mw.clock()
 local serial = solve_serially(puzzles)
 local serial_seconds = mw.clock() - start
 
 local correct = report.answers(puzzles, answers, serial)
-print(("Serial %.2f s, parallel %.2f s with start-up and the kill: speed-up %.2fx.")
-  :format(serial_seconds, parallel_seconds, serial_seconds / parallel_seconds))
+say("Serial %.2f s, parallel %.2f s with start-up and the kill: speed-up %.2fx.", serial_seconds,
+  parallel_seconds, serial_seconds / parallel_seconds)
 os.exit(correct)

@@ -30,16 +30,15 @@ function report.answers(puzzles, answers, serial)
   local layout, wrong = "%8s %7s %10s  %s", 0
   print("\n  puzzle  length      nodes")
   for i, puzzle in ipairs(puzzles) do
-    local answer, notes = answers[i], {}
+    local answer, note = answers[i], ""
     if not matches(answer, serial[i]) then
-      notes[1], wrong = mismatch("the serial run", serial[i]), wrong + 1
+      note, wrong = mismatch("the serial run", serial[i]), wrong + 1
     elseif not matches(answer, puzzle) then
-      notes[1], wrong = mismatch("the file", puzzle), wrong + 1
+      note, wrong = mismatch("the file", puzzle), wrong + 1
     elseif puzzle.length or puzzle.nodes then
-      notes[1] = "as in the file"
+      note = "as in the file"
     end
-    if answer.attempt > 1 then notes[#notes + 1] = ("rerun (attempt %d)"):format(answer.attempt) end
-    local line = layout:format(puzzle.id, answer.length, answer.nodes, table.concat(notes, "; "))
+    local line = layout:format(puzzle.id, answer.length, answer.nodes, note)
     print((line:gsub(" +$", "")))
   end
   print(wrong == 0 and "\nEvery answer agrees with the serial run."

@@ -13,11 +13,12 @@ function sabotage.submit(pool, fn, ...)
   local note = os.tmpname()
   local _ <close> = setmetatable({}, { __close = function() os.remove(note) end })
 
-  -- The first attempt says where it runs and then never stops working, so the kill cannot come
-  -- too early or too late.
+  -- Until the note is gone, an attempt says where it runs and then never stops working, so the kill
+  -- cannot come too early or too late.
   local future = pool:submit(function(...)
-    if mw.current().attempt > 1 then return fn(...) end
-    assert(assert(io.open(note, "w")):write(mw.current().pid)):close()
+    local file = io.open(note, "r+")
+    if not file then return fn(...) end
+    assert(file:write(mw.current().pid, "\n")):close()
     while true do fn(...) end
   end, ...)
 
@@ -27,7 +28,8 @@ function sabotage.submit(pool, fn, ...)
     for _, worker in ipairs(pool:workers()) do
       if pid and worker.pid == pid then
         local victim = { id = worker.id, pid = pid }
-        assert(os.execute(("kill -KILL %d"):format(pid)))
+        os.remove(note)
+        os.execute(("kill -KILL %d"):format(pid))
         return future, victim
       end
     end

@@ -8,6 +8,9 @@ package.path = (arg[0]:match("^.*/") or "./") .. "?.lua;" .. package.path
 local mw = require "mw"
 local sor = require "sor"
 
+-- A team that loses a member starts again, at most so often.
+local RESTARTS = 10
+
 local n, members = 120, 4
 for i, word in ipairs(arg) do
   local count = i <= 2 and word:find("^[1-9]%d?%d?%d?$") and math.tointeger(tonumber(word))
@@ -22,7 +25,7 @@ local pool <close> = mw.pool {}
 if not pool.address then pool:resize(members) end
 
 local problem, began = { n = n, tolerance = 1e-6 }, mw.clock()
-local grid, iterations = sor.parallel(pool, members, problem)
+local grid, iterations = sor.parallel(pool:with { retries = RESTARTS }, members, problem)
 local team_ended = mw.clock()
 local serial, serial_iterations = sor.serial(problem)
 local serial_ended = mw.clock()
@@ -32,6 +35,7 @@ for i, row in ipairs(serial) do
   for j, value in ipairs(row) do equal = equal and grid[i][j] == value end
 end
 print(("%d iterations; %.4f in the middle"):format(iterations, grid[n // 2 + 2][n // 2 + 2]))
-print(("team %.2f s, serial %.2f s"):format(team_ended - began, serial_ended - team_ended))
+io.stderr:write(("team %.2f s, serial %.2f s\n")
+  :format(team_ended - began, serial_ended - team_ended))
 print(equal and "equal" or "WRONG")
 os.exit(equal)

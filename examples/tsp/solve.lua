@@ -59,4 +59,8 @@ local ok, length, tour = pcall(solve, distances, arg[2])
 -- A task's failure is a table; a checkpoint that cannot be used raises a string.
 if not ok then quit(type(length) == "table" and 1 or 2, length) end
 print("length " .. length)
+-- Either way round is the same tour, and which is found depends on the order of the results.
+if #tour > 2 and tour[2] > tour[#tour] then
+  for i = 2, (#tour + 1) // 2 do tour[i], tour[#tour + 2 - i] = tour[#tour + 2 - i], tour[i] end
+end
 print("tour " .. table.concat(tour, " "))

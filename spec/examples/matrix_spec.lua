@@ -4,7 +4,7 @@ local folder = require "spec.support.folder"
 local function measure(...)
   local dir <close> = folder.new()
   local rows = {}
-  for line in example.succeed(dir, "matrix/measure.lua", ...).stdout:gmatch("\n([^\n]+)") do
+  for line in example.succeed(dir, "matrix/measure.lua", ...).stderr:gmatch("\n( +%d[^\n]+)") do
     local k, groups, bytes, recalled, lost, verdict =
       line:match("(%d+) +(%a+) +%d+ +(%d+) +%S+ +(%d+) +%S+ +(%d+) +(%a+)")
     rows[#rows + 1] = { line = line, k = tonumber(k), groups = groups == "yes", verdict = verdict,

@@ -38,6 +38,7 @@ end
 
 local function environment(changes)
   local variables, list = uv.os_environ(), {}
+  variables.MW_PROGRESS = "0" -- or what `mw run` says would depend on how long it takes
   for name, value in pairs(changes or {}) do variables[name] = value or nil end
   for name, value in pairs(variables) do list[#list + 1] = name .. "=" .. value end
   return list

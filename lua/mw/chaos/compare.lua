@@ -13,21 +13,22 @@ local compare = {}
 
 local LONGEST_SHOWN, CONTEXT = 100, 30
 
+---@param text string
+---@return integer
+local function count_lines(text) return select(2, text:gsub("\n", "")) end
+
 ---A resumed driver skips `setup`, so what begins the output may have come from an earlier life.
----@param calm string
 ---@param run mw.ChaosRun
----@return boolean
-local function is_same_output(calm, run)
-  local missing = #calm - #run.output
-  if missing < 0 or calm:sub(missing + 1) ~= run.output then return false end
-  if missing == 0 then return true end
-  if calm:sub(missing, missing) ~= "\n" then return false end
-  local is_printed = {}
+---@param calm string
+---@return string
+local function whole_output(run, calm)
+  local is_printed, head, missing = {}, {}, count_lines(calm) - count_lines(run.output)
   for line in run.earlier:gmatch("[^\n]*\n") do is_printed[line] = true end
-  for line in calm:sub(1, missing):gmatch("[^\n]*\n") do
-    if not is_printed[line] then return false end
+  for line in calm:gmatch("[^\n]*\n") do
+    if #head >= missing or not is_printed[line] then break end
+    head[#head + 1] = line
   end
-  return true
+  return table.concat(head) .. run.output
 end
 
 ---@param line? string
@@ -43,32 +44,29 @@ end
 
 ---@param first string
 ---@param second string
----@param names string[]
 ---@return string
-local function first_difference(first, second, names)
+local function first_difference(first, second)
   local next_first, next_second = first:gmatch("[^\n]*\n?"), second:gmatch("[^\n]*\n?")
   local number, a, b = 0, "", ""
   repeat number, a, b = number + 1, next_first(), next_second() until a ~= b
   local at = 1
   while a and b and a:byte(at) == b:byte(at) do at = at + 1 end
   local from = at > LONGEST_SHOWN - CONTEXT and at - CONTEXT or 1
-  return ("the output differs at line %d:\n  %-12s %s\n  %-12s %s"):format(number,
-    names[1] .. ":", excerpt(a ~= "" and a or nil, from), names[2] .. ":",
-    excerpt(b ~= "" and b or nil, from))
+  return ("the output differs at line %d:\n  undisturbed: %s\n  with faults: %s")
+    :format(number, excerpt(a ~= "" and a or nil, from), excerpt(b ~= "" and b or nil, from))
 end
 
 ---@param calm mw.ChaosRun
 ---@param other mw.ChaosRun
----@param name string of the other
 ---@return string? difference
-function compare.runs(calm, other, name)
+function compare.runs(calm, other)
   if other.how ~= calm.how then return ("the script %s"):format(other.how) end
-  if not is_same_output(calm.output, other) then
-    return first_difference(calm.output, other.output, { "undisturbed", name })
-  end
+  local output = whole_output(other, calm.output)
+  if output ~= calm.output then return first_difference(calm.output, output) end
   local paths = {}
   for path, digest in pairs(calm.files) do
-    paths[#paths + 1] = other.files[path] ~= digest and path or nil
+    -- A monitor may have stopped one run sooner than the other.
+    paths[#paths + 1] = (other.files[path] or digest) ~= digest and path or nil
   end
   table.sort(paths)
   return paths[1] and ("the file '%s' differs%s"):format(screen.printable(paths[1]),

@@ -74,7 +74,7 @@ function Rehearsal:run(seed, tasks)
   local run = { output = "", earlier = "", how = "", faults = {}, tasks = {}, files = {} }
   for life = 1, plan.MOST_LIVES do
     if life > 1 then core.say("chaos: resuming from the checkpoint") end
-    run.earlier, run.files = run.earlier .. run.output .. "\n", {}
+    run.earlier, run.files = run.earlier .. (run.output:match("^.*\n") or ""), {}
     run.output, run.how =
       self:live({ folder = folder, seed = seed, life = life, tasks = tasks }, self.runs == 1)
     read_diary(run, folder .. "/diary")
@@ -101,7 +101,7 @@ function Rehearsal:judge(seed)
   end
   core.say(("chaos: now with faults, from seed %d"):format(seed))
   local stormy = self:run(seed, calm.tasks)
-  local difference = compare.runs(calm, stormy, "with faults")
+  local difference = compare.runs(calm, stormy)
   if not difference then
     local is_silent = calm.output == "" and not next(calm.files)
     core.say(not next(stormy.faults) and "chaos: no task ran on a worker, so nothing was rehearsed"
@@ -110,7 +110,7 @@ function Rehearsal:judge(seed)
     return 0
   end
   core.say("chaos: the answer differs; one more undisturbed run may tell why")
-  local is_unsteady = compare.runs(calm, self:run(nil, {}), "again")
+  local is_unsteady = compare.runs(calm, self:run(nil, {}))
   core.say(("chaos: FAILED with seed %d (%s): %s"):format(seed, tell_faults(stormy.faults), difference))
   core.say("chaos: " .. (is_unsteady
     and "two undisturbed runs differ too. Look for an answer that depends on the order of results,"
