@@ -473,7 +473,8 @@ void mw_inquiries_note_failure(mw_master *m, mw_tasks tasks, const mw_failure *r
 
 /* keeper.c */
 /* Returns the path of the file, which lasts until the next call, or "". `p` may be NULL. */
-const char *mw_keeper_save(mw_master *m, mw_tasks tasks, const mw_peer *p, const mw_failure *record);
+const char *mw_keeper_save(mw_master *m, mw_tasks tasks, const mw_peer *p,
+                           const mw_failure *record);
 
 /* notice.c */
 void mw_on_notice(void *owner, mw_notice notice, uint32_t subject);

@@ -11,7 +11,8 @@
  *   task       attempt, its random stream or 0, its worker's id or 0, timeout:f64
  *   generator? the state of math.random as it began, if it had no stream
  *   site       of its worker
- *   blob*      id, a count, the ids that it needs, which are lower, and a message of the codec
+ *   blob*      id, a count, the ids that it needs, and a message of the codec. Those ids are
+ *              lower, but for INT64_MAX, which is the anchor's
  *   callee     a blob's id; and so are init?, data? and context?
  *   arguments  a count, the ids that they need, and a message
  *   input*     an argument's position, and the results that take its place

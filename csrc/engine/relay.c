@@ -18,6 +18,7 @@ static void keep_tail(mw_relay *relay, const uint8_t *data, size_t size) {
 static void emit(mw_relay *relay, size_t size) {
   mw_outlet_put(relay->to, (mw_slice){relay->line.data, size});
   keep_tail(relay, relay->line.data, size);
+  relay->is_mid_line = relay->line.data[size - 1] != '\n';
   mw_buf_drop_front(&relay->line, size);
 }
 
@@ -45,9 +46,7 @@ void mw_relay_pass(mw_relay *relay) {
 void mw_relay_finish(mw_relay *relay) {
   if (relay->from >= 0) pass(relay);
   mw_close(&relay->from);
-  if (relay->line.size > 0) {
-    mw_put_byte(&relay->line, '\n');
-    emit(relay, relay->line.size);
-  }
+  if (relay->line.size > 0 || relay->is_mid_line) mw_put_byte(&relay->line, '\n');
+  if (relay->line.size > 0) emit(relay, relay->line.size);
   mw_buf_free(&relay->line);
 }

@@ -56,13 +56,13 @@ static mw_slice new_record(mw_master *m, mw_tasks tasks, mw_verdict verdict) {
   if (verdict.outcome == MW_TIMEOUT)
     snprintf(reason, sizeof reason, "it ran past its timeout of %g s", options_of(call)->timeout);
   mw_failure record = {.outcome = verdict.outcome,
-                      .attempts = options_of(call)->attempts + tasks.attempt,
-                      .worker = verdict.worker,
-                      .site = call->site,
-                      .name = mw_text(options_of(call)->name),
-                      .host = mw_text(p ? p->host : ""),
-                      .reason = mw_text(m->reason ? m->reason : reason),
-                      .thrown = m->thrown};
+                       .attempts = options_of(call)->attempts + tasks.attempt,
+                       .worker = verdict.worker,
+                       .site = call->site,
+                       .name = mw_text(options_of(call)->name),
+                       .host = mw_text(p ? p->host : ""),
+                       .reason = mw_text(m->reason ? m->reason : reason),
+                       .thrown = m->thrown};
   record.replay = mw_text(m->keeper ? mw_keeper_save(m, tasks, p, &record) : "");
   return mw_failure_write(&m->scratch, &record);
 }

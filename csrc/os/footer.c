@@ -8,12 +8,15 @@
 #include "os/system.h"
 #include "os/terminal.h"
 
-static const char ERASE[] = "\r\033[K";
-enum { ERASE_SIZE = sizeof ERASE - 1, STREAMS = 2 };
+/* The second has the same size, and does no harm wherever the cursor is. */
+static const char ERASE[] = "\r\033[K", HARMLESS[] = "\033[0K";
+enum { ERASE_SIZE = sizeof ERASE - 1, STREAMS = 2, MOST_LEAD = 16 };
 
+/* One that is on the terminal has a buffer of ours, so that we can tell what has passed through. */
 typedef struct {
   FILE *file;
-  bool is_on_terminal, was_unbuffered, is_armed;
+  bool is_on_terminal, is_armed;
+  int mode_before;
   char buffer[BUFSIZ];
 } stream;
 
@@ -30,59 +33,64 @@ static struct {
 #define EACH_STREAM(name)                                                                          \
   for (stream *name = footer.streams; name < footer.streams + STREAMS; name++)
 
-/* Leaves an unfinished line for a new one, and stays on an empty one: only there do the spaces fit.
- */
-static void put_fresh_line(mw_buf *out) {
-  mw_screen size = {0};
-  mw_terminal_size(STDERR_FILENO, &size);
-  for (unsigned i = 0; i < size.columns; i++) mw_put_byte(out, ' ');
-  mw_put(out, ERASE, ERASE_SIZE);
+/* NULL once it has gone out. A C library may keep the start of the buffer for itself. */
+static char *pending_erase(stream *s) {
+  char *start = memchr(s->buffer, ERASE[0], MOST_LEAD);
+  bool is_there =
+      start && __fpending(s->file) >= ERASE_SIZE && memcmp(start, ERASE, ERASE_SIZE) == 0;
+  return is_there ? start : NULL;
 }
 
-static void write_fresh_line(mw_slice text) {
-  mw_buf out = {0};
-  put_fresh_line(&out);
-  mw_put(&out, text.data, text.size);
-  if (!out.failed) mw_write_all(STDERR_FILENO, out.data, out.size);
-  mw_buf_free(&out);
+static bool is_written_to(stream *s) {
+  return s->is_armed && (__fpending(s->file) != ERASE_SIZE || !pending_erase(s));
 }
 
-static bool has_fired(const stream *s) { return s->is_armed && __fpending(s->file) != ERASE_SIZE; }
-
-/* What the program has written goes first, and is kept from the other stream's erasing. */
 static void take_down(void) {
-  bool has_printed = false, erases = false;
   EACH_STREAM(s) {
-    if (!has_fired(s)) continue;
-    footer.is_ousted |= __fpending(s->file) > 0 && __flbf(s->file);
-    fflush(s->file);
-    s->is_armed = false;
-    has_printed = true;
+    if (!s->is_armed) continue;
+    if (is_written_to(s))
+      footer.is_ousted |= __fpending(s->file) > 0 || !memchr(s->buffer, '\n', sizeof s->buffer);
+    char *erase = pending_erase(s);
+    if (erase) memcpy(erase, HARMLESS, ERASE_SIZE);
+    footer.is_drawn &= erase != NULL;
   }
-  EACH_STREAM(s) erases |= s->is_armed;
-  if (has_printed && erases) write_fresh_line(mw_text(""));
+  if (footer.is_drawn) mw_write_all(STDERR_FILENO, ERASE, ERASE_SIZE);
+  footer.is_drawn = false;
   EACH_STREAM(s) {
     if (s->is_on_terminal) fflush(s->file);
     s->is_armed = false;
   }
-  footer.is_drawn = false;
 }
 
-static void arm(stream *s) {
-  fputs(ERASE, s->file);
-  s->is_armed = true;
+/* It leaves an unfinished line for a new one, and stays on an empty one, where alone the spaces
+ * fit.
+ */
+static void write_on_fresh_line(mw_slice text) {
+  mw_screen size = {0};
+  mw_buf out = {0};
+  mw_terminal_size(STDERR_FILENO, &size);
+  for (unsigned i = 0; i < size.columns; i++) mw_put_byte(&out, ' ');
+  mw_put(&out, ERASE, ERASE_SIZE);
+  mw_put(&out, text.data, text.size);
+  if (!out.failed) mw_write_all(STDERR_FILENO, out.data, out.size);
+  mw_buf_free(&out);
 }
 
 static void draw(void) {
   if (mw_poll(&(struct pollfd){STDERR_FILENO, POLLOUT, 0}, 1, 0) <= 0) return;
   take_down();
   if (footer.is_ousted || mw_terminal_is_behind(STDERR_FILENO)) return;
-  write_fresh_line(mw_buf_slice(&footer.text));
+  write_on_fresh_line(mw_buf_slice(&footer.text));
   footer.is_drawn = true;
-  EACH_STREAM(s) if (s->is_on_terminal) arm(s);
+  EACH_STREAM(s) {
+    if (!s->is_on_terminal) continue;
+    memset(s->buffer, 0, sizeof s->buffer);
+    fputs(ERASE, s->file);
+    s->is_armed = true;
+  }
 }
 
-/* No call tells for certain that a stream is unbuffered, so it is tried with what does no harm. */
+/* No call tells for certain that a stream is unbuffered, so it is tried. */
 static void begin(void) {
   footer.streams[0].file = stdout;
   footer.streams[1].file = stderr;
@@ -90,9 +98,10 @@ static void begin(void) {
   EACH_STREAM(s) {
     s->is_on_terminal = mw_terminal_is_shared(STDERR_FILENO, fileno(s->file));
     if (!s->is_on_terminal) continue;
-    fputs("\033[K", s->file);
-    s->was_unbuffered = __fpending(s->file) == 0;
-    if (s->was_unbuffered) setvbuf(s->file, s->buffer, _IOLBF, sizeof s->buffer);
+    fputs(HARMLESS, s->file);
+    s->mode_before = __fpending(s->file) == 0 ? _IONBF : __flbf(s->file) ? _IOLBF : _IOFBF;
+    fflush(s->file);
+    setvbuf(s->file, s->buffer, _IOLBF, sizeof s->buffer);
   }
   is_wanted = true;
 }
@@ -111,8 +120,8 @@ void mw_footer_hide(void) {
   pthread_mutex_lock(&lock);
   if (is_wanted) take_down();
   EACH_STREAM(s) {
-    if (s->was_unbuffered) setvbuf(s->file, NULL, _IONBF, 0);
-    s->was_unbuffered = s->is_on_terminal = false;
+    if (s->is_on_terminal) setvbuf(s->file, NULL, s->mode_before, BUFSIZ);
+    s->is_on_terminal = false;
   }
   mw_buf_free(&footer.text);
   is_wanted = false;
@@ -136,7 +145,7 @@ void mw_footer_step_back(void) {
   if (!is_wanted) return;
   pthread_mutex_lock(&lock);
   bool is_erased = !footer.is_drawn;
-  EACH_STREAM(s) is_erased |= has_fired(s);
+  EACH_STREAM(s) is_erased |= is_written_to(s);
   if (is_wanted && is_erased && pthread_equal(footer.owner, pthread_self())) draw();
   pthread_mutex_unlock(&lock);
 }

@@ -100,8 +100,4 @@ describe("a caller's mistake", function()
       { "mw.pool { 4 }", "by name" },
     }
   end)
-
-  describe("of asking for an option that does not work yet", function()
-    refuses { { "pool:with { progress = true }", "unknown option 'progress'" } }
-  end)
 end)

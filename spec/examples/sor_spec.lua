@@ -19,7 +19,7 @@ describe("the SOR example", function()
 
   it("runs as a program, and refuses a wrong size", function()
     local dir <close> = folder.new()
-    assert.matches("37.5000 in the middle\n.*\nequal\n$",
+    assert.matches("37.5000 in the middle\nequal\n$",
       example.succeed(dir, "sor/solve.lua", "11", "2").stdout)
     assert.equal(2, example.run(dir, "sor/solve.lua", "0").status)
   end)

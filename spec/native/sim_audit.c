@@ -1,4 +1,5 @@
 /* What must hold after every event, and what more after every plan. */
+#include "sched/survey.h"
 #include "sim.h"
 
 static void audit_worker(const sim *s, const sim_worker *w) {
@@ -12,11 +13,19 @@ static void audit_worker(const sim *s, const sim_worker *w) {
   CHECK(mw_sched_worker_holds(s->sched, w->id) == w->held);
 }
 
+static void count_surveyed(void *sum, mw_tasks tasks, mw_standing standing) {
+  (void)standing;
+  *(uint64_t *)sum += tasks.count;
+}
+
 void audit_event(const sim *s) {
   SEEN("events checked");
   const char *broken = mw_sched_check(s->sched);
   if (broken) fail(__FILE__, __LINE__, broken);
   CHECK(s->tasks_due == 0);
+  uint64_t surveyed = 0;
+  mw_sched_survey(s->sched, count_surveyed, &surveyed);
+  CHECK(surveyed == s->counts.open);
   const mw_counts *real = mw_sched_counts(s->sched), *own = &s->counts;
   CHECK(real->submitted == own->submitted && real->open == own->open && real->held == own->held);
   CHECK(real->done == own->done && real->failed == own->failed);

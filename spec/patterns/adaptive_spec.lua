@@ -1,6 +1,7 @@
 local api = require "spec.api.kit"
 local cjson = require "cjson"
 local folder = require "spec.support.folder"
+local log = require "spec.log.kit"
 local mw = require "mw"
 local program = require "spec.support.program"
 
@@ -15,12 +16,6 @@ local SCORING = [[
   end
   mw.register_pattern("mine", { order = "shortest", place = "turn", costs = score "mine" })
 ]]
-
-local function events_in(text)
-  local events = {}
-  for line in text:gmatch("[^\n]+") do events[#events + 1] = cjson.decode(line) end
-  return events
-end
 
 describe("adaptive", function()
   it("loses and repeats no task when it switches, and logs each switch", function()
@@ -51,13 +46,12 @@ describe("adaptive", function()
     for number in dir:read("trace"):gmatch("%d+") do seen[#seen + 1] = tonumber(number) end
     table.sort(seen)
     assert.same(api.range(tonumber(output)), seen)
-    local events = events_in(dir:read "log")
-    assert.same({ "start", 1, "end" }, { events[1].event, events[1].format, events[#events].event })
-    assert.is_true(#events >= 12)
-    local first = events[2]
+    local events = log.events(dir:read "log", "switch")
+    assert.is_true(#events >= 10)
+    local first = events[1]
     assert.same({ "switch", "load-balancing", "planned", "ruled out", 1, cjson.null },
       { first.event, first.from, first.to, first.why, first.scores.planned, first.scores.mine })
-    assert.equal("mine", events[4].to)
+    assert.equal("mine", events[3].to)
   end)
 
   it("switches only to the lowest score, and only if that is 5% better", function()
@@ -117,32 +111,6 @@ describe("a registered pattern", function()
       last:wait()
     ]]
     assert.equal("abc", (output:gsub("\n", "")))
-  end)
-end)
-
-describe("the log", function()
-  it("is appended to by each run, and lists the tasks that missed", function()
-    local dir <close> = folder.new()
-    local source = [[
-      local pool <close> = require "mw".pool { workers = 1 }
-      pool:with { deadline = 0, name = 'a "b"\n\255' }:submit(math.abs, 1):get()
-    ]]
-    for _ = 1, 2 do
-      local run = program.run_lua(source, { env = { MW_LOG = dir:file "log" } })
-      assert.equal(0, run.status, run.stderr)
-    end
-    local events, kinds = events_in(dir:read "log"), {}
-    for i, event in ipairs(events) do kinds[i] = event.event end
-    assert.same({ "start", "missed", "end", "start", "missed", "end" }, kinds)
-    assert.same({ 'a "b"\nÿ', 1 }, { events[2].name, events[3].missed })
-  end)
-
-  it("is refused if its path holds something else, or cannot be made", function()
-    local dir <close> = folder.new()
-    local script = dir:write("script.lua", "print(1)\n")
-    api.contains("it holds something else", api.raised(mw.pool, { log = script }))
-    assert.equal("print(1)\n", dir:read "script.lua")
-    api.contains("cannot open log", api.raised(mw.pool, { log = dir:file "no/log" }))
   end)
 end)
 

@@ -5,6 +5,7 @@ local json = require "mw.json"
 local file = {}
 
 local MAGIC, FORMAT, SUM_BYTES = "\27MWTASK", 1, 16
+local ANCHOR = math.maxinteger
 
 ---@class (private) mw.SavedTask
 ---@field about table as a failure in the log
@@ -58,7 +59,7 @@ end
 ---@param blobs string[]
 ---@return table<integer, mw.Share>
 local function handles_of(blobs)
-  local handles = {}
+  local handles = { [ANCHOR] = core.anchor() }
   table.sort(blobs, function(a, b) return string.unpack("<i8", a) < string.unpack("<i8", b) end)
   for _, blob in ipairs(blobs) do handles[string.unpack("<i8", blob)] = handle_at(blob, 9, handles) end
   return handles
