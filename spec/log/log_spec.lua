@@ -115,7 +115,9 @@ describe("the log", function()
   end)
 
   it("does not end the run if it cannot be written", function()
-    local output, errors = api.script [[print(mw.pool { log = "/dev/full" }:map(math.abs, { -1 })[1])]]
+    local output, errors = api.script [[
+      print(mw.pool { log = "/dev/full" }:map(math.abs, { -1 })[1])
+    ]]
     assert.equal("1\n", output)
     assert.equal(1, api.count("cannot write log '/dev/full'", errors))
   end)

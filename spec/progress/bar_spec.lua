@@ -147,7 +147,7 @@ describe("the progress bar #plain", function()
     assert.matches("^lua5.4: [^\n]*interrupted!\n", (screen:finish()))
   end)
 
-  it("leaves a last line when it is forced on, and none when it is off or the run is short", function()
+  it("leaves a last line if it is forced on, and draws nothing if it is off", function()
     local screen <close> = start [[
       mw.map(math.abs, range(5))
       mw.with { progress = true, name = "on" }:map(math.abs, range(5))

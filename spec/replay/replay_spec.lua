@@ -42,7 +42,7 @@ end
 
 describe("a failed task", function()
   for _, seed in ipairs { "7", "nil" } do
-    it(("from a remote worker replays with its error and its random numbers (seed %s)"):format(seed), function()
+    it(("on a remote worker replays with the same random error (seed %s)"):format(seed), function()
       local bytes, message = fail(([[
         local dice = require "dice"
         local pool <close> = mw.pool { workers = 0, listen = "tcp://127.0.0.1:0", log = "log", seed = %s }

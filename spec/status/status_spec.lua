@@ -39,7 +39,7 @@ describe("mw status", function()
     assert.equal("1 team: its team needs 2 free workers at once", waits.team)
     assert.matches("^30 busy: ", waits.queued)
     assert.equal(status.stats.unfinished - 2, log.sum(status.waiting, "count"))
-    assert.is_true(("|" .. table.concat(log.column(status.waiting, "reason"), "|")):find("|actor") ~= nil)
+    api.contains("actor", table.concat(log.column(status.waiting, "reason"), " "))
     assert.same({ "busy", "busy" }, log.column(status.workers, "state"))
     assert.same({ "broken", "a\27[2Jb\nmore" }, { status.failures[1].name, status.failures[1].message })
 

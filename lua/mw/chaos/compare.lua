@@ -47,8 +47,8 @@ end
 ---@return string
 local function first_difference(first, second)
   local next_first, next_second = first:gmatch("[^\n]*\n?"), second:gmatch("[^\n]*\n?")
-  local number, a, b = 0, "", ""
-  repeat number, a, b = number + 1, next_first(), next_second() until a ~= b
+  local number, a, b = 1, next_first(), next_second()
+  while a == b do number, a, b = number + 1, next_first(), next_second() end
   local at = 1
   while a and b and a:byte(at) == b:byte(at) do at = at + 1 end
   local from = at > LONGEST_SHOWN - CONTEXT and at - CONTEXT or 1

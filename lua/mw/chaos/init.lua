@@ -31,13 +31,14 @@ function Rehearsal:live(orders, is_shown)
   os.remove(path)
   assert(core.files.write(path, 0, core.encode(orders), false))
   core.set_variable(VARIABLE, path)
-  local child, output, sent, how = program.start(self.words), {}, 0, nil
+  local child, output, sent = program.start(self.words), {}, 0
   local _ <close> = setmetatable({}, { __close = function() child:kill() end })
   local function take(more, errors)
     output[#output + 1] = more
     io.stderr:write(errors)
     if is_shown then io.write(more):flush() end
   end
+  local how
   repeat
     if sent < #self.input then sent = child:write(self.input, sent) end
     if sent == #self.input then child:end_input() end
@@ -146,15 +147,15 @@ function chaos.rehearse(seed, arguments)
   local words = table.move(arguments, first, #arguments, 1, {})
   words[1] = core.executable() or words[1]
   local signals <close> = core.terminal.take_keyboard(false)
-  local temporary = os.getenv("TMPDIR")
-  local folder, why = core.system.make_folder(((temporary or "") ~= "" and temporary or "/tmp") .. "/mw-chaos-")
+  local temporary = (os.getenv("TMPDIR") or ""):match("^/.*") or "/tmp"
+  local folder, why = core.system.make_folder(temporary .. "/mw-chaos-")
   if not folder then
     core.say("chaos: cannot make a temporary folder: " .. screen.printable(tostring(why)))
     return FAILED
   end
   local _ <close> = setmetatable({}, { __close = function() core.files.remove(folder) end })
   local self = setmetatable({
-    words = words, folder = core.files.real_path(folder), input = input, signals = signals, runs = 0,
+    words = words, folder = folder, input = input, signals = signals, runs = 0,
   }, Rehearsal)
   local finished, status = pcall(self.judge, self, seed)
   if finished then return status end

@@ -44,7 +44,8 @@ local function fit_columns(columns, rows, room)
     for _, row in ipairs(rows) do width = math.max(width, screen.width(row[i])) end
     if width > 0 then
       widths[i] = math.max(#column.title, i < #columns and math.min(width, WIDEST_CELL) or width)
-      total, spare = total + 2 + widths[i], spare + math.max(widths[i] - (column.least or widths[i]), 0)
+      total = total + 2 + widths[i]
+      spare = spare + math.max(widths[i] - (column.least or widths[i]), 0)
     end
   end
   for rank = #columns, 1, -1 do
@@ -150,7 +151,8 @@ local function list_workers(status)
       { title = "WORKER", is_number = true }, { title = "STATE" },
       { title = "SITE", rank = 3 }, { title = "HOST", rank = 2, least = 10 },
       { title = "PID", rank = 5, is_number = true }, { title = "DONE", rank = 4, is_number = true },
-      { title = "FOR", rank = 1, is_number = true }, { title = "TASK", least = 16, keeps_end = true },
+      { title = "FOR", rank = 1, is_number = true },
+      { title = "TASK", least = 16, keeps_end = true },
     },
     rows = rows,
     more = function(first)
@@ -182,8 +184,8 @@ end
 ---@param status table
 ---@return string
 function portrait.title(status)
-  return printable(("%s (pid %d on %s)"):format(
-    status.name or status.script and status.script:match("[^/]*$") or "Lua", status.pid, status.host))
+  local name = status.name or status.script and status.script:match("[^/]*$") or "Lua"
+  return printable(("%s (pid %d on %s)"):format(name, status.pid, status.host))
 end
 
 ---Joins the pieces into as few lines as fit.

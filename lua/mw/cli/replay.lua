@@ -23,8 +23,9 @@ local function introduce(about)
   local words = { about.name and ("task '%s'"):format(about.name) or "a task" }
   words[#words + 1] = about.index and ("(item %d)"):format(about.index)
   words[#words + 1] = about.at and "from " .. about.at
-  return screen.printable(("replaying %s, which failed (%s) on %s: %s"):format(
-    table.concat(words, " "), about.kind, about.host or "its worker", about.message:match("[^\n]*")))
+  local host, message = about.host or "its worker", about.message:match("[^\n]*")
+  return screen.printable(("replaying %s, which failed (%s) on %s: %s")
+    :format(table.concat(words, " "), about.kind, host, message))
 end
 
 ---@param failure mw.Failure

@@ -1,5 +1,6 @@
 -- `mw run` for a workflow file.
 local core = require "mw.core"
+local failures = require "mw.failure"
 local load = require "mw.workflow.load"
 local path = require "mw.path"
 local problem = require "mw.workflow.problem"
@@ -18,7 +19,7 @@ local function shown(file) return path.within(core.current_folder() or "/", file
 local function tell_failure(failure, logs)
   local tries = failure.attempts > 1 and (" after %d attempts"):format(failure.attempts) or ""
   local log = core.files.look(logs .. ".err") and ("\n  see %s.err"):format(shown(logs)) or ""
-  if failure.replay then log = log .. "\n  " .. require("mw.failure").how_to_replay(failure.replay) end
+  if failure.replay then log = log .. "\n  " .. failures.how_to_replay(failure.replay) end
   core.say(problem.word(failure.submitted, "task '%s' failed%s%s: %s%s", failure.name,
     failure.host and " on " .. failure.host or "", tries, failure.message:gsub("\n", "\n  "), log))
 end
