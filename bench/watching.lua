@@ -81,7 +81,8 @@ local shell = require "mw.launch.shell"
 ---@return number
 local function run(index, is_watched)
   local log = os.tmpname()
-  local command = shell.join { arg[-1], arg[0], "--child", tostring(index), is_watched and log or nil }
+  local command =
+    shell.join { arg[-1], arg[0], "--child", tostring(index), is_watched and log or nil }
   local child <close> = assert(io.popen(
     shell.join { "script", "-qec", "stty cols 100; " .. command, "/dev/null" } .. " </dev/null"))
   local output = child:read("a")

@@ -102,7 +102,9 @@ end
 ---@param count integer
 ---@param noun string
 ---@return string
-function screen.count(count, noun) return ("%d %s%s"):format(count, noun, count == 1 and "" or "s") end
+function screen.count(count, noun)
+  return ("%d %s%s"):format(count, noun, count == 1 and "" or "s")
+end
 
 ---@param seconds number
 ---@return string

@@ -41,7 +41,9 @@ local DRIVER = [[
       for i = 1, 200 do d:add(i) end
     end,
     work = function(i) return i * i, mw.sleep(0.001) end,
-    on_result = function(d, _, square) d.state.sum, outside = d.state.sum + square, outside + square end,
+    on_result = function(d, _, square)
+      d.state.sum, outside = d.state.sum + square, outside + square
+    end,
   }
 ]]
 
@@ -68,7 +70,8 @@ describe("mw run --chaos #plain", function()
         end
         print(table.concat(order, " "))
       ]]))
-      assert.matches("FAILED with seed " .. seed .. ".*differs at line 1:\n  undisturbed: .*order of results", run.stderr)
+      assert.matches("FAILED with seed " .. seed
+        .. ".*differs at line 1:\n  undisturbed: .*order of results", run.stderr)
     end)
   end
 
@@ -83,7 +86,8 @@ describe("mw run --chaos #plain", function()
 
   it("catches a driver that keeps its state elsewhere", function()
     local run = remote.expect(1, rehearse_script(2, DRIVER .. "print(outside)"))
-    assert.matches("line 2:\n  undisturbed: 2686700\n  with faults: %d+\n.*undisturbed runs agree", run.stderr)
+    assert.matches("line 2:\n  undisturbed: 2686700\n  with faults: %d+\n.*undisturbed runs agree",
+      run.stderr)
   end)
 
   it("catches a script that fails when it loses a worker", function()
@@ -98,7 +102,8 @@ describe("mw run --chaos #plain", function()
       flow:task { name = "a", shell = "echo $$ > a", outputs = { "a" } }
       flow:run()
     ]])
-    api.contains("the file 'a' differs", remote.expect(1, rehearse(dir, { 1, "script.lua" })).stderr)
+    api.contains("the file 'a' differs",
+      remote.expect(1, rehearse(dir, { 1, "script.lua" })).stderr)
   end)
 
   it("says when there is nothing to rehearse or to compare", function()
@@ -109,8 +114,10 @@ describe("mw run --chaos #plain", function()
 
   it("ends its runs and removes its files when it is told to stop", function()
     local dir <close> = folder.new()
-    local script = dir:write("script.lua", "print('begun') io.flush() require('mw').map(require('mw').sleep, { 1e6 })")
-    local run <close> = remote.start_mw({ "run", "--chaos", 1, script }, { env = { TMPDIR = dir.path } })
+    local script = dir:write("script.lua",
+      "print('begun') io.flush() require('mw').map(require('mw').sleep, { 1e6 })")
+    local run <close> =
+      remote.start_mw({ "run", "--chaos", 1, script }, { env = { TMPDIR = dir.path } })
     run.input:close()
     run:await_output("begun")
     run:kill("sigterm")

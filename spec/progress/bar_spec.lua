@@ -40,7 +40,8 @@ describe("the progress bar #plain", function()
   it("shows how far a map is, and leaves nothing behind", function()
     local screen <close> = start(MAP)
     local line = screen:await("6/10")
-    assert.matches("^größe 日本  █.*░  6/10  70%%  [%d.]+/%a+  %w+ left  2 workers  1 failed\n$", line)
+    assert.matches("^größe 日本  █.*░  6/10  70%%  [%d.]+/%a+  %w+ left  2 workers  1 failed\n$",
+      line)
     api.contains("\27[31m1 failed", screen:screen("-e"))
     assert.equal("the end\n", finish(screen))
   end)
@@ -121,7 +122,8 @@ describe("the progress bar #plain", function()
         on_result = function(d, key) return key == 100 and d:add(150) and d:add(170) end,
       }
     ]]
-    assert.matches("^driver .* 1/3%+ .*%+ left  1 worker  best 200  gap 25%%\n$", screen:await("1/3"))
+    assert.matches("^driver .* 1/3%+ .*%+ left  1 worker  best 200  gap 25%%\n$",
+      screen:await("1/3"))
     assert.equal("", finish(screen))
   end)
 

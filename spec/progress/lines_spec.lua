@@ -17,13 +17,15 @@ local GATED = [[
 describe("progress with no terminal", function()
   it("is a plain line now and then under `mw run`, and nothing otherwise", function()
     local dir <close> = folder.new()
-    local script, options = dir:write("a.lua", GATED), { cwd = dir.path, env = { MW_PROGRESS = false } }
+    local script, options =
+      dir:write("a.lua", GATED), { cwd = dir.path, env = { MW_PROGRESS = false } }
     local bare <close> = program.start({ program.LUA, script }, options)
     local quiet <close> = remote.start_mw({ "run", "--no-progress", script }, options)
     local run <close> = remote.start_mw({ "run", script }, options)
     remote.await_message(run, "\n")
     dir:write("gate", "")
-    assert.matches("^mw: a\\027%[2Jb: 1/2, 50%%, %S+, %w+ left, %d+ workers?\n", remote.expect(0, run).stderr)
+    assert.matches("^mw: a\\027%[2Jb: 1/2, 50%%, %S+, %w+ left, %d+ workers?\n",
+      remote.expect(0, run).stderr)
     assert.same({ "", "" }, { remote.expect(0, bare).stderr, remote.expect(0, quiet).stderr })
   end)
 

@@ -23,7 +23,8 @@ local function fail(source, files, serve)
   dir:write("script.lua", TELL .. source)
   local master <close> = program.start({ program.LUA, "script.lua" }, options)
   local elsewhere <close> = folder.new()
-  local _ <close> = serve and remote.start_mw({ "worker", master:await_output("(tcp:%S+)\n"), "--slots", 1 },
+  local _ <close> =
+    serve and remote.start_mw({ "worker", master:await_output("(tcp:%S+)\n"), "--slots", 1 },
     { cwd = elsewhere.path, env = options.env })
   local path, message = remote.expect(0, master).stdout:match("([^\n]-)\0(.*)\0")
   return assert(remote.read(path)), message
@@ -45,12 +46,14 @@ describe("a failed task", function()
     it(("on a remote worker replays with the same random error (seed %s)"):format(seed), function()
       local bytes, message = fail(([[
         local dice = require "dice"
-        local pool <close> = mw.pool { workers = 0, listen = "tcp://127.0.0.1:0", log = "log", seed = %s }
+        local pool <close> =
+          mw.pool { workers = 0, listen = "tcp://127.0.0.1:0", log = "log", seed = %s }
         print(pool.address)
         local sides, list = pool:share { 1 << 40 }, {}
         for i = 1, 50 do list[i] = i end
         local _, failures = pool:with { keep_going = true }:map(function(i)
-          local rolls = dice.roll(sides:get()[1]) .. " " .. require("lat" .. "e").word .. math.random()
+          local rolls =
+            dice.roll(sides:get()[1]) .. " " .. require("lat" .. "e").word .. math.random()
           if i == 40 then error(rolls) end
         end, list)
         io.write(failures[40].replay, "\0", failures[40].message, "\0")
@@ -96,14 +99,17 @@ describe("a failed task", function()
       mw.drive {
         workers = 1, log = "log", bound = { min = 9 }, setup = function(d) d:add { n = 2 } end,
         work = function(task) error(task.n * mw.current().bound:get() .. "") end,
-        on_failure = function(_, _, failure) io.write(failure.replay, "\0", failure.message, "\0") end,
+        on_failure = function(_, _, failure)
+          io.write(failure.replay, "\0", failure.message, "\0")
+        end,
       }
     ]])
   end)
 
   it("that ended its worker ends the replay, with the modules that it names", function()
     local bytes = fail([[
-      tell(mw.pool { log = "log" }:with { max_crashes = 1 }:submit(function() require("doom")() end))
+      local view = mw.pool { log = "log" }:with { max_crashes = 1 }
+      tell(view:submit(function() require("doom")() end))
     ]], { ["doom.lua"] = "return function() os.exit(42) end" })
     api.contains("which failed (crash)", remote.expect(42, replay(bytes)).stderr)
   end)
@@ -145,7 +151,8 @@ describe("a failed task", function()
     local path = first:error().replay
     assert.matches("/a log%.failed/___a_b_c%-%x+%.task$", path)
     api.contains(("\nto run it again: mw replay '%s'"):format(path), first:error())
-    assert.same({ path, path }, { second:error().replay, log.events(dir:read "a log", "failure")[1].replay })
+    assert.same({ path, path },
+      { second:error().replay, log.events(dir:read "a log", "failure")[1].replay })
     assert.equal(tonumber("600", 8), require("spec.support.uv").fs_stat(path).mode & 511)
   end)
 
@@ -176,7 +183,8 @@ describe("mw replay", function()
     local bytes = fail [[tell(mw.pool { log = "log" }:submit(error, "no"))]]
     local middle = #bytes // 2
     for spoiled, why in pairs {
-      [bytes:sub(1, middle - 1) .. string.char(bytes:byte(middle) ~ 1) .. bytes:sub(middle + 1)] = "damaged",
+      [bytes:sub(1, middle - 1) .. string.char(bytes:byte(middle) ~ 1) .. bytes:sub(middle + 1)] =
+        "damaged",
       [bytes:sub(1, -2)] = "cut short",
       [bytes:sub(1, 7)] = "cut short",
       [bytes:sub(1, 7) .. "\2" .. bytes:sub(9)] = "it has format 2",

@@ -16,7 +16,8 @@ describe("mw cancel", function()
       print(first:state(), second:state(), select(2, pcall(first.get, pool:submit(print))).message)
     ]]
     run:await_status("a task", is_running)
-    assert.matches("^cancelled script.lua .* with 2 tasks open\n$", remote.expect(0, run:mw("cancel", run.pid)).stdout)
+    assert.matches("^cancelled script.lua .* with 2 tasks open\n$",
+      remote.expect(0, run:mw("cancel", run.pid)).stdout)
     local child = remote.expect(0, run.child)
     api.contains("cancelled\tcancelled\tits run was cancelled by `mw cancel`\n", child.stdout)
     assert.equal(1, api.count("has cancelled this run", child.stderr))
@@ -26,13 +27,16 @@ describe("mw cancel", function()
     local run <close> = kit.start [[
       local pool <close> = mw.pool { workers = 1, listen = "tcp://127.0.0.1:0" }
       local stuck = pool:with { name = "stuck" }
-      local a, b, other = stuck:submit(mw.sleep, 1e6), stuck:submit(mw.sleep, 1e6), pool:submit(gate)
+      local a, b, other =
+        stuck:submit(mw.sleep, 1e6), stuck:submit(mw.sleep, 1e6), pool:submit(gate)
       ready(pool.address)
       other:get()
       print(a:state(), b:state())
     ]]
-    api.contains("no task named 'stuc'", remote.expect(1, run:mw("cancel", run.pid, "--task", "stuc")).stderr)
-    api.contains("cancelled 2 tasks", remote.expect(0, run:mw("cancel", run.told, "--task", "stuck")).stdout)
+    api.contains("no task named 'stuc'",
+      remote.expect(1, run:mw("cancel", run.pid, "--task", "stuc")).stderr)
+    api.contains("cancelled 2 tasks",
+      remote.expect(0, run:mw("cancel", run.told, "--task", "stuck")).stdout)
     api.contains("\ncancelled\tcancelled\n", run:finish(0).stdout)
   end)
 
@@ -71,19 +75,22 @@ describe("mw cancel", function()
   it("ends a workflow with no retry, and calls its finally", function()
     local run <close> = kit.start [[
       local flow = mw.workflow()
-      flow:task { name = "a", shell = "echo >> tries; sleep 999; echo > a", outputs = { "a" }, retries = 5 }
+      flow:task { name = "a", shell = "echo >> tries; sleep 999; echo > a", outputs = { "a" },
+        retries = 5 }
       flow:task { name = "b", shell = "true", inputs = { "a" } }
       flow:finally(function(outcome) print(outcome.ok, outcome.why, outcome.tasks.b.state) end)
       flow:run { workers = 1, on_worker = function() ready() end }
     ]]
     run:await_status("the task", is_running)
     remote.expect(0, run:mw("cancel", run.pid))
-    api.contains("\nfalse\tthe run was cancelled by `mw cancel`\tcancelled\n", remote.expect(0, run.child).stdout)
+    api.contains("\nfalse\tthe run was cancelled by `mw cancel`\tcancelled\n",
+      remote.expect(0, run.child).stdout)
   end)
 
   it("does not guess among several runs", function()
     local source = [[
-      local future = mw.pool { workers = 1, name = "twin" .. require("luv").os_getppid() }:submit(gate)
+      local future =
+        mw.pool { workers = 1, name = "twin" .. require("luv").os_getppid() }:submit(gate)
       ready("twin" .. require("luv").os_getppid())
       future:get()
     ]]

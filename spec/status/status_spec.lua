@@ -11,7 +11,8 @@ local function has_running(count)
 end
 
 local WAITING = [[
-  local pool <close> = mw.pool { workers = 2, name = "n" .. select(2, require("mw.core").identity()) }
+  local pool <close> =
+    mw.pool { workers = 2, name = "n" .. select(2, require("mw.core").identity()) }
   pool:wait_for(2)
   pool:with { name = "broken" }:submit(error, "a\27[2Jb\nmore"):wait()
   local counter = pool:actor(function() return { wait = gate } end)
@@ -41,7 +42,8 @@ describe("mw status", function()
     assert.equal(status.stats.unfinished - 2, log.sum(status.waiting, "count"))
     api.contains("actor", table.concat(log.column(status.waiting, "reason"), " "))
     assert.same({ "busy", "busy" }, log.column(status.workers, "state"))
-    assert.same({ "broken", "a\27[2Jb\nmore" }, { status.failures[1].name, status.failures[1].message })
+    assert.same({ "broken", "a\27[2Jb\nmore" },
+      { status.failures[1].name, status.failures[1].message })
 
     local text = remote.expect(0, run:mw("status", "n" .. run.pid)).stdout
     assert.matches("\n +1  after +it waits for task 'held'\n", text)
@@ -60,7 +62,8 @@ describe("mw status", function()
       pool:map(function(i) return i == 1 and gate() end, list)
     ]]
     local status = run:await_status("the map", has_running(1))
-    assert.same({ "map", 0, 500000 }, { status.progress[1].kind, status.progress[1].done, status.progress[1].total })
+    assert.same({ "map", 0, 500000 },
+      { status.progress[1].kind, status.progress[1].done, status.progress[1].total })
     assert.equal(499999, log.sum(status.waiting, "count"))
     run:finish(0)
   end)
@@ -78,7 +81,8 @@ describe("mw status", function()
     assert.same({ 3000, 1001 }, { log.sum(status.waiting, "count"), #status.waiting })
     local text = run:mw("status", run.pid).stdout
     assert.matches("the script is busy\n.*\nand 2981 more\n$", text)
-    assert.equal(1001, api.count("the pool has no workers", run:mw("status", "--all", run.pid).stdout))
+    assert.equal(1001,
+      api.count("the pool has no workers", run:mw("status", "--all", run.pid).stdout))
     run:finish(0)
   end)
 
@@ -111,7 +115,8 @@ describe("mw status", function()
         print(future:state())
       ]]):format(listen))
       local status = run:status(run.told)
-      assert.same({ tonumber(run.pid), run.told, 0 }, { status.pid, status.address, #status.workers })
+      assert.same({ tonumber(run.pid), run.told, 0 },
+        { status.pid, status.address, #status.workers })
       api.contains("start one with: mw worker", kit.waits(status).lonely)
       local other = remote.write(run.dir:file "other", ("not the key "):rep(4), "600")
       for _, verb in ipairs { "status", "cancel" } do
@@ -143,7 +148,8 @@ describe("mw status", function()
     local run <close> = kit.start(WAITING)
     probe.freeze(run.child.pid)
     for _, verb in ipairs { "status", "cancel" } do
-      api.contains("does not answer", remote.expect(1, run:mw(verb, run.pid, "--timeout", "0.1")).stderr)
+      api.contains("does not answer",
+        remote.expect(1, run:mw(verb, run.pid, "--timeout", "0.1")).stderr)
     end
     probe.thaw(run.child.pid)
     assert.equal("running", run:status().state)

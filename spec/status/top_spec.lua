@@ -14,7 +14,8 @@ local SOURCE = [[
 describe("mw top #plain", function()
   it("fits its terminal as that changes, and ends with the run", function()
     local run <close> = kit.start(SOURCE)
-    local screen <close> = terminal.start("mw top --every 0.1 " .. run.pid, { columns = 120, rows = 24 })
+    local screen <close> =
+      terminal.start("mw top --every 0.1 " .. run.pid, { columns = 120, rows = 24 })
     local text = screen:await("6 running, 35 waiting.*q: quit")
     assert.matches("WORKER +STATE +HOST +PID +DONE +FOR +TASK\n", text)
     assert.same({ 6, 24 }, { api.count(" busy  ", text), api.count("\n", text) })

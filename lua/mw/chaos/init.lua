@@ -97,7 +97,8 @@ function Rehearsal:judge(seed)
   core.say("chaos: an undisturbed run first")
   local calm = self:run(nil, {})
   if calm.how ~= "exited with status 0" then
-    core.say(("chaos: the script %s even undisturbed, so there is nothing to compare"):format(calm.how))
+    core.say(("chaos: the script %s even undisturbed, so there is nothing to compare")
+      :format(calm.how))
     return calm.how == "exited with status 2" and WRONG_USE or FAILED
   end
   core.say(("chaos: now with faults, from seed %d"):format(seed))
@@ -112,7 +113,8 @@ function Rehearsal:judge(seed)
   end
   core.say("chaos: the answer differs; one more undisturbed run may tell why")
   local is_unsteady = compare.runs(calm, self:run(nil, {}))
-  core.say(("chaos: FAILED with seed %d (%s): %s"):format(seed, tell_faults(stormy.faults), difference))
+  core.say(("chaos: FAILED with seed %d (%s): %s")
+    :format(seed, tell_faults(stormy.faults), difference))
   core.say("chaos: " .. (is_unsteady
     and "two undisturbed runs differ too. Look for an answer that depends on the order of results,"
       .. " for random numbers with no `seed`, and for times that belong on standard error"

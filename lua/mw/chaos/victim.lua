@@ -32,7 +32,8 @@ local function note_outputs(orders, outcome)
   for _, task in pairs(outcome.tasks) do
     for _, path in ipairs(task.state == "done" and task.outputs or {}) do
       local mark = manifest.mark_of(path)
-      diary:write("output ", mark and manifest.hex(mark.digest) or "0", " ", (path:gsub("%c", "?")), "\n")
+      diary:write("output ", mark and manifest.hex(mark.digest) or "0", " ", (path:gsub("%c", "?")),
+        "\n")
     end
   end
 end
@@ -53,7 +54,8 @@ function victim.begin(orders)
     if not orders.seed then return end
     settings.lost_after = math.min(settings.lost_after, plan.LOST_AFTER)
     if verb == "drive" and name and not settings.checkpoint_every then
-      settings.checkpoint_every = { tasks = math.max(1, (orders.tasks[pools + 1] or 0) // SNAPSHOTS) }
+      settings.checkpoint_every =
+        { tasks = math.max(1, (orders.tasks[pools + 1] or 0) // SNAPSHOTS) }
     end
   end
   function pool.on_open(opened)

@@ -10,7 +10,7 @@ local portrait = {}
 ---@field rows? integer to be filled at most; without that, a line's last cell may wrap
 ---@field most? integer rows of each list
 
----@class (private) mw.Column
+---@class (private) mw.ListColumn
 ---@field title string
 ---@field is_number? boolean
 ---@field rank? integer the highest is the first to go from a narrow screen
@@ -18,7 +18,7 @@ local portrait = {}
 ---@field least? integer columns to which it may be cut
 
 ---@class (private) mw.Listing
----@field columns mw.Column[]
+---@field columns mw.ListColumn[]
 ---@field rows { [integer]: string, styles: table<integer, string>? }[]
 ---@field more fun(first: integer): string what stands for the rows from this one on
 
@@ -33,7 +33,7 @@ local function label_of(task)
   return task.index and ("%s #%d"):format(label, task.index) or label
 end
 
----@param columns mw.Column[]
+---@param columns mw.ListColumn[]
 ---@param rows string[][]
 ---@param room integer
 ---@return table<integer, integer?> widths of the columns that are kept
@@ -226,7 +226,8 @@ local function head_of(status, canvas)
     local text = ("%d %s"):format(stats[name], name)
     pieces[#pieces + 1] = stats[name] > 0 and paint(name == "failed" and "red" or nil, text) or nil
   end
-  pieces[#pieces + 1] = stats.workers_lost > 0 and count(stats.workers_lost, "worker") .. " lost" or nil
+  pieces[#pieces + 1] =
+    stats.workers_lost > 0 and count(stats.workers_lost, "worker") .. " lost" or nil
   pieces[#pieces + 1] = not status.progress and "the script is busy" or nil
   add_flowing(pieces, canvas, lines)
   return lines

@@ -38,7 +38,8 @@ function runs.ask(target, inquiry)
   if not text then
     ---@cast problem string
     if problem == "" then return nil, "" end
-    return nil, ("cannot reach %s:%s%s"):format(target.label, problem:find("^\n") and "" or " ", problem)
+    return nil, ("cannot reach %s:%s%s")
+      :format(target.label, problem:find("^\n") and "" or " ", problem)
   end
   local is_json, answer = pcall(json.decode, text)
   if is_json then return answer, text end
@@ -55,7 +56,9 @@ local function list_local(patience)
       patience = patience,
     }
   end
-  table.sort(targets, function(a, b) return a.pid < b.pid or a.pid == b.pid and a.number < b.number end)
+  table.sort(targets, function(a, b)
+    return a.pid < b.pid or a.pid == b.pid and a.number < b.number
+  end)
   return targets
 end
 
@@ -79,7 +82,8 @@ end
 local function is_called(target, wanted, by_name_only)
   local who = runs.ask(target, "I") or {}
   local script = not by_name_only and who.script
-  return who.name == wanted or script == wanted or script and script:match("[^/]*$") == wanted or false
+  return who.name == wanted or script == wanted or script and script:match("[^/]*$") == wanted
+    or false
 end
 
 ---@param arguments table
@@ -136,7 +140,9 @@ function runs.find(arguments)
     found[#found + 1] = is_called(target, wanted, not arguments.run) and target or nil
   end
   if found[1] then return found end
-  if arguments.name then return with_key(arguments, { name = wanted, label = "the run", patience = patience }) end
+  if arguments.name then
+    return with_key(arguments, { name = wanted, label = "the run", patience = patience })
+  end
   runs.tell_none(wanted)
   return nil, FAILED
 end
@@ -161,7 +167,8 @@ function runs.ask_all(arguments, targets, inquiry, take)
   end
   if answered == 0 and not has_failed then
     if targets[1].name then
-      core.say(("found no run that announces the name '%s' under this key"):format(screen.printable(arguments.name)))
+      core.say(("found no run that announces the name '%s' under this key")
+        :format(screen.printable(arguments.name)))
     else
       runs.tell_none(arguments.run)
     end

@@ -28,7 +28,9 @@ function status.run(arguments)
     most = not arguments.all and MOST_ROWS or nil,
   }
   return runs.ask_all(arguments, targets, "S", function(answer, text)
-    if not arguments.json then text = separator .. table.concat(portrait.lines(answer, canvas), "\n") end
+    if not arguments.json then
+      text = separator .. table.concat(portrait.lines(answer, canvas), "\n")
+    end
     io.write(text, "\n")
     separator = "\n"
   end)

@@ -68,7 +68,8 @@ function display.update(meters, writes_lines)
   end
   if not (columns or writes_lines or meter.is_wanted) then return now + LOOK_EVERY end
   local seen = gauge.look(meter, now)
-  local due = now + math.max((core.clock() - now) / MOST_EFFORT, columns and REDRAW_EVERY or LOOK_EVERY)
+  local due =
+    now + math.max((core.clock() - now) / MOST_EFFORT, columns and REDRAW_EVERY or LOOK_EVERY)
   if columns then
     shown = meter
     core.terminal.set_footer(screen.pad(bar_for(seen, columns), columns))

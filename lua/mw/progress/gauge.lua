@@ -19,7 +19,9 @@ local LEAST_SECONDS, LEAST_TASKS = 10, 20
 ---@param ended integer
 ---@return number?
 function gauge.rate(points, time, ended)
-  if time > points[#points].time * 1.02 then points[#points + 1] = { time = time, ended = ended } end
+  if time > points[#points].time * 1.02 then
+    points[#points + 1] = { time = time, ended = ended }
+  end
   local since = math.min(time - LEAST_SECONDS, time / 2)
   while points[2] and points[2].time <= since and ended - points[2].ended >= LEAST_TASKS do
     table.remove(points, 1)

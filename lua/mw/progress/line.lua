@@ -13,17 +13,17 @@ local LONGEST_NAME = 24
 ---@param seen mw.Outlook
 ---@return number?
 local function share_of(seen)
-  return seen.total and (seen.total == 0 and 1 or math.min((seen.done + seen.failed) / seen.total, 1))
+  return seen.total
+    and (seen.total == 0 and 1 or math.min((seen.done + seen.failed) / seen.total, 1))
 end
 
 ---@param seen mw.Outlook
----@return string? text
+---@return string
 local function time_of(seen)
-  if seen.done + seen.failed == seen.total and not seen.left or seen.left == 0 then
-    return "took " .. screen.duration(seen.seconds)
-  end
-  if not seen.left then return screen.duration(seen.seconds) .. " so far" end
-  return screen.duration(math.max(seen.left, 1)) .. (seen.grows and "+ left" or " left")
+  local left, spent = seen.left, screen.duration(seen.seconds)
+  if seen.done + seen.failed == seen.total then return "took " .. spent end
+  if not left then return spent .. " so far" end
+  return screen.duration(math.max(left, 1)) .. (seen.grows and "+ left" or " left")
 end
 
 ---@param seen mw.Outlook

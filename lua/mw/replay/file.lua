@@ -61,7 +61,9 @@ end
 local function handles_of(blobs)
   local handles = { [ANCHOR] = core.anchor() }
   table.sort(blobs, function(a, b) return string.unpack("<i8", a) < string.unpack("<i8", b) end)
-  for _, blob in ipairs(blobs) do handles[string.unpack("<i8", blob)] = handle_at(blob, 9, handles) end
+  for _, blob in ipairs(blobs) do
+    handles[string.unpack("<i8", blob)] = handle_at(blob, 9, handles)
+  end
   return handles
 end
 
@@ -82,7 +84,9 @@ local function parse(bytes)
   for _, name in ipairs { "callee", "init", "data", "context" } do
     saved[name] = entries[name][1] and handles[string.unpack("<i8", entries[name][1])]
   end
-  for _, value in ipairs(entries.input) do saved.inputs[string.unpack("<i8", value)] = value:sub(9) end
+  for _, value in ipairs(entries.input) do
+    saved.inputs[string.unpack("<i8", value)] = value:sub(9)
+  end
   for i, value in ipairs(entries.group) do
     local name, its_value = string.unpack("<i8i8", value)
     saved.groups[i] = { name = handles[name], value = handles[its_value] }

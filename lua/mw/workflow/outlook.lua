@@ -30,8 +30,11 @@ local function name_parents(run, node)
   local names = {}
   for _, parent in ipairs(node.step.parents) do
     local state = run.nodes[parent].state
-    if state == "failed" then return ("it cannot run, since task '%s' has failed"):format(parent.name) end
-    names[#names + 1] = state ~= "done" and #names < MOST_PARENTS and "'" .. parent.name .. "'" or nil
+    if state == "failed" then
+      return ("it cannot run, since task '%s' has failed"):format(parent.name)
+    end
+    names[#names + 1] =
+      state ~= "done" and #names < MOST_PARENTS and "'" .. parent.name .. "'" or nil
   end
   return ("it waits for task%s %s%s"):format(#names == 1 and "" or "s", table.concat(names, ", "),
     node.missing > #names and (" and %d more"):format(node.missing - #names) or "")

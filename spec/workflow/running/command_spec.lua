@@ -15,7 +15,8 @@ describe("mw run, with a workflow,", function()
       disk.write("sub/flow.adl", FLOW)
       local run = kit.expect(1, kit.mw { "run", "--workers", 1, "--retries", 1, "sub/flow.adl" })
       assert.matches("^mw: sub/flow.adl:1: task 'bad' failed on %S+ after 2 attempts: .*status 1:\n"
-        .. "  why\n  see sub/.mw/flow.adl/tasks/bad.err\nmw: %d of 3 tasks done, 2 failed",
+        .. "  why\n  see sub/.mw/flow.adl/tasks/bad.err\n  to run it again: mw replay sub/%S+\n"
+        .. "mw: %d of 3 tasks done, 2 failed",
         run.stderr)
       run = kit.expect(1, kit.mw { "run", "sub/flow.adl", "--keep-going", "--workers", 1 })
       assert.matches("1 of 3 tasks done.*, 2 failed in [%d.]+ s\n$", run.stderr)
