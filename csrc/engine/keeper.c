@@ -95,6 +95,8 @@ static void put_about(draft *d, mw_tasks tasks, const mw_failure *record) {
   end_entry(d, mark, mw_text(""));
   mw_slice generator = d->master->settings.text_in(record->thrown, MW_THROWN_GENERATOR);
   if (generator.size > 0) put_entry(d, "generator", generator);
+  mw_slice classes = d->master->settings.text_in(record->thrown, MW_THROWN_CLASSES);
+  if (classes.size > 0) put_entry(d, "classes", classes);
 }
 
 static void put_call(draft *d, mw_tasks tasks) {

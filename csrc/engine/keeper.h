@@ -10,6 +10,7 @@
  *   identity   whatever the owner has given
  *   task       attempt, its random stream or 0, its worker's id or 0, timeout:f64
  *   generator? the state of math.random as it began, if it had no stream
+ *   classes?   those that are registered, from an inline pool, which has no context
  *   site       of its worker
  *   blob*      id, a count, the ids that it needs, and a message of the codec. Those ids are
  *              lower, but for INT64_MAX, which is the anchor's

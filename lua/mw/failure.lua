@@ -101,24 +101,25 @@ end
 ---@param note { value: any, traceback: string, where: string? }|string
 ---@param stage "arriving"|"running"|"leaving"
 ---@param limit integer
----@param generator? string if the task is to be saved
+---@param kept? { generator: string, classes: string? } if the task is to be saved
 ---@return string
 ---@return boolean? is_final
-function failure.describe(note, stage, limit, generator)
+function failure.describe(note, stage, limit, kept)
   if type(note) ~= "table" then note = { value = note } end
-  local modules = generator and loaded_modules()
+  local generator, modules, classes = nil, nil, nil
+  if kept then generator, modules, classes = kept.generator, loaded_modules(), kept.classes end
   local fault = debug.getmetatable(note.value) == Fault and note.value
   if fault then
     local value = fault.value ~= nil and core.pack("the error", math.maxinteger, fault.value)
     return core.pack("the error", math.maxinteger, fault.message, fault.message, value, nil,
-      fault.kind, generator, modules), fault.is_final
+      fault.kind, generator, modules, classes), fault.is_final
   end
   local text = summarize(note.value):sub(1, LONGEST_MESSAGE)
   local where = type(note.value) ~= "string" and note.where and note.where .. ": " or ""
   local packed, value = pcall(core.pack, "the error", limit, note.value)
   return core.pack("the error", math.maxinteger, STAGES[stage] .. where .. text, text,
     packed and value, stage == "running" and note.traceback and trim(note.traceback) or nil,
-    nil, generator, modules)
+    nil, generator, modules, classes)
 end
 
 ---A message handler for errors in a worker's set-up.

@@ -158,7 +158,9 @@ function Servant:obey(verb, first, second) return controls[verb](self, first, se
 ---@return string
 ---@return boolean? is_final
 function Servant:describe(note, stage, generator)
-  return failure.describe(note, stage, self.limit, self.is_kept and generator or nil)
+  local kept = self.is_kept and generator
+    and { generator = generator, classes = self.engine and registry.export() }
+  return failure.describe(note, stage, self.limit, kept or nil)
 end
 
 ---@type mw.Servant[] those whose tasks are on the stack, outermost first

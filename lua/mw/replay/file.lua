@@ -19,6 +19,7 @@ local ANCHOR = math.maxinteger
 ---@field worker integer
 ---@field timeout number 0 for none
 ---@field generator? string
+---@field classes? string
 ---@field site string
 ---@field callee mw.Share
 ---@field arguments mw.Share
@@ -74,7 +75,7 @@ local function parse(bytes)
   local handles = handles_of(entries.blob)
   local saved = {
     about = json.decode(entries.about[1]), generator = entries.generator[1], site = entries.site[1],
-    arguments = handle_at(entries.arguments[1], 1, handles),
+    arguments = handle_at(entries.arguments[1], 1, handles), classes = entries.classes[1],
     inputs = {}, groups = {}, bounds = {}, modules = {},
   }
   saved.version, saved.bytecode, saved.path, saved.cpath, saved.limit =

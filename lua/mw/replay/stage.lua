@@ -4,6 +4,7 @@ local bound = require "mw.bound"
 local core = require "mw.core"
 local options = require "mw.options"
 local pool = require "mw.pool"
+local registry = require "mw.registry"
 local worker = require "mw.worker"
 
 local stage = {}
@@ -26,6 +27,7 @@ function stage.set_up()
   local servant, path, cpath = worker.innermost() --[[@as mw.Servant]], package.path, package.cpath
   if saved.context then servant:obey("context", saved.context) end
   package.path, package.cpath = path, cpath
+  if saved.classes then registry.import(saved.classes) end
   servant.id, servant.site, servant.is_kept = saved.worker, saved.site, false
   for _, group in ipairs(saved.groups) do servant:obey("join", group.name, group.value) end
   local is_ready, why = servant:obey("init", saved.init, saved.data)
