@@ -1,6 +1,7 @@
 -- `mw inspect`: what a checkpoint holds. It runs none of the code in it, and changes nothing.
 local bound = require "mw.bound"
 local core = require "mw.core"
+local screen = require "mw.screen"
 local snapshot = require "mw.checkpoint.snapshot"
 
 local inspect = {}
@@ -10,13 +11,6 @@ function inspect.describe(command)
   command:summary("Show what a checkpoint holds.")
   command:description("Show what a checkpoint holds. It may be in use, and is not changed.")
   command:argument("checkpoint", "The checkpoint file.")
-end
-
----Keeps a terminal from obeying what is in a file.
----@param text string
----@return string
-local function printable(text)
-  return (text:gsub("%c", function(byte) return ("\\%03d"):format(byte:byte()) end))
 end
 
 ---@param contents mw.Contents
@@ -43,7 +37,7 @@ local function rows_for(contents)
     local head = snapshot.unpack(contents.snapshot)
     add("run", head.finished and "finished" or "unfinished")
     add("saved", "%s", os.date("!%Y-%m-%d %H:%M:%S UTC", head.saved_at))
-    add("state", "%s", printable(head.preview))
+    add("state", "%s", screen.printable(head.preview))
     add("absorbed", "%d results", head.absorbed)
     add("open", "%d tasks", head.open)
   end
@@ -71,7 +65,7 @@ function inspect.run(arguments)
   local understood, rows = pcall(rows_for, contents)
   if not understood then
     io.stderr:write(("mw: cannot read checkpoint '%s': %s\n")
-      :format(printable(arguments.checkpoint), problem or rows))
+      :format(screen.printable(arguments.checkpoint), problem or rows))
     return 2
   end
   for _, row in ipairs(rows --[[@as string[][] ]]) do
