@@ -46,6 +46,7 @@ static int open_engine(lua_State *L) {
   luaL_checkstack(L, 2 * LUA_MINSTACK, NULL);
   mw_settings settings = {
       .begins_plainly = mw_begins_plainly, .text_in = mw_text_in, .keeper = mw_state_of(L)};
+  settings.is_cancelled = &mw_state_of(L)->is_cancelled;
   settings.is_inline = flag(L, "inline");
   settings.enrols = flag(L, "enrols");
   settings.policy.wait_for_suspended = flag(L, "waits");

@@ -16,7 +16,7 @@ static int answer_inquiries(lua_State *L) {
 }
 
 static int is_cancelled(lua_State *L) {
-  lua_pushboolean(L, mw_master_is_cancelled(mw_check_engine(L, 1)->master));
+  lua_pushboolean(L, mw_state_of(L)->is_cancelled);
   return 1;
 }
 

@@ -20,7 +20,7 @@ static void find_required(mw_slice blob, mw_buf *names) {
 
 static int keep_failures(lua_State *L) {
   mw_keeping settings = {luaL_checkstring(L, 2), luaL_checkstring(L, 3), mw_check_slice(L, 4),
-                         find_required};
+                         (uint64_t)luaL_checkinteger(L, 5), find_required};
   if (!mw_keeper_open(mw_check_engine(L, 1)->master, &settings)) mw_out_of_memory(L);
   return 0;
 }

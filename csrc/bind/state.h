@@ -64,7 +64,8 @@ typedef struct {
   uint64_t entropy;
   size_t blobs_kept; /* the least mw_blob_total since the last collection */
   uint64_t registrations;
-  bool finalized; /* and with it every master */
+  atomic_bool is_cancelled; /* by `mw cancel` */
+  bool finalized;           /* and with it every master */
   /* References in the registry. */
   int broods, own_source, callees, memos, package, terms_key, path_keys[2];
 } mw_state;

@@ -11,6 +11,9 @@
 #include "engine/aide.h"
 #include "engine/inside.h"
 
+/* A task's time runs on while it is stopped. */
+static const double SAFE_TIMEOUT = 10;
+
 typedef struct {
   mw_mishap planned;
   enum { AHEAD, UNDER_WAY, OVER } stage;
@@ -40,7 +43,11 @@ static uint64_t settled(const mw_master *m) {
 static bool can_suffer(const mw_master *m, const mw_peer *p, const fault *f,
                        mw_worker_state wanted) {
   bool is_in_reach = is_remote(p) ? f->planned.kind == MW_KILL : mw_child_exists(&p->child);
-  return is_in_reach && !p->ending && mw_sched_worker_state(m->sched, p->id) == wanted;
+  const mw_job *job = mw_sched_current(m->sched, p->id);
+  double timeout = job ? options_of(call_of(job))->timeout : 0;
+  bool could_time_out = timeout > 0 && timeout < SAFE_TIMEOUT && f->planned.kind != MW_KILL;
+  return is_in_reach && !could_time_out && !p->ending &&
+         mw_sched_worker_state(m->sched, p->id) == wanted;
 }
 
 static mw_peer *pick_among(const mw_master *m, const fault *f, mw_worker_state state) {
@@ -62,7 +69,7 @@ static mw_peer *pick_victim(const mw_master *m, const fault *f) {
 static void begin(chaos *self, mw_master *m, fault *f) {
   if (f->planned.kind == MW_KILL_MASTER) {
     mw_outlet_say(&m->errors, "chaos: killing the master");
-    dprintf(self->diary, "master\n");
+    dprintf(self->diary, "master %u\n", self->pool);
     kill(m->pid, SIGKILL);
   }
   const mw_peer *p = pick_victim(m, f);

@@ -19,7 +19,8 @@ typedef struct {
   size_t count;
   unsigned bursts; /* so many times, the first worker of a pool that was idle is delayed */
   double delay;
-  /* Gets a line for each fault, with its kind, and at the end "settled POOL COUNT". */
+  /* Gets a line for each fault, with its kind or "master POOL", and at the end "settled POOL
+   * COUNT". */
   const char *diary;
   unsigned pool;
 } mw_chaos;

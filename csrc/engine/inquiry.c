@@ -28,7 +28,7 @@ struct mw_inquiries {
   mw_aide aide;
   int hatch;
   double look_at;
-  bool is_watched, has_asked_owner, is_cancelled;
+  bool is_watched, has_asked_owner;
   mw_list callers;
   mw_buf identity;
   mw_obituaries obituaries;
@@ -72,7 +72,7 @@ static void send_answer(mw_master *m, caller *c) {
 
 static void send_status(mw_master *m, caller *c, mw_slice members, mw_slice waiting) {
   mw_buf *out = begin_answer(m, c);
-  mw_json_text(out, "state", mw_text(m->inquiries->is_cancelled ? "cancelled" : "running"));
+  mw_json_text(out, "state", mw_text(*m->settings.is_cancelled ? "cancelled" : "running"));
   mw_json_members(out, members);
   mw_portray(m, out);
   mw_portray_waiting(m, out, waiting);
@@ -108,9 +108,9 @@ static void cancel_named(mw_master *m, mw_slice name) {
 }
 
 static void cancel_all(mw_master *m) {
-  if (!m->inquiries->is_cancelled) mw_outlet_say(&m->errors, "`mw cancel` has cancelled this run");
-  m->inquiries->is_cancelled = true;
-  mw_master_abandon(m, MW_CANCELLED, "its run was cancelled by `mw cancel`");
+  if (!atomic_exchange(m->settings.is_cancelled, true))
+    mw_outlet_say(&m->errors, "`mw cancel` has cancelled this run");
+  mw_master_heed_cancel(m);
 }
 
 static void obey(mw_master *m, caller *c, mw_slice inquiry) {
@@ -138,23 +138,24 @@ void mw_inquiries_take(mw_master *m, const mw_remote *from, mw_slice inquiry) {
 }
 
 /* One that has given up waiting, as for a master that was stopped, is not obeyed. */
-static void tend_caller(mw_master *m, caller *c) {
-  bool has_asked = c->stage == ASKING && !mw_hatch_read(c->fd, &c->bytes);
-  struct pollfd end = {c->fd, 0, 0};
-  if (c->stage == ASKING &&
-      (c->bytes.failed || c->bytes.size > LONGEST_INQUIRY || mw_poll(&end, 1, 0) > 0))
+static void hear(mw_master *m, caller *c) {
+  bool has_asked = !mw_hatch_read(c->fd, &c->bytes);
+  bool has_hung_up = mw_poll(&(struct pollfd){c->fd, 0, 0}, 1, 0) > 0;
+  if (has_hung_up || c->bytes.failed || c->bytes.size > LONGEST_INQUIRY)
     c->stage = GONE;
   else if (has_asked)
     obey(m, c, mw_buf_slice(&c->bytes));
-  else if (c->stage == AWAITING_OWNER && m->now >= c->until)
-    send_status(m, c, mw_text(""), mw_text(""));
-  else if (m->now >= c->until || (c->stage == BEING_ANSWERED && !mw_hatch_write(c->fd, &c->bytes)))
+}
+
+static void tend_caller(mw_master *m, caller *c) {
+  if (c->stage == ASKING) hear(m, c);
+  if (c->stage == AWAITING_OWNER && m->now >= c->until) send_status(m, c, mw_text(""), mw_text(""));
+  if (m->now >= c->until || (c->stage == BEING_ANSWERED && !mw_hatch_write(c->fd, &c->bytes)))
     c->stage = GONE;
 }
 
 static double tend(mw_aide *aide, mw_master *m) {
   mw_inquiries *self = MW_OWNER(aide, mw_inquiries, aide);
-  if (self->is_cancelled && mw_sched_counts(m->sched)->open > 0) cancel_all(m);
   self->is_watched = m->now >= self->look_at;
   if (self->is_watched && self->hatch >= 0) {
     self->look_at = m->now + LOOK_EVERY;
@@ -220,11 +221,4 @@ void mw_inquiries_answer(mw_master *m, mw_slice members, mw_slice waiting) {
 
 void mw_inquiries_note_failure(mw_master *m, mw_tasks tasks, const mw_failure *record) {
   mw_obituaries_add(&m->inquiries->obituaries, m, tasks, record);
-}
-
-bool mw_master_is_cancelled(mw_master *m) {
-  mw_duty_lock(&m->duty);
-  bool is_cancelled = m->inquiries && m->inquiries->is_cancelled;
-  mw_duty_unlock(&m->duty);
-  return is_cancelled;
 }

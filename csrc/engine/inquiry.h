@@ -17,7 +17,6 @@ void mw_inquiries_open(mw_master *m, mw_slice identity);
 /* Follows MW_NEWS_ASKED with what only the owner knows: a JSON object with more members, and a JSON
  * array of more tasks that wait. */
 void mw_inquiries_answer(mw_master *m, mw_slice members, mw_slice waiting);
-bool mw_master_is_cancelled(mw_master *m);
 
 typedef struct {
   const char *hatch;  /* of a local master; or else empty, and: */

@@ -298,6 +298,8 @@ void mw_master_unlock(mw_master *m);
 double mw_master_turn(mw_master *m);
 /* Settles all open tasks. */
 void mw_master_abandon(mw_master *m, mw_outcome outcome, const char *reason);
+/* Does so if `mw cancel` has cancelled its run. */
+void mw_master_heed_cancel(mw_master *m);
 
 /* wait.c */
 void mw_master_announce(mw_master *m, mw_news news);

@@ -12,19 +12,13 @@
 #include "engine/labels.h"
 #include "os/files.h"
 
-enum {
-  FORMAT = 1,
-  MOST_FILES = 100,
-  MOST_BYTES = 1 << 30,
-  LONGEST_TEXT = 64 << 10,
-  LONGEST_STEM = 40
-};
+enum { FORMAT = 1, MOST_BYTES = 64 << 20, LONGEST_TEXT = 64 << 10, LONGEST_STEM = 40 };
 
 struct mw_keeper {
   mw_aide aide;
   void (*find_required)(mw_slice blob, mw_buf *names);
   mw_buf folder, search_path, identity;
-  uint64_t files, bytes;
+  uint64_t files_left, bytes;
   bool has_failed;
   char path[PATH_MAX];
 };
@@ -258,7 +252,7 @@ static bool can_run_alone(mw_tasks tasks, const mw_failure *record) {
 const char *mw_keeper_save(mw_master *m, mw_tasks tasks, const mw_peer *p,
                            const mw_failure *record) {
   mw_keeper *k = m->keeper;
-  if (!p || k->has_failed || k->files >= MOST_FILES || k->bytes >= MOST_BYTES ||
+  if (!p || k->has_failed || k->files_left == 0 || k->bytes >= MOST_BYTES ||
       !can_run_alone(tasks, record))
     return "";
   draft d = {.master = m};
@@ -269,7 +263,7 @@ const char *mw_keeper_save(mw_master *m, mw_tasks tasks, const mw_peer *p,
   mw_buf_free(&d.blobs);
   mw_buf_free(&d.modules);
   mw_map_free(&d.is_needed);
-  k->files++;
+  k->files_left--;
   if (!error) return k->path;
   k->has_failed = true;
   mw_outlet_say(&m->errors, "cannot save failed tasks in '%s': %s", (const char *)k->folder.data,
@@ -291,6 +285,7 @@ bool mw_keeper_open(mw_master *m, const mw_keeping *settings) {
   mw_keeper *k = calloc(1, sizeof *k);
   if (!k) return false;
   k->find_required = settings->find_required;
+  k->files_left = settings->most;
   mw_put(&k->folder, settings->folder, strlen(settings->folder) + 1);
   mw_put(&k->search_path, settings->search_path, strlen(settings->search_path) + 1);
   mw_put(&k->identity, settings->identity.data, settings->identity.size);

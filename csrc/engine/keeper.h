@@ -32,6 +32,7 @@ typedef struct {
   const char *folder;      /* made when it is first needed */
   const char *search_path; /* for modules, unless the workers have one */
   mw_slice identity;
+  uint64_t most; /* files */
   /* Appends the modules that a blob asks for by name, as slices, if it is a function's code. */
   void (*find_required)(mw_slice blob, mw_buf *names);
 } mw_keeping;

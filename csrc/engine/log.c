@@ -31,7 +31,12 @@ static void heed(mw_log *log, int error) {
 void mw_log_end(mw_log *log) {
   mw_put(&log->line, "}\n", 2);
   if (log->has_failed) return;
-  heed(log, log->line.failed ? ENOMEM : mw_logfile_write(&log->file, mw_buf_slice(&log->line)));
+  if (log->line.failed)
+    heed(log, ENOMEM);
+  else if (log->outlet)
+    mw_outlet_put(log->outlet, mw_buf_slice(&log->line));
+  else
+    heed(log, mw_logfile_write(&log->file, mw_buf_slice(&log->line)));
 }
 
 double mw_log_grain(const mw_log *log) {
@@ -117,7 +122,7 @@ static void close_log(mw_aide *aide, mw_master *m) {
   mw_label_stats(mw_log_begin(log, "end", m->now), m);
   mw_log_end(log);
   if (log->has_failed) mw_buf_free(&log->file.backlog);
-  heed(log, mw_logfile_close(&log->file));
+  if (!log->outlet) heed(log, mw_logfile_close(&log->file));
   mw_buf_free(&log->line);
   free(log);
   m->log = NULL;
@@ -144,7 +149,9 @@ const char *mw_log_open(mw_master *m, const mw_log_settings *settings, mw_slice 
   size_t size = strlen(settings->path) + 1;
   mw_log *log = calloc(1, sizeof *log + size);
   if (!log) return strerror(ENOMEM);
-  const char *problem = mw_logfile_open(&log->file, settings->path);
+  int standard = mw_logfile_standard(settings->path);
+  if (standard >= 0) log->outlet = standard == m->output.fd ? &m->output : &m->errors;
+  const char *problem = log->outlet ? NULL : mw_logfile_open(&log->file, settings->path);
   if (problem) {
     mw_logfile_close(&log->file);
     free(log);

@@ -12,6 +12,7 @@ struct mw_log {
   mw_aide aide;
   mw_master *master;
   mw_log_settings settings;
+  mw_outlet *outlet; /* or NULL, and: */
   mw_logfile file;
   bool has_failed;
   double began;

@@ -58,8 +58,8 @@ bool mw_managers_unwrap(mw_master *m, mw_remote *r, mw_reader *in) {
   if (!session || !r->is_manager) return false;
   mw_remote *ward = find_remote(m->listener, session);
   mw_reader first = *in, body;
-  if (!ward && (unsigned)mw_message_read(&first, &body) == MW_JOIN)
-    ward = mw_remote_add(m, session, r);
+  unsigned type = ward ? 0 : mw_message_read(&first, &body);
+  if (type == MW_JOIN || type == MW_INQUIRY) ward = mw_remote_add(m, session, r);
   if (ward && ward->via == r)
     mw_uplink_obey(m, ward, mw_get_rest(in));
   else

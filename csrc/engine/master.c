@@ -26,6 +26,11 @@ void mw_master_abandon(mw_master *m, mw_outcome outcome, const char *reason) {
   m->reason = NULL;
 }
 
+void mw_master_heed_cancel(mw_master *m) {
+  if (*m->settings.is_cancelled && mw_sched_counts(m->sched)->open > 0)
+    mw_master_abandon(m, MW_CANCELLED, "its run was cancelled by `mw cancel`");
+}
+
 static double flush(mw_master *m, mw_peer *p) {
   if (!p->greeted) return INFINITY;
   mw_stock_sweep(&p->stock, &p->wire.out, m->now);
@@ -66,6 +71,7 @@ double mw_master_turn(mw_master *m) {
   double due = mw_steward_tend(m);
   due = fmin(due, mw_salvage_review(m));
   due = fmin(due, mw_aides_tend(m));
+  mw_master_heed_cancel(m);
   if (m->dockets.is_in_use) mw_dockets_follow(m);
   due = fmin(due, mw_supervise(m));
   due = fmin(due, mw_prospects_review(m));

@@ -27,6 +27,7 @@ typedef struct {
   mw_history *history; /* may be NULL; it is saved when the master closes */
   bool (*begins_plainly)(mw_slice results);                 /* with a value that has no parts */
   mw_slice (*text_in)(mw_slice message, unsigned position); /* a string among encoded values */
+  atomic_bool *is_cancelled;                                /* shared by the masters of one run */
   const void *keeper;                                       /* see mw_master_close_all */
 } mw_settings;
 

@@ -128,16 +128,25 @@ void mw_footer_hide(void) {
   pthread_mutex_unlock(&lock);
 }
 
+/* For another thread than the owner, who may be printing or have printed. */
+static void erase_unless_gone(void) {
+  bool is_there = true;
+  EACH_STREAM(s) {
+    if (!s->is_armed) continue;
+    bool is_free = ftrylockfile(s->file) == 0;
+    is_there &= is_free && pending_erase(s);
+    if (is_free) funlockfile(s->file);
+  }
+  if (!is_there) return;
+  mw_write_all(STDERR_FILENO, ERASE, ERASE_SIZE);
+  footer.is_drawn = false;
+}
+
 void mw_footer_step_aside(int fd) {
   if (!is_wanted) return;
   pthread_mutex_lock(&lock);
-  if (footer.is_drawn && mw_terminal_is_shared(STDERR_FILENO, fd)) {
-    if (pthread_equal(footer.owner, pthread_self()))
-      take_down();
-    else
-      mw_write_all(STDERR_FILENO, ERASE, ERASE_SIZE);
-    footer.is_drawn = false;
-  }
+  if (footer.is_drawn && mw_terminal_is_shared(STDERR_FILENO, fd))
+    (pthread_equal(footer.owner, pthread_self()) ? take_down : erase_unless_gone)();
   pthread_mutex_unlock(&lock);
 }
 

@@ -23,32 +23,25 @@ static const char *open_file(mw_file *file, const char *path) {
   return error ? strerror(error) : NULL;
 }
 
-/* Writing to it by another descriptor would overwrite what the program prints. */
-static int standard_descriptor_of(const struct stat *file) {
-  struct stat its;
-  for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
-    if (fstat(fd, &its) == 0 && its.st_dev == file->st_dev && its.st_ino == file->st_ino) return fd;
+int mw_logfile_standard(const char *path) {
+  struct stat file, its;
+  for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO && stat(path, &file) == 0; fd++)
+    if (fstat(fd, &its) == 0 && its.st_dev == file.st_dev && its.st_ino == file.st_ino) return fd;
   return -1;
 }
 
 /* A pipe is opened for reading too, so that it needs no reader yet and never raises a signal. */
 const char *mw_logfile_open(mw_logfile *log, const char *path) {
-  *log = (mw_logfile){.fd = -1};
   struct stat facts;
-  bool exists = stat(path, &facts) == 0;
-  bool is_device = exists && (S_ISFIFO(facts.st_mode) || S_ISCHR(facts.st_mode));
-  int standard = exists && !is_device ? standard_descriptor_of(&facts) : -1;
-  log->is_file = !is_device && standard < 0;
+  bool is_device = stat(path, &facts) == 0 && (S_ISFIFO(facts.st_mode) || S_ISCHR(facts.st_mode));
+  *log = (mw_logfile){.fd = -1, .is_file = !is_device};
   if (log->is_file) return open_file(&log->file, path);
-  log->fd = is_device ? open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC | O_NOCTTY)
-                      : fcntl(standard, F_DUPFD_CLOEXEC, 0);
-  log->blocks = !is_device;
+  log->fd = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC | O_NOCTTY);
   return log->fd < 0 ? strerror(errno) : NULL;
 }
 
 int mw_logfile_write(mw_logfile *log, mw_slice lines) {
   if (log->is_file) return mw_file_append(&log->file, lines);
-  if (log->blocks) return mw_write_all(log->fd, lines.data, lines.size) ? 0 : errno;
   mw_buf *backlog = &log->backlog;
   mw_put(backlog, lines.data, lines.size);
   if (backlog->failed || backlog->size > LARGEST_BACKLOG) return ENOBUFS;

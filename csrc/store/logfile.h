@@ -9,11 +9,13 @@
 typedef struct {
   bool is_file;
   mw_file file;
-  int fd;      /* if it is no file */
-  bool blocks; /* it is the program's own output, and no pipe */
+  int fd; /* if it is no file */
   mw_buf backlog;
 } mw_logfile;
 
+/* The program's standard output or error, if the path leads there; otherwise -1. Such a path must
+ * not be opened, or the log and the program's prints would cut into each other. */
+int mw_logfile_standard(const char *path);
 /* NULL on success, and otherwise why not. It must be closed either way. */
 const char *mw_logfile_open(mw_logfile *log, const char *path);
 /* With no bytes, it goes on with the backlog. ENOBUFS means that the reader lags too far. */

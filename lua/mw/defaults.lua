@@ -73,6 +73,7 @@ defaults.ALL = {
   of_pool("pattern", "NAME", "load-balancing, round-robin, fastest, planned or adaptive."),
   of_pool("objective", "NAME", "What the pattern aims at: throughput, latency or deadline."),
   resource("log", "FILE", "Where the run's events are appended, as JSON Lines."),
+  of_pool("save_failures", "N", "Failed tasks to save for `mw replay`.", tonumber),
   of_pool("history", "FILE", "Where the tasks' times are kept, to order later runs."),
   of_pool("lost_after", "TIME", "Silence after which a worker is lost.", units.seconds),
   of_pool("on_suspend", "WHAT", "A silent worker's tasks: reassign or wait."),

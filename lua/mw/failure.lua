@@ -164,6 +164,12 @@ function failure.new(fields)
   return setmetatable(fields, Failure)
 end
 
+---Raises one if `mw cancel` has cancelled the run, which must not pass for a finished one.
+function failure.heed_cancel()
+  if not core.is_cancelled() then return end
+  error(failure.new { kind = "cancelled", message = "its run was cancelled by `mw cancel`" })
+end
+
 ---Makes a failure of what the engine knows.
 ---@param facts table
 ---@return mw.Failure

@@ -1,6 +1,7 @@
 -- `map` and `imap`: feeding a stream no faster than its results are taken.
 local check = require "mw.check"
 local core = require "mw.core"
+local heed_cancel = require("mw.failure").heed_cancel
 local progress = require "mw.progress"
 
 local map = {}
@@ -67,13 +68,12 @@ local function begin_meter(view, verb, stream, tally)
 end
 
 ---Takes what has come. A run that has been cancelled does not keep going.
----@param view mw.View
 ---@param tally mw.Tally
 ---@param count integer
 ---@param failures integer
-local function take_in(view, tally, count, failures)
+local function take_in(tally, count, failures)
   tally.received, tally.failed = tally.received + count, tally.failed + failures
-  if failures > 0 then view._pool:_heed_cancel() end
+  if failures > 0 then heed_cancel() end
   progress.tick()
 end
 
@@ -116,7 +116,7 @@ function map.all(view, fn, list, extra)
   local results, marks = core.new_list(length), {}
   while tally.received < length do
     local count, _, failures, first = stream:collect(results, marks, nil, not feed())
-    take_in(view, tally, count, failures)
+    take_in(tally, count, failures)
     if failures > 0 and not keep_going then error(marks[first]) end
   end
   if next(marks) then results.n = length end
@@ -199,7 +199,7 @@ local function reader(view, stream, source, tally)
       local has_fed = feed()
       if ended and yielded == fed then return input_error and error(input_error[1], 0) end
       local count, bytes, failures = stream:collect(results, marks, order, not has_fed)
-      take_in(view, tally, count, failures)
+      take_in(tally, count, failures)
       received, received_bytes = tally.received, received_bytes + bytes
       order_at, order_size = 0, count
       if count > 0 then latest_size = bytes // count end

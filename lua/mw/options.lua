@@ -46,6 +46,7 @@ local options = {}
 ---@field pattern? "load-balancing"|"round-robin"|"fastest"|"planned"|"adaptive"|string
 ---@field objective? mw.Objective What the pattern aims at. Default `"throughput"`.
 ---@field log? string A path for the run's events, as JSON Lines.
+---@field save_failures? integer So many failed tasks are saved for `mw replay`. Default 100.
 ---@field history? string A path. Times that are kept there stand in for a missing `cost`.
 ---@field max_transfers? integer Files that travel to or from remote workers at once. Default 16.
 ---@field max_value_size? integer Bytes in one encoded value. Default 1 GiB.
@@ -195,6 +196,7 @@ local POOL = {
   end, PATTERN.default),
   objective = one_of { "throughput", "latency", "deadline" },
   log = rule("path", is_path),
+  save_failures = rule("count", count_from(0), 100),
   history = rule("path", is_path),
   max_transfers = rule("count of at least 1", function(value)
     return check.whole(value, 1, 1 << 20)

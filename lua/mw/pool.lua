@@ -4,7 +4,6 @@ local check = require "mw.check"
 local codec = require "mw.codec"
 local command = require "mw.command"
 local core = require "mw.core"
-local failure = require "mw.failure"
 local handle = require "mw.handle"
 local inquiry = require "mw.inquiry"
 local lazy = require "mw.lazy"
@@ -209,12 +208,6 @@ function Pool:stats()
   return stats
 end
 
----Raises an error if `mw cancel` has cancelled the run, which must not pass for a finished one.
-function Pool:_heed_cancel()
-  if not core.is_cancelled(self._engine) then return end
-  error(failure.new { kind = "cancelled", message = "its run was cancelled by `mw cancel`" })
-end
-
 ---Cancels what is left and stops the workers.
 ---@return integer cancelled
 function Pool:close()
@@ -331,7 +324,9 @@ local function open(settings, role)
     self._digest = lazy.require("mw.checkpoint.keys").of_pool(self, role.on_worker)
   end
   self._log = settings.log and lazy.require("mw.log").open(self._engine, settings, role.itemized)
-  if settings.log or settings.checkpoint then lazy.require("mw.replay.keep").start(self) end
+  if (settings.log or settings.checkpoint) and settings.save_failures > 0 then
+    lazy.require("mw.replay.keep").start(self)
+  end
   if not (nested or role.unlisted) then
     inquiry.open(self)
     if pool.on_open then pool.on_open(self) end

@@ -15,9 +15,9 @@ function core.open_inquiries(engine, identity) end
 ---@param waiting string a JSON array
 function core.answer_inquiries(engine, members, waiting) end
 
----@param engine mw.Engine
+---Whether `mw cancel` has cancelled the run, which is all pools of this Lua state.
 ---@return boolean
-function core.is_cancelled(engine) end
+function core.is_cancelled() end
 
 ---@return string names of this user's pools on this machine, each "PID/NUMBER" and a zero byte
 function core.list_hatches() end

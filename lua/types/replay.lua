@@ -8,7 +8,8 @@ local core = {}
 ---@param folder string where failed tasks are saved
 ---@param search_path string
 ---@param identity string for each file
-function core.keep_failures(engine, folder, search_path, identity) end
+---@param most integer files
+function core.keep_failures(engine, folder, search_path, identity, most) end
 
 ---@param file string the bytes of a saved task
 ---@return boolean

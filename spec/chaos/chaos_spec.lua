@@ -84,9 +84,10 @@ describe("mw run --chaos #plain", function()
     assert.same({ "from setup\n2686700\n", "mine" }, { run.stdout, dir:read "sum.mw" })
   end)
 
-  it("catches a driver that keeps its state elsewhere", function()
-    local run = remote.expect(1, rehearse_script(2, DRIVER .. "print(outside)"))
-    assert.matches("line 2:\n  undisturbed: 2686700\n  with faults: %d+\n.*undisturbed runs agree",
+  it("catches a driver that keeps its state elsewhere, even after another pool", function()
+    local first = "print(#mw.pool { checkpoint = 'first.mw' }:map(math.abs, { 1, 2, 3 }))"
+    local run = remote.expect(1, rehearse_script(2, first .. DRIVER .. "print(outside)"))
+    assert.matches("line 3:\n  undisturbed: 2686700\n  with faults: %d+\n.*undisturbed runs agree",
       run.stderr)
   end)
 
@@ -104,6 +105,24 @@ describe("mw run --chaos #plain", function()
     ]])
     api.contains("the file 'a' differs",
       remote.expect(1, rehearse(dir, { 1, "script.lua" })).stderr)
+  end)
+
+  it("catches a workflow that fails only the second time", function()
+    local run = rehearse_script(1, [[
+      local flow, here = mw.workflow(), { HERE = require("luv").cwd() }
+      flow:task { name = "a", shell = 'test ! -e "$HERE/calm"', env = here }
+      flow:run()
+      io.open("calm", "w"):close()
+    ]])
+    api.contains("a workflow has failed", remote.expect(1, run).stderr)
+  end)
+
+  it("does not hold its own delays against a task's timeout", function()
+    faults_of(rehearse_script(1, [[
+      local list = {}
+      for i = 1, 40 do list[i] = 0.01 end
+      print(mw.with { timeout = 1.2 }:map(mw.sleep, list).n)
+    ]]))
   end)
 
   it("says when there is nothing to rehearse or to compare", function()

@@ -123,6 +123,17 @@ describe("the log", function()
     assert.equal(1, api.count("cannot write log '/dev/full'", errors))
   end)
 
+  it("on standard output lets the script end with its reader #plain", function()
+    local dir <close> = folder.new()
+    local script = dir:write("a.lua", [[
+      local pool = require("mw").pool { workers = 0, log = "/dev/stdout" }
+      while io.write(("x"):rep(999), "\n") do pool:poll() end
+    ]])
+    local run =
+      program.run({ "sh", "-c", '"$0" "$1" | head -1', program.LUA, script }, { cwd = dir.path })
+    assert.equal("start", log.events(run.stdout)[1].event)
+  end)
+
   it("is refused if its path holds something else, or cannot be made", function()
     local dir <close> = folder.new()
     local script = dir:write("script.lua", "print(1)\n")

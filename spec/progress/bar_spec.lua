@@ -96,6 +96,42 @@ describe("the progress bar #plain", function()
     end)
   end
 
+  it("leaves a prompt alone when a task prints", function()
+    local screen <close> = start [[
+      local pool <close> = mw.pool { workers = 2 }
+      local function task(i) return gate(i == 2 and "second" or nil), i == 2 and print("task") end
+      for i in pool:imap(task, range(2)) do
+        if i == 1 then
+          io.write("well? "):flush()
+          io.open("second", "w"):close()
+          gate("third")
+        end
+      end
+    ]]
+    screen:await("0/2")
+    screen.dir:write("gate", "")
+    assert.equal("well? task\n", screen:await("task"))
+    screen.dir:write("third", "")
+    finish(screen)
+  end)
+
+  it("does not keep a dropped imap alive", function()
+    local screen <close> = start [[
+      local alive = setmetatable({}, { __mode = "k" })
+      ;(function()
+        local iterator = mw.pool { workers = 1 }:imap(function() return gate() end, range(2))
+        iterator()
+        alive[next(require("mw.progress").meters)] = true
+      end)()
+      collectgarbage()
+      collectgarbage()
+      mw.submit(math.abs, 1):get()
+      print(next(alive) == nil)
+    ]]
+    screen:await("0/2")
+    assert.equal("true\n", finish(screen))
+  end)
+
   it("stays out of output that goes to a file", function()
     local screen <close> = start(MAP, { rest = " >out" })
     screen:await("6/10")

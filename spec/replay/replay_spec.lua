@@ -166,6 +166,24 @@ describe("a failed task", function()
     assert.same({ "string", "nil" }, { type(failures[100].replay), type(failures[101].replay) })
   end)
 
+  it("is not saved past 64 MiB, or past save_failures", function()
+    local dir <close> = folder.new()
+    local large = ("x"):rep(40 << 20)
+    for name, most in pairs { a = 100, b = 1, c = 0 } do
+      local pool <close> = mw.pool { workers = 1, log = dir:file(name), save_failures = most }
+      pool:with { keep_going = true }:map(function() error(#large) end, api.range(4))
+    end
+    assert.same({ 2, 1 }, { #probe.list(dir:file "a.failed"), #probe.list(dir:file "b.failed") })
+    assert.is_nil((io.open(dir:file "c.failed")))
+  end)
+
+  it("whose own task has failed, or whose message is empty, fails again", function()
+    for _, body in ipairs { "mw.submit(error, 'inner'):get()", "error('', 0)" } do
+      local bytes = fail(("tell(mw.pool { log = 'log' }:submit(function() %s end))"):format(body))
+      api.contains("it failed again", remote.expect(1, replay(bytes)).stderr)
+    end
+  end)
+
   it("still fails as it should if it cannot be saved", function()
     local dir <close> = folder.new()
     dir:write("log.failed", "in the way")

@@ -87,6 +87,20 @@ describe("mw cancel", function()
       remote.expect(0, run.child).stdout)
   end)
 
+  it("holds for a pool that is made later, and for a workflow's final command", function()
+    local run <close> = kit.start [[
+      local flow = mw.workflow()
+      flow:task { name = "a", shell = "true" }
+      flow:finally(function() ready() end)
+      flow:finally { "sleep", "999" }
+      print(flow:run { workers = 1 }.ok)
+      mw.pool { workers = 1 }:map(math.abs, { 1 })
+    ]]
+    remote.expect(0, run:mw("cancel", run.pid))
+    api.contains("task failed (cancelled)", remote.expect(1, run.child).stderr)
+    api.contains("\nfalse\n", run.child.stdout)
+  end)
+
   it("does not guess among several runs", function()
     local source = [[
       local future =

@@ -80,7 +80,7 @@ describe("mw status", function()
     assert.equal("1 workers: the pool has no workers", kit.waits(status)["task 1"])
     assert.same({ 3000, 1001 }, { log.sum(status.waiting, "count"), #status.waiting })
     local text = run:mw("status", run.pid).stdout
-    assert.matches("the script is busy\n.*\nand 2981 more\n$", text)
+    assert.matches("the script is busy elsewhere\n.*\nand 2981 more\n$", text)
     assert.equal(1001,
       api.count("the pool has no workers", run:mw("status", "--all", run.pid).stdout))
     run:finish(0)

@@ -9,7 +9,9 @@ local compare = {}
 ---@field earlier string what its killed lives have printed
 ---@field files table<string, string> digests of a workflow's outputs, by path
 ---@field faults table<string, integer>
----@field tasks table<integer, integer>
+---@field tasks table<integer, integer> that each pool has settled
+---@field stored integer[] the pools with a checkpoint
+---@field workflows string[] how each has ended
 
 local LONGEST_SHOWN, CONTEXT = 100, 30
 
@@ -17,18 +19,26 @@ local LONGEST_SHOWN, CONTEXT = 100, 30
 ---@return integer
 local function count_lines(text) return select(2, text:gsub("\n", "")) end
 
----A resumed driver skips `setup`, so what begins the output may have come from an earlier life.
+---A resumed driver skips `setup` and the results that it has absorbed, so lines may be missing that
+---an earlier life has printed. They are put back.
 ---@param run mw.ChaosRun
 ---@param calm string
 ---@return string
 local function whole_output(run, calm)
-  local is_printed, head, missing = {}, {}, count_lines(calm) - count_lines(run.output)
+  local is_printed, lines, missing = {}, {}, count_lines(calm) - count_lines(run.output)
   for line in run.earlier:gmatch("[^\n]*\n") do is_printed[line] = true end
+  local at = 1
   for line in calm:gmatch("[^\n]*\n") do
-    if #head >= missing or not is_printed[line] then break end
-    head[#head + 1] = line
+    if run.output:sub(at, at + #line - 1) == line then
+      at = at + #line
+    elseif missing > 0 and is_printed[line] then
+      missing = missing - 1
+    else
+      break
+    end
+    lines[#lines + 1] = line
   end
-  return table.concat(head) .. run.output
+  return table.concat(lines) .. run.output:sub(at)
 end
 
 ---@param line? string
@@ -63,6 +73,9 @@ function compare.runs(calm, other)
   if other.how ~= calm.how then return ("the script %s"):format(other.how) end
   local output = whole_output(other, calm.output)
   if output ~= calm.output then return first_difference(calm.output, output) end
+  for i, ending in ipairs(other.workflows) do
+    if ending ~= calm.workflows[i] then return "a workflow has " .. ending end
+  end
   local paths = {}
   for path, digest in pairs(calm.files) do
     -- A monitor may have stopped one run sooner than the other.

@@ -51,14 +51,21 @@ end
 
 ---@param run mw.ChaosRun
 ---@param path string
-local function read_diary(run, path)
+---@param masters_killed table<integer, integer>
+local function read_diary(run, path, masters_killed)
   local diary <close> = io.open(path, "rb")
   for kind, first, rest in (diary and diary:read("a") or ""):gmatch("(%l+) ?(%w*) ?([^\n]*)\n") do
     if kind == "settled" then
       run.tasks[tonumber(first)] = tonumber(rest)
     elseif kind == "output" then
       run.files[rest] = first
+    elseif kind == "stored" then
+      table.insert(run.stored, tonumber(first))
+    elseif kind == "workflow" then
+      table.insert(run.workflows, first)
     else
+      local pool = kind == "master" and tonumber(first)
+      if pool then masters_killed[pool] = masters_killed[pool] + 1 end
       run.faults[kind] = (run.faults[kind] or 0) + 1
     end
   end
@@ -66,21 +73,25 @@ local function read_diary(run, path)
 end
 
 ---@param seed? integer
----@param tasks table<integer, integer>
+---@param calm? mw.ChaosRun with a seed
 ---@return mw.ChaosRun
-function Rehearsal:run(seed, tasks)
+function Rehearsal:run(seed, calm)
   self.runs = self.runs + 1
-  local folder = ("%s/%d"):format(self.folder, self.runs)
-  assert(core.files.make_folders(folder))
-  local run = { output = "", earlier = "", how = "", faults = {}, tasks = {}, files = {} }
-  for life = 1, plan.MOST_LIVES do
-    if life > 1 then core.say("chaos: resuming from the checkpoint") end
-    run.earlier, run.files = run.earlier .. (run.output:match("^.*\n") or ""), {}
-    run.output, run.how =
-      self:live({ folder = folder, seed = seed, life = life, tasks = tasks }, self.runs == 1)
-    read_diary(run, folder .. "/diary")
-    if run.faults.master ~= life then break end
-  end
+  local orders = {
+    folder = ("%s/%d"):format(self.folder, self.runs), seed = seed, life = 0,
+    tasks = calm and calm.tasks or {},
+    masters_killed = seed and calm and plan.choose_fatal(seed, calm.stored) or {},
+  }
+  assert(core.files.make_folders(orders.folder))
+  local run = { output = "", earlier = "", faults = {}, tasks = {} } --[[@as mw.ChaosRun]]
+  repeat
+    orders.life = orders.life + 1
+    if orders.life > 1 then core.say("chaos: resuming from the checkpoint") end
+    run.earlier = run.earlier .. (run.output:match("^.*\n") or "")
+    run.files, run.stored, run.workflows = {}, {}, {}
+    run.output, run.how = self:live(orders, self.runs == 1)
+    read_diary(run, orders.folder .. "/diary", orders.masters_killed)
+  until run.faults.master ~= orders.life
   return run
 end
 
@@ -95,14 +106,14 @@ end
 ---@return integer status
 function Rehearsal:judge(seed)
   core.say("chaos: an undisturbed run first")
-  local calm = self:run(nil, {})
+  local calm = self:run()
   if calm.how ~= "exited with status 0" then
     core.say(("chaos: the script %s even undisturbed, so there is nothing to compare")
       :format(calm.how))
     return calm.how == "exited with status 2" and WRONG_USE or FAILED
   end
   core.say(("chaos: now with faults, from seed %d"):format(seed))
-  local stormy = self:run(seed, calm.tasks)
+  local stormy = self:run(seed, calm)
   local difference = compare.runs(calm, stormy)
   if not difference then
     local is_silent = calm.output == "" and not next(calm.files)
@@ -112,7 +123,7 @@ function Rehearsal:judge(seed)
     return 0
   end
   core.say("chaos: the answer differs; one more undisturbed run may tell why")
-  local is_unsteady = compare.runs(calm, self:run(nil, {}))
+  local is_unsteady = compare.runs(calm, self:run())
   core.say(("chaos: FAILED with seed %d (%s): %s")
     :format(seed, tell_faults(stormy.faults), difference))
   core.say("chaos: " .. (is_unsteady

@@ -10,7 +10,8 @@ local DELAYS, BURSTS, DELAY = 4, 30, 0.08
 local POOLS_WITH_FREEZE = 4
 
 plan.LOST_AFTER = 1
-plan.MOST_LIVES = 3
+-- The master is killed so often in each of so many pools that have a checkpoint.
+local MASTER_KILLS, POOLS_WITH_MASTER_KILLS = 2, 4
 
 ---@class (private) mw.ChaosCase
 ---@field seed integer
@@ -18,7 +19,17 @@ plan.MOST_LIVES = 3
 ---@field pool integer from 1
 ---@field tasks integer that the undisturbed run has settled in this pool
 ---@field lost_after number
----@field kills_master boolean
+---@field masters_killed? integer in this pool so far; nil if none is to be
+
+---@param seed integer
+---@param pools integer[] those with a checkpoint
+---@return table<integer, integer> chosen each with 0
+function plan.choose_fatal(seed, pools)
+  local order, chosen = table.move(pools, 1, #pools, 1, {}), {}
+  table.sort(order, function(a, b) return core.mix(seed, a) < core.mix(seed, b) end)
+  for i = 1, math.min(#order, POOLS_WITH_MASTER_KILLS) do chosen[order[i]] = 0 end
+  return chosen
+end
 
 ---@param case mw.ChaosCase
 ---@return mw.ChaosPlan
@@ -32,14 +43,15 @@ function plan.for_pool(case)
   local function add(kind, after, seconds)
     faults[#faults + 1] = { kind = kind, after = after, seconds = seconds, pick = below(1 << 30) }
   end
-  local tasks, lives = case.tasks, plan.MOST_LIVES
+  local tasks, lives = case.tasks, MASTER_KILLS + 1
   for i = 1, DELAYS do add("delay", below(tasks * i // DELAYS), DELAY * (1 + below(3))) end
   for i = 1, KILLS do add("kill", below(tasks * i // KILLS), DELAY) end
   if case.pool <= POOLS_WITH_FREEZE then
     add("freeze", below(tasks // lives), case.lost_after * 1.25)
   end
-  if case.kills_master and tasks > 0 then
-    add("master", math.max(1, (tasks * case.life + below(tasks // 2)) // lives), 0)
+  local killed = case.masters_killed
+  if killed and killed < MASTER_KILLS and tasks > 0 then
+    add("master", math.max(1, (tasks * (killed + 1) + below(tasks // 2)) // lives), 0)
   end
   return faults
 end

@@ -14,6 +14,7 @@ local victim = {}
 ---@field seed? integer nil for an undisturbed run
 ---@field life integer
 ---@field tasks table<integer, integer> by pool, in the undisturbed run
+---@field masters_killed table<integer, integer> so far, in each pool where any is to be
 
 -- So many snapshots are taken of a driver, so that it resumes from the middle.
 local SNAPSHOTS = 10
@@ -26,14 +27,20 @@ local function stand_in(orders, name)
 end
 
 ---@param orders mw.ChaosOrders
+---@param ... string|integer
+local function note(orders, ...)
+  local diary <close> = assert(io.open(orders.folder .. "/diary", "ab"))
+  diary:write(table.concat({ ... }, " "), "\n")
+end
+
+---@param orders mw.ChaosOrders
 ---@param outcome mw.FlowOutcome
 local function note_outputs(orders, outcome)
-  local diary <close> = assert(io.open(orders.folder .. "/diary", "ab"))
+  note(orders, "workflow", outcome.ok and "succeeded" or "failed")
   for _, task in pairs(outcome.tasks) do
     for _, path in ipairs(task.state == "done" and task.outputs or {}) do
       local mark = manifest.mark_of(path)
-      diary:write("output ", mark and manifest.hex(mark.digest) or "0", " ", (path:gsub("%c", "?")),
-        "\n")
+      note(orders, "output", mark and manifest.hex(mark.digest) or "0", (path:gsub("%c", "?")))
     end
   end
 end
@@ -51,6 +58,7 @@ function victim.begin(orders)
       is_begun[name] = true
     end
     settings.history = settings.history and stand_in(orders, "history " .. settings.history)
+    if not settings.log then settings.save_failures = 0 end -- they would go with the folder
     if not orders.seed then return end
     settings.lost_after = math.min(settings.lost_after, plan.LOST_AFTER)
     if verb == "drive" and name and not settings.checkpoint_every then
@@ -61,10 +69,11 @@ function victim.begin(orders)
   function pool.on_open(opened)
     pools = pools + 1
     local settings = opened._settings
+    if settings.checkpoint then note(orders, "stored", pools) end
     core.open_chaos(opened._engine, orders.seed and plan.for_pool {
       seed = orders.seed, life = orders.life, pool = pools, tasks = orders.tasks[pools] or 0,
       lost_after = settings.lost_after,
-      kills_master = settings.checkpoint ~= nil and orders.life < plan.MOST_LIVES,
+      masters_killed = settings.checkpoint and orders.masters_killed[pools],
     } or {}, orders.folder .. "/diary", pools)
   end
   function session.on_outcome(outcome) note_outputs(orders, outcome) end

@@ -228,7 +228,8 @@ local function head_of(status, canvas)
   end
   pieces[#pieces + 1] =
     stats.workers_lost > 0 and count(stats.workers_lost, "worker") .. " lost" or nil
-  pieces[#pieces + 1] = not status.progress and "the script is busy" or nil
+  pieces[#pieces + 1] =
+    not status.progress and stats.unfinished > 0 and "the script is busy elsewhere" or nil
   add_flowing(pieces, canvas, lines)
   return lines
 end

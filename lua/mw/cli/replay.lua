@@ -28,11 +28,20 @@ local function introduce(about)
     :format(table.concat(words, " "), about.kind, host, message))
 end
 
+---Leaves out what differs for no fault of the task's: how far it had come, and where a task of its
+---own has run.
+---@param message string
+---@return string
+local function gist(message)
+  return (message:match("[^\n]*"):gsub("^the worker cannot decode the task: ", "")
+    :gsub(" on worker %d+ %b()", ""):gsub("^%(no message%)$", ""))
+end
+
 ---@param failure mw.Failure
 ---@param about table
 local function tell_failure(failure, about)
-  local message = json.decode(json.encode(failure.message))
-  local is_same = failure.kind == about.kind and about.message:sub(-#message) == message
+  local is_same = failure.kind == about.kind
+    and gist(json.decode(json.encode(failure.message))) == gist(about.message)
   local traceback = (failure.traceback or ""):gsub("\n\t%(%.%.%.tail calls%.%.%.%)$", "")
   io.stdout:flush()
   io.stderr:write(("mw: it failed %s (%s): %s\n"):format(is_same and "again" or "in another way",
@@ -49,6 +58,7 @@ function replay.run(arguments)
   end
   require "mw"
   core.say(introduce(saved.about))
+  if saved.about.kind == "crash" then core.say("it may end this process too") end
   local failure, results = require("mw.replay.stage").run(saved, not arguments.no_timeout)
   if failure then
     tell_failure(failure, saved.about)

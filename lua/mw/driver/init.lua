@@ -3,6 +3,7 @@ local bound = require "mw.bound"
 local controls = require "mw.driver.controls"
 local core = require "mw.core"
 local driver_options = require "mw.driver.options"
+local heed_cancel = require("mw.failure").heed_cancel
 local lazy = require "mw.lazy"
 local orphans = require "mw.driver.orphans"
 local pool = require "mw.pool"
@@ -61,7 +62,7 @@ function Run:absorb(task)
   local failure = future:error()
   self.parent, self.children = task._identity, 0
   if failure then
-    self.driver.pool:_heed_cancel()
+    heed_cancel()
     if not given.on_failure then error(failure) end
     counts.failed = counts.failed + 1
     given.on_failure(self.driver, task._value, failure)

@@ -14,8 +14,9 @@ local MOST_EFFORT = 0.02
 -- Plain lines come ever more rarely, but never more so than this.
 local FIRST_LINE, LONGEST_PAUSE = 5, 300
 
----@type mw.Meter?
+---@type table<mw.Meter, true>? while there is a bar
 local shown
+local WEAK = { __mode = "k" }
 
 ---The innermost loop that has lasted long enough.
 ---@param meters table<mw.Meter, true>
@@ -71,7 +72,7 @@ function display.update(meters, writes_lines)
   local due =
     now + math.max((core.clock() - now) / MOST_EFFORT, columns and REDRAW_EVERY or LOOK_EVERY)
   if columns then
-    shown = meter
+    shown = setmetatable({ [meter] = true }, WEAK)
     core.terminal.set_footer(screen.pad(bar_for(seen, columns), columns))
   else
     write_line(meter, seen)
@@ -82,7 +83,7 @@ end
 ---Only progress that was asked for leaves a last line.
 ---@param meter mw.Meter
 function display.finish(meter)
-  if shown == meter or meter.is_wanted then hide() end
+  if shown and shown[meter] or meter.is_wanted then hide() end
   if not meter.is_wanted then return end
   local seen, columns = gauge.look(meter, core.clock()), core.terminal.size(STDERR)
   seen.left, seen.grows = nil, seen.grows and seen.done + seen.failed < seen.total

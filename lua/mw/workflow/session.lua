@@ -164,7 +164,7 @@ end
 ---@param top mw.GraphRun
 ---@return boolean
 function Session:heed_cancel(top)
-  if not core.is_cancelled(self.executor.pool._engine) then return false end
+  if not core.is_cancelled() then return false end
   for each in pairs(self.runs) do each:cancel() end
   top:account_for_rest()
   if top.final then top.final.state = "cancelled" end
