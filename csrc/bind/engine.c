@@ -1,5 +1,6 @@
 /* A pool's engine as Lua sees it. Its arguments have been checked in Lua. */
 #include <errno.h>
+#include <math.h>
 
 #include "bind/state.h"
 #include "os/machine.h"
