@@ -1,0 +1,184 @@
+-- Where the time went, in sentences.
+local html = require "mw.report.html"
+local spread = require "mw.report.spread"
+local words = require "mw.report.words"
+
+local tag, time = html.tag, words.time
+
+-- Tenths of a percent, from which a part is worth a closer look.
+local NOTABLE = 30
+
+local OUTCOMES = {
+  error = "raised an error", timeout = "timed out", crash = "died with the worker",
+  lost = "went with a lost worker", cancelled = "got cancelled",
+}
+
+---@param subject mw.Subject
+local function on_work(subject)
+  local kinds, all = subject.run.kinds, spread.of_all(subject.run.kinds)
+  if all.count == 0 then return "" end
+  local text = ("%s took %s of workers' time"):format(words.some(all.count, "task"),
+    time(all.seconds))
+  if #kinds == 1 or kinds[1].times.seconds < all.seconds / 4 then return text .. "." end
+  return ("%s, %s of it in %s."):format(text, words.percent(kinds[1].times.seconds, all.seconds),
+    words.short(kinds[1].title))
+end
+
+---@param subject mw.Subject
+local function on_losses(subject)
+  local spans, counts, clauses = subject.run.spans, {}, {}
+  for row, outcome in pairs(spans.outcome) do
+    local phrase = OUTCOMES[outcome] or "ended otherwise"
+    counts[phrase] = (counts[phrase] or 0) + spans.count[row]
+  end
+  for phrase in pairs(counts) do clauses[#clauses + 1] = phrase end
+  table.sort(clauses)
+  for i, phrase in ipairs(clauses) do
+    clauses[i] = (i == 1 and words.some(counts[phrase], "attempt") or words.count(counts[phrase]))
+      .. " " .. phrase
+  end
+  return words.list(clauses) .. "."
+end
+
+---@param subject mw.Subject
+local function on_workers(subject)
+  local account = subject.account
+  if account.peak == 0 then return "Tasks were ready, but no worker ever came." end
+  return ("Tasks were ready, but workers had yet to start or had gone: %s of %s %s there on"
+    .. " average."):format(words.number(account.mean), words.count(account.peak),
+    account.peak == 1 and "was" or "were")
+end
+
+---@param subject mw.Subject
+local function on_overhead(subject)
+  local median = spread.quantile(spread.of_all(subject.run.kinds), 0.5)
+  return ("Workers were between short tasks, while those and their results travelled. Half of the"
+    .. " tasks took %s or less; more work in each would cut this."):format(time(median))
+end
+
+---@param subject mw.Subject
+local function on_dependencies(subject)
+  local text, flow = "Workers were free, but the tasks that remained waited for others.",
+    subject.flow
+  if not (flow and flow.path[1]) then return text end
+  return ("%s The critical path alone takes %s, however many workers there are."):format(text,
+    time(flow.seconds))
+end
+
+---The line that covers most of a stretch.
+---@param spans mw.Spans
+---@return integer? row
+local function straggler(spans, stretch)
+  local found, most = nil, (stretch.to - stretch.from) / 2
+  for row = 1, spans.n do
+    local covered = math.min(spans.to[row], stretch.to) - math.max(spans.from[row], stretch.from)
+    if covered > most and spans.count[row] == 1 then found, most = row, covered end
+  end
+  return found
+end
+
+---@param subject mw.Subject
+local function on_tail(subject)
+  local text = "No task was left to hand out while others still ran."
+  local spans, stretch = subject.run.spans, subject.account.worst.tail
+  local row = stretch and straggler(spans, stretch)
+  if not row then return text .. " There were too few at once for the workers." end
+  return ("%s The longest wait was for %s, which took %s."):format(text, words.span(spans, row),
+    time(spans.seconds[row]))
+end
+
+local function saying(text) return function() return text end end
+
+-- Each has its title, its explanation, and what it is called as a loss.
+local CAUSES = {
+  { "working", "Working", on_work },
+  { "unreported", "Under way when the log ends",
+    saying "Workers were on tasks that had not yet been reported." },
+  { "lost", "Lost attempts", on_losses, "attempts that came to nothing" },
+  { "workers", "Waiting for workers", on_workers, "waiting for workers" },
+  { "overhead", "Overhead of tiny tasks", on_overhead, "the overhead of tiny tasks" },
+  { "dispatch", "Handing out tasks",
+    saying("Workers were free while tasks waited: data was on its way, or groups, cores, memory or"
+      .. " the pattern kept them apart."), "handing out tasks" },
+  { "blocked", "Blocked by dependencies", on_dependencies, "waiting for dependencies" },
+  { "tail", "Idle at the tail", on_tail, "idling with too few tasks left" },
+  { "nothing", "Nothing submitted",
+    saying "The pool had no task: the script was busy with something else, or starting or closing.",
+    "idling with nothing submitted" },
+}
+
+---Rounds so that the parts make exactly 1,000.
+---@param account mw.Account
+---@return table<mw.Cause, integer>
+local function thousandths(account)
+  local rounded, remainders, causes, left = {}, {}, {}, 1000
+  for i, each in ipairs(CAUSES) do
+    local cause = each[1]
+    local exact = 1000 * (account.parts[cause] or 0) / account.seconds
+    causes[i], rounded[cause], remainders[cause] = cause, math.floor(exact), exact % 1
+    left = left - rounded[cause]
+  end
+  table.sort(causes, function(a, b) return remainders[a] > remainders[b] end)
+  for i = 1, math.min(left, #causes) do rounded[causes[i]] = rounded[causes[i]] + 1 end
+  return rounded
+end
+
+local function percent(thousandth) return ("%.1f%%"):format(thousandth / 10) end
+
+---@param subject mw.Subject
+---@param shares table<mw.Cause, integer>
+---@return string
+local function verdict(subject, shares)
+  local account, totals, largest = subject.account, subject.run.totals, nil
+  if totals.submitted == 0 and subject.run.spans.n == 0 then
+    return ("No task was submitted in %s."):format(time(account.seconds))
+  elseif totals.reused > 0 and subject.run.spans.n == 0 and totals.reused == totals.submitted then
+    return "No task had to run: every result came from the checkpoint."
+  end
+  for _, each in ipairs(CAUSES) do
+    if each[4] and (not largest or shares[each[1]] > shares[largest[1]]) then largest = each end
+  end
+  local text = ("%s %s with %s%s, and %s of the pool's time went to tasks that succeeded."):format(
+    subject.run.has_ended and "The run took" or "The log covers", time(account.seconds),
+    account.mean < 0.9 * account.peak and account.peak > 1 and "up to " or "",
+    words.some(account.peak, "worker"), percent(shares.working))
+  if shares.working >= 900 then
+    return text .. " Little was lost: only more workers or faster tasks would shorten it much."
+  elseif not largest or shares[largest[1]] < NOTABLE then
+    return text
+  end
+  return ("%s The largest loss, %s, was %s."):format(text, percent(shares[largest[1]]), largest[4])
+end
+
+---@param subject mw.Subject
+---@return mw.Markup
+return function(subject)
+  local account, bar, items = subject.account, {}, {}
+  if account.seconds <= 0 then
+    return html.section("Where the time went", tag("p", { "No time has passed in this run." }))
+  end
+  local shares = thousandths(account)
+  for _, each in ipairs(CAUSES) do
+    local cause, title, explain = table.unpack(each)
+    local share, stretch = shares[cause], account.worst[cause]
+    if share > 0 then
+      bar[#bar + 1] = tag("i", { class = cause, style = "flex:" .. share, title = title })
+      items[#items + 1] = tag("li", {
+        ["data-cause"] = cause, ["data-seconds"] = ("%.9g"):format(account.parts[cause]),
+        tag("b", { html.swatch(cause), title }), " ",
+        tag("span", { class = "figure", percent(share) }), " ",
+        tag("span", { class = "figure", time(account.parts[cause]) }), " ",
+        tag("p", {
+          explain(subject), " ", cause ~= "working" and share >= NOTABLE and stretch ~= nil
+            and html.jump("Show", stretch.from, stretch.to),
+        }),
+      })
+    end
+  end
+  return html.section("Where the time went", {
+    tag("p", { class = "verdict", verdict(subject, shares) }),
+    tag("div", { class = "bar", bar }), tag("ul", { class = "causes", items }),
+    account.peak > 1 and html.aside(("The parts add up to the run's %s. One worker's second counts"
+      .. " as 1/%s of a second."):format(time(account.seconds), words.count(account.peak))),
+  })
+end
