@@ -76,6 +76,7 @@ function report.run(arguments)
     local objection = output.objection(target.path, log)
     if objection then return say(WRONG_USE, "will not write '%s': %s", target.path, objection) end
   end
+  collectgarbage("incremental") -- quicker than lua5.4's own mode, with a heap that only grows
   local contents, problem = read_log(log)
   if not contents then return say(WRONG_USE, "cannot read log '%s': %s", log, problem) end
   local runs = contents.runs

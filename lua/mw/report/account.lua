@@ -61,7 +61,7 @@ local function divide(occupancy, slice, sample, is_held_back)
   if sample.blocked > 0 or is_held_back then
     give("blocked", left)
   else
-    give((able > 0 or busy >= 0.5) and "tail" or "nothing", left)
+    give((able > 0 or busy >= 0.5 and gaps == 0) and "tail" or "nothing", left)
   end
   return shares
 end

@@ -15,6 +15,7 @@ local floor = math.floor
 ---@field longest integer the row that gives it a kind
 ---@field rows integer
 ---@field to number
+---@field limit number time before which a row must end to join it
 ---@field seconds number
 ---@field count number
 ---@field is_mixed? boolean
@@ -30,16 +31,16 @@ local function join(lane, spans, grain)
   for _, row in ipairs(lane.spans) do
     local is_lost, to = spans.outcome[row] ~= nil, spans.to[row]
     local bar = open[is_lost]
-    if bar and math.max(to, bar.to) - from[bar.row] < grain then
+    if bar and to < bar.limit then
       bar.rows, bar.count = bar.rows + 1, bar.count + spans.count[row]
-      bar.to, bar.seconds = math.max(to, bar.to), bar.seconds + seconds[row]
+      bar.to, bar.seconds = to > bar.to and to or bar.to, bar.seconds + seconds[row]
       bar.is_mixed = bar.is_mixed or spans.kind[row] ~= spans.kind[bar.row]
         or spans.outcome[row] ~= spans.outcome[bar.row]
       if seconds[row] > seconds[bar.longest] then bar.longest = row end
     else
       bar = {
         row = row, longest = row, rows = 1, to = to, seconds = seconds[row],
-        count = spans.count[row] + 0.0,
+        count = spans.count[row] + 0.0, limit = to - from[row] < grain and from[row] + grain or -1,
       }
       open[is_lost], bars[#bars + 1] = bar, bar
     end
@@ -71,7 +72,7 @@ local function choose_grain(run, most)
   if run.spans.n <= most then return 0 end
   local length, covered = run.last - run.first + 1e-9, 0
   for row = 1, run.spans.n do covered = covered + run.spans.to[row] - run.spans.from[row] end
-  local grain = math.max(covered / most / 2, length * 1e-9)
+  local grain = math.max(1.25 * covered / most, length * 1e-9)
   while grain <= length do
     local excess = count_bars(run, grain) / most
     if excess <= 1 then break end

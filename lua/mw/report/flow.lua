@@ -65,14 +65,14 @@ end
 local function parents_first(steps)
   local ordered, looked_at, is_placed = {}, {}, {}
   for _, root in ipairs(steps) do
-    local stack = { not is_placed[root] and root or nil }
+    local stack = is_placed[root] and {} or { root } ---@type mw.LoggedStep[]
     while stack[1] do
       local step = stack[#stack]
       local i = (looked_at[step] or 0) + 1
       local parent = step.parents[i]
       looked_at[step] = i
       if not parent then
-        ordered[#ordered + 1], is_placed[step], stack[#stack] = step, true, nil
+        ordered[#ordered + 1], is_placed[step] = table.remove(stack), true
       elseif not looked_at[parent] then
         stack[#stack + 1] = parent
       elseif not is_placed[parent] then

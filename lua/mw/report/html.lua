@@ -7,10 +7,10 @@ local Markup = {}
 
 local ESCAPES = {
   ["&"] = "&amp;", ["<"] = "&lt;", [">"] = "&gt;", ['"'] = "&quot;", ["'"] = "&#39;",
-  ["\n"] = "\n", ["\t"] = "\t", ["\127"] = utf8.char(0x2421),
+  ["\n"] = "\n", ["\t"] = "\t", ["\127"] = "\\x7f",
 }
 for byte = 0, 31 do
-  ESCAPES[string.char(byte)] = ESCAPES[string.char(byte)] or utf8.char(0x2400 + byte)
+  ESCAPES[string.char(byte)] = ESCAPES[string.char(byte)] or ("\\x%02x"):format(byte)
 end
 
 ---@param text string
@@ -24,7 +24,7 @@ local function repaired(text)
   end
 end
 
----A control character is shown by its picture.
+---A control character is shown by its code.
 ---@param text string
 ---@return string
 local function escape(text)
@@ -107,7 +107,7 @@ html.COLOURS = 7
 
 ---@param kind mw.TaskKind
 ---@return integer colour of which the last is for all the lesser kinds
-function html.colour(kind) return math.min(kind.rank, html.COLOURS) end
+function html.colour(kind) return math.min(kind.rank or 1, html.COLOURS) end
 
 ---@param class string
 ---@return mw.Markup

@@ -11,15 +11,21 @@ local MOST_COLUMNS, MOST_IN_COLUMN, MOST_BOXES_IN_CROWD, MOST_FAILED_ALONE = 40,
 ---@field row number from the middle of its column
 ---@field parents table<mw.Box, boolean> true for an edge of the critical path
 
+---Their name, with a star for each number in which they differ.
 ---@param steps mw.LoggedStep[]
 ---@return string
 local function title_of(steps)
-  if #steps == 1 then return steps[1].name end
-  local pattern = steps[1].name:gsub("%d+", "*")
+  local pattern, numbers = steps[1].name:gsub("%d+", "*"), {}
   for _, step in ipairs(steps) do
-    if step.name:gsub("%d+", "*") ~= pattern then return "various steps" end
+    local i = 0
+    local its = step.name:gsub("%d+", function(number)
+      i = i + 1
+      numbers[i] = (numbers[i] or number) == number and number or "*"
+      return "*"
+    end)
+    if its ~= pattern then return "various steps" end
   end
-  return pattern
+  return (steps[1].name:gsub("%d+", function() return table.remove(numbers, 1) end))
 end
 
 ---The critical path and the first failures never share a box with other steps.

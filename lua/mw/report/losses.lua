@@ -1,4 +1,5 @@
 -- The times at which a run lost a worker: it died, or fell silent.
+local words = require "mw.report.words"
 
 ---@param run mw.LoggedRun
 ---@return { lane: mw.Lane, time: number, reason: string }[] losses in order of time
@@ -6,10 +7,15 @@ return function(run)
   local losses = {}
   for _, lane in ipairs(run.lanes) do
     local was_silent = false
-    for _, change in ipairs(lane.changes) do
+    for i, change in ipairs(lane.changes) do
       local is_silent = change.state == "lost" or change.state == "suspended"
       if not was_silent and (is_silent or change.state == "died") then
         local reason = change.reason or is_silent and "it fell silent" or "it died"
+        local sequel = is_silent and lane.changes[i + 1]
+        if sequel and sequel.state == "ready" then
+          reason = ("%s, and came back %s later"):format(reason,
+            words.time(sequel.time - change.time))
+        end
         losses[#losses + 1] = {
           lane = lane, time = change.time, reason = reason:gsub("^its worker", "it"),
         }

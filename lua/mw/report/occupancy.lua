@@ -12,7 +12,7 @@
 ---@field gaps number[] between tasks that were summarized
 ---@field unheard number[] past their last line, in a run with no end
 
-local SLICES, floor, min, max = 4000, math.floor, math.min, math.max
+local SLICES, min, max = 4000, math.min, math.max
 
 ---A curve is first kept as its differences, so that a long stretch costs no more than a short one.
 ---@return fun(from: number, to: number, height: number) add
@@ -22,7 +22,7 @@ local function new_curve(origin, step)
   for i = 1, SLICES + 2 do changes[i] = 0.0 end
   local function rise(time, height)
     local place = (time - origin) / step
-    local whole = floor(place)
+    local whole = place // 1
     local later = height * (place - whole)
     changes[whole + 1] = changes[whole + 1] + height - later
     changes[whole + 2] = changes[whole + 2] + later
@@ -72,10 +72,10 @@ local function add_blocks(lane, spans, add)
   local from, to, good, bad, is_summary = 0, 0, 0, 0, false
   local function close()
     if to <= from then return end
-    local working = min(good / (to - from), 1)
-    local lost = min(bad / (to - from), 1 - working)
+    local working = good < to - from and good / (to - from) or 1
+    local lost = bad > 0 and min(bad / (to - from), 1 - working) or 0
     add.working(from, to, working)
-    add.lost(from, to, lost)
+    if lost > 0 then add.lost(from, to, lost) end
     if is_summary then add.gaps(from, to, 1 - working - lost) end
   end
   for _, row in ipairs(lane.spans) do
@@ -83,7 +83,7 @@ local function add_blocks(lane, spans, add)
     local is_many = spans.count[row] > 1
     if begins >= to or ends > to and not (is_many or is_summary) then
       close()
-      from, good, bad, is_summary = max(begins, to), 0, 0, false
+      from, good, bad, is_summary = begins > to and begins or to, 0, 0, false
     end
     if ends > to then to = ends end
     if spans.outcome[row] then bad = bad + seconds else good = good + seconds end

@@ -48,8 +48,10 @@ local SHAPES = {
   missed = shape({ seconds = "seconds" }, { "seconds" }),
   ["end"] = counts(),
 }
+-- These are worth having even with no time.
+SHAPES.start.needs, SHAPES.failure.needs = {}, {}
 
-local type, tointeger = type, math.tointeger
+local type = type
 
 ---Removes each field of the wrong sort.
 ---@return boolean is_usable
@@ -57,11 +59,11 @@ local type, tointeger = type, math.tointeger
 local function vet(event, form, null)
   local fields, is_sound = form.fields, true
   for name, value in pairs(event) do
-    local sort = fields[name]
-    if sort and sort ~= type(value) then
-      local is_number = type(value) == "number" and value >= 0
-      if is_number and sort == "count" and value % 1 == 0 and value <= 2 ^ 53 then
-        event[name] = tointeger(value)
+    local sort, found = fields[name], type(value)
+    if sort and sort ~= found then
+      local is_number = found == "number" and value >= 0
+      if is_number and sort == "count" and value <= 2 ^ 53 and value // 1 == value then
+        event[name] = value | 0
       elseif not (is_number and sort == "seconds" and value <= LATEST) then
         event[name], is_sound = nil, is_sound and value == null
       end
@@ -83,8 +85,9 @@ local function name_lines(numbers)
 end
 
 ---@param first? string the first line that is not blank
+---@param has_mistyped? boolean whether some line had a known event, and was of no use
 ---@return string
-local function why_no_log(first)
+local function why_no_log(first, has_mistyped)
   if not first then return "it is empty" end
   if first:find("^\31\139") or first:find("^\40\181\47\253") or first:find("^\2537zXZ") then
     return "it is compressed; unpack it into `mw report -`"
@@ -92,6 +95,12 @@ local function why_no_log(first)
     return "it is UTF-16, and a log is UTF-8; convert it with iconv"
   elseif first:find("^%s*[{[]%s*$") then
     return "its JSON is spread over lines, and a log has one event on each"
+  elseif first:find("}\r{") then
+    return "its lines end in CR alone, and a log's end in LF"
+  elseif first:find('^{"event"') and not first:find("}%s*$") then
+    return "its only line is cut short"
+  elseif has_mistyped then
+    return "its events lack their fields, or have them of the wrong type"
   end
   return "no line of it is an event of mwlua; `mw run --log FILE` writes those"
 end
@@ -117,8 +126,8 @@ return function(file, cjson)
   local decoder = cjson.new()
   decoder.decode_invalid_numbers(false)
   local decode, null = decoder.decode, cjson.null
-  local runs, damaged, odd, number, last_number = {}, {}, {}, 0, 0
-  local run, first, is_log, is_torn
+  local runs, damaged, odd, number = {}, {}, {}, 0
+  local run, first, is_log, is_torn, has_mistyped
   while true do
     local line, problem = file:read("L")
     if problem then return nil, problem end
@@ -127,7 +136,7 @@ return function(file, cjson)
     if line:byte() == 0xef then line = line:gsub("^\239\187\191", "") end
     local is_json, event = pcall(decode, line)
     if is_json or line:find("%S") then
-      first, last_number, is_torn = first or line, number, not is_json and line:find("^{")
+      first, is_torn = first or line, not is_json and line:find("^{[^\n]*$")
       local name = is_json and type(event) == "table" and event.event
       local form, is_usable, is_sound = SHAPES[name], type(name) == "string", true
       local format = name == "start" and tonumber(event.format)
@@ -137,22 +146,19 @@ return function(file, cjson)
       end
       if form then is_usable, is_sound = vet(event, form, null) end
       if not is_usable then
-        damaged[#damaged + 1] = number
+        damaged[#damaged + 1], has_mistyped = number, has_mistyped or form ~= nil
       elseif form then
         if not is_sound then odd[#odd + 1] = number end
         if name == "start" or is_of_another(run, event) then
           run = record.new(#runs + 1)
           runs[#runs + 1] = run
         end
-        is_log = is_log or format or event.worker or event.submitted
+        is_log = is_log or name == "start" and event.format or event.worker or event.submitted
         record[name](run, event)
       end
     end
   end
-  if not is_log then
-    local is_cut = is_torn and last_number == 1 and first:find('^{"event"')
-    return nil, is_cut and "its only line is cut short" or why_no_log(first)
-  end
+  if not is_log then return nil, why_no_log(first, has_mistyped) end
   local notes = {}
   if is_torn then damaged[#damaged] = nil end
   if #damaged > 0 then
@@ -163,7 +169,7 @@ return function(file, cjson)
     notes[#notes + 1] = ("a field of the wrong type is left out of %s"):format(name_lines(odd))
   end
   if is_torn then
-    notes[#notes + 1] = ("the last line (%d) is cut short, and is left out"):format(last_number)
+    notes[#notes + 1] = ("the last line (%d) is cut short, and is left out"):format(number)
   end
   return { runs = runs, notes = notes }
 end

@@ -9,7 +9,7 @@ local MOST_KINDS = 500
 ---@class (private) mw.TaskKind
 ---@field title string
 ---@field at? string the line that submitted them all
----@field times mw.Spread of its successes
+---@field times mw.TaskTimes of its successes
 ---@field lost number attempts
 ---@field lost_seconds number
 ---@field rank? integer from 1, for the kind that took most time
@@ -131,7 +131,7 @@ function record.attempt(run, event) add_span(run, event, event.outcome or "lost"
 
 function record.start(run, event)
   run.start = event
-  reach(run, 0, event.time)
+  reach(run, 0, 0)
 end
 
 function record.worker(run, event)
@@ -164,6 +164,7 @@ end
 
 local function keeper(list)
   return function(run, event)
+    event.time = event.time or run.last
     table.insert(run[list], event)
     reach(run, event.time, event.time)
   end

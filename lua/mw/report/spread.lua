@@ -6,7 +6,7 @@ spread.CELLS_IN_OCTAVE = 64
 local SHORTEST = 2 ^ -30
 local CELLS, floor, log = spread.CELLS_IN_OCTAVE, math.floor, math.log
 
----@class (private) mw.Spread
+---@class (private) mw.TaskTimes
 ---@field count number
 ---@field summarized number of those, the ones known only to a power of two
 ---@field seconds number
@@ -14,7 +14,7 @@ local CELLS, floor, log = spread.CELLS_IN_OCTAVE, math.floor, math.log
 ---@field counts table<integer, number> by cell
 ---@field sums table<integer, number> by cell
 
----@return mw.Spread
+---@return mw.TaskTimes
 function spread.new()
   return { count = 0.0, summarized = 0.0, seconds = 0, longest = 0, counts = {}, sums = {} }
 end
@@ -40,7 +40,7 @@ local function middle_sum(octaves, count)
   return count == 0 and sum or nil
 end
 
----@param self mw.Spread
+---@param self mw.TaskTimes
 ---@param count integer
 ---@param seconds number of all together
 ---@param octaves? table a line's `spread`
@@ -54,7 +54,7 @@ function spread.add(self, count, seconds, octaves)
 end
 
 ---@param kinds mw.TaskKind[]
----@return mw.Spread
+---@return mw.TaskTimes
 function spread.of_all(kinds)
   local all = spread.new()
   for _, kind in ipairs(kinds) do
@@ -69,7 +69,7 @@ function spread.of_all(kinds)
   return all
 end
 
----@param self mw.Spread
+---@param self mw.TaskTimes
 ---@return integer[] cells that hold tasks, in order
 function spread.cells(self)
   local cells = {}
@@ -78,7 +78,7 @@ function spread.cells(self)
   return cells
 end
 
----@param self mw.Spread
+---@param self mw.TaskTimes
 ---@param share number
 ---@return number seconds within which that share of the tasks ended
 function spread.quantile(self, share)

@@ -55,7 +55,7 @@ function Tracer:slice(row, tid, from, to, quoted)
     name, args = ("%s (%s)"):format(name, outcome), args .. ',"outcome":' .. quoted[outcome]
   end
   self.write(SLICE:format(self.run.number, tid, from, to - from, outcome and "attempt" or "task",
-    quoted[name], args))
+    spans.name[row] and json.encode(name) or quoted[name], args))
 end
 
 ---Whether a slice can go on this thread, whose `ends` are those of the slices that are still open.

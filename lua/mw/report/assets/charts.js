@@ -61,10 +61,11 @@ class Chart extends Plot {
 class PoolChart extends Chart {
   measure() {
     this.divideFinely();
-    const ready = new Cells(this.count), busy = new Cells(this.count);
+    const [ready, busy, unreported] = [0, 1, 2].map(() => new Cells(this.count));
     for (const lane of this.run.lanes) {
       for (const { from, to, look } of lane.stays) {
         if (look !== "silent") ready.add(this.cellOf(from), this.cellOf(to), 1);
+        if (look === "unreported") unreported.add(this.cellOf(from), this.cellOf(to), 1);
       }
       for (const bar of lane.bars) {
         if (!bar.isInner) busy.add(this.cellOf(bar.from), this.cellOf(bar.to), bar.density);
@@ -72,10 +73,14 @@ class PoolChart extends Chart {
     }
     const present = ready.heights();
     const working = busy.heights().map((height, cell) => Math.min(height, present[cell]));
-    this.curves = [["idle", present], ["working", working]];
+    const perhaps = unreported.heights().map((height, cell) => height && height + working[cell]);
+    this.curves = [["idle", present], ["unreported", perhaps], ["working", working]];
   }
 
-  textsFor(ready, busy) { return [`${numberText(busy)} busy, of ${numberText(ready)} ready`]; }
+  textsFor(ready, perhaps, busy) {
+    return [`${numberText(busy)} busy, of ${numberText(ready)} ready`,
+      perhaps > busy && `${numberText(perhaps - busy)} with nothing reported yet`];
+  }
 }
 
 class ThroughputChart extends Chart {

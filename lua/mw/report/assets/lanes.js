@@ -1,7 +1,7 @@
 // The timeline: a row for each worker.
 
 const TALLEST_ROW = 24, TALLEST_TIMELINE = 520, THINNEST_ROW = 4, MOST_BARS_DRAWN = 6000;
-const PATTERN_HEIGHT = 18;
+const PATTERN_HEIGHT = 18, MOST_LOSSES_STRESSED = 500;
 const STAY_TEXTS = { idle: "idle", silent: "silent", unreported: "nothing reported yet" };
 const MARK_TEXTS = {
   died: "died", lost: "fell silent, and was given up", suspended: "fell silent",
@@ -17,7 +17,7 @@ function barTitle(bar) {
 }
 
 class Lanes extends Plot {
-  get top() { return this.run.switches.length > 0 ? PATTERN_HEIGHT + 4 : 4; }
+  get top() { return this.run.switches.length > 0 ? PATTERN_HEIGHT + 4 : 7; }
 
   get bottom() { return this.top + Math.min(this.view.rows.most * TALLEST_ROW, TALLEST_TIMELINE); }
 
@@ -42,15 +42,16 @@ class Lanes extends Plot {
   }
 
   drawData() {
-    let shown = 0;
-    this.eachLane((lane) => this.eachShown(lane.bars, () => shown++));
+    let shown = 0, lost = 0;
+    this.eachLane((lane) => this.eachShown(lane.bars, (bar) => {
+      shown++;
+      if (bar.outcome) lost++;
+    }));
     const isDense = shown > MOST_BARS_DRAWN || this.rowHeight < THINNEST_ROW;
     this.clipped(this.left, this.top, this.right, this.bottom, () => {
-      if (isDense) this.drawBlend();
-      this.eachLane((lane, row) => {
-        if (isDense) this.drawLosses(lane, row);
-        else this.drawLane(lane, row);
-      });
+      if (!isDense) return this.eachLane((lane, row) => this.drawLane(lane, row));
+      this.drawBlend();
+      if (lost <= MOST_LOSSES_STRESSED) this.eachLane((lane, row) => this.stressLosses(lane, row));
     });
     this.clipped(0, 0, this.width, this.bottom + 4, () => {
       this.eachLane((lane, row) => this.drawMarks(lane, row));
@@ -75,6 +76,11 @@ class Lanes extends Plot {
     const draw = (bar) => this.drawBar(bar, y, height);
     this.eachShown(lane.bars, (bar) => bar.outcome || draw(bar));
     this.eachShown(lane.bars, (bar) => bar.outcome && draw(bar));
+    this.eachShown(lane.stays, (stay) => {
+      const [left, right] = this.extent(stay);
+      if (stay.look !== "silent") return;
+      this.fill("silent", left, y + height / 2, right - left, height / 2);
+    });
   }
 
   drawBar(bar, y, height) {
@@ -156,18 +162,15 @@ class Lanes extends Plot {
     }
   }
 
-  // A lost attempt must not vanish in a blend.
-  drawLosses(lane, row) {
-    let reached = -Infinity;
+  // A few lost attempts would vanish in a blend.
+  stressLosses(lane, row) {
+    const height = Math.max(this.rowHeight - 1, 3), y = Math.round(this.y(row + 0.5) - height / 2);
     this.eachShown(lane.bars, (bar) => {
       if (!bar.outcome) return;
-      const [left, right] = this.extent(bar);
-      if (right < reached + 2) return;
-      reached = Math.max(right, left + 1.5);
-      this.pen.globalAlpha = Math.max(bar.density, 0.4);
-      this.fill("lost", left, this.y(row), reached - left, Math.max(this.rowHeight - 1, 1));
+      const [left, right] = this.extent(bar).map(Math.round), width = Math.max(right - left, 3);
+      this.fill("page", left - 1, y - 1, width + 2, height + 2);
+      this.fill("lost", left, y, width, height);
     });
-    this.pen.globalAlpha = 1;
   }
 
   drawMarks(lane, row) {
@@ -176,8 +179,8 @@ class Lanes extends Plot {
     let last = -Infinity;
     for (const mark of lane.marks) {
       const x = this.x(mark.time), isRing = mark.state === "restarted";
-      if (x < this.left || x > this.right || y < this.top || isRing && x < last + 2 * size) continue;
-      if (!isRing && mark.state !== "died" && mark.state !== "lost") continue;
+      if (x < this.left || x > this.right || y < this.top) continue;
+      if (isRing ? x < last + 2 * size : mark.state !== "died" && mark.state !== "lost") continue;
       last = x;
       pen.beginPath();
       if (isRing) pen.arc(x, y, size * 0.8, 0, 2 * Math.PI);

@@ -8,9 +8,10 @@ function setUp(article) {
   const view = new View(unpackRun(frame.querySelector("script").textContent));
   const plots = [...frame.querySelectorAll("canvas")]
     .map((canvas) => new PLOTS[canvas.dataset.plot](canvas, view));
-  let isDue = false;
+  let isDue = false, drawnWidth = 0;
   const draw = () => {
     isDue = false;
+    drawnWidth = frame.clientWidth;
     if (article.hidden) return;
     for (const plot of plots) plot.draw();
     frame.querySelector("output").textContent = view.describe();
@@ -26,7 +27,7 @@ function setUp(article) {
     listenToPointer(plot, redraw);
   }
   listenToControls(frame, view, redraw);
-  new ResizeObserver(() => frame.clientWidth === plots[0].width || redraw()).observe(frame);
+  new ResizeObserver(() => frame.clientWidth === drawnWidth || redraw()).observe(frame);
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", redraw);
   article.addEventListener("click", (event) => {
     const { from, to, worker } = event.target.closest(".jump")?.dataset ?? {};

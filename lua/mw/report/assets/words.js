@@ -5,9 +5,9 @@ const numberText = (number) => (number >= 99.95 ? countText(number) : `${+number
 const some = (number, noun) => `${countText(number)} ${noun}${number === 1 ? "" : "s"}`;
 const twoDigits = (number) => String(number).padStart(2, "0");
 
-// A control character is shown by its picture.
-const printable = (text) =>
-  text.replace(/[\0-\x1f]/g, (control) => String.fromCharCode(0x2400 + control.charCodeAt(0)));
+// A control character is shown by its code.
+const printable = (text) => text.replace(/[\0-\x1f\x7f]/g,
+  (control) => `\\x${twoDigits(control.charCodeAt(0).toString(16))}`);
 
 function briefText(number) {
   if (number >= 1e6) return `${numberText(number / 1e6)}M`;

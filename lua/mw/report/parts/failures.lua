@@ -5,7 +5,7 @@ local words = require "mw.report.words"
 
 local tag = html.tag
 
-local MOST_BYTES, MOST_OPEN, LONGEST_TEXT, BYTES_OF_MARKUP = 2 << 20, 5, 20000, 300
+local MOST_BYTES, MOST_OPEN, LONGEST_TEXT, BYTES_AROUND = 3e6, 5, 20000, 300
 
 ---A step can fail though its task did not, as when a script that runs after it fails.
 ---@param subject mw.Subject
@@ -72,14 +72,17 @@ local function replay_of(failure)
   return tag("p", { class = "replay", "To run it again: ", tag("code", { command }) })
 end
 
+---A program's messages may be coloured for a terminal.
+local function uncoloured(text) return (text:gsub("\27%[[%d;]*[mK]", "")) end
+
 local function block(class, text)
-  return text ~= nil and tag("pre", { class = class, words.short(text, LONGEST_TEXT) })
+  return text ~= nil and tag("pre", { class = class, uncoloured(words.short(text, LONGEST_TEXT)) })
 end
 
 ---@param room { bytes: number }
 ---@return mw.Markup? markup unless the page has no room for it
 local function fit(room, markup)
-  room.bytes = room.bytes - #html.render(markup) - BYTES_OF_MARKUP
+  room.bytes = room.bytes - #html.render(markup) - BYTES_AROUND
   return room.bytes > 0 and markup or nil
 end
 
@@ -114,8 +117,10 @@ end
 ---@return mw.Markup|false
 return function(subject)
   local run, groups, bodies, cards = subject.run, group(all_failures(subject)), {}, {}
-  local unlogged, room = run.totals.failed - count_of(run.failures, 1),
-    { bytes = math.max(MOST_BYTES * subject.share, 3 * LONGEST_TEXT) }
+  local unlogged = run.totals.failed - count_of(run.failures, 1)
+  -- The groups' first failures have half of the room, and the others all that is left.
+  local half = MOST_BYTES * subject.share / 2
+  local room = { bytes = half }
   if #groups == 0 and unlogged <= 0 then return false end
   for i, failures in ipairs(groups) do
     local first = failures[1]
@@ -126,14 +131,16 @@ return function(subject)
     bodies[i] = fit(room, body) or i == 1 and body or nil
     if not bodies[i] then break end
   end
+  room.bytes = math.max(room.bytes, 0) + half
   for i, body in ipairs(bodies) do
     local first, more = groups[i][1], count_of(groups[i], 2)
+    local gist = uncoloured(first.message or ""):match("[^\n]*")
     cards[i] = tag("details", {
       class = "failure", open = i <= MOST_OPEN and "",
       tag("summary", {
         tag("span", { class = "kind", words.short(first.kind or "error") }), " ",
         tag("b", { title_of(first) }), more > 0 and (" and %s more"):format(words.count(more)),
-        tag("span", { class = "gist", " ", words.short((first.message or ""):match("[^\n]*")) }),
+        tag("span", { class = "gist", " ", words.short(gist) }),
       }),
       body, others_of(groups[i], room),
     })

@@ -139,7 +139,8 @@ end
 ---@param subject mw.Subject
 local function sentence(subject)
   local flow, waited = subject.flow --[[@as mw.LoggedFlow]], 0
-  local text = ("The log has %s."):format(words.some(#flow.steps, "step"))
+  local text = (subject.run.has_ended and "The workflow has %s." or "Only the %s that ended can be"
+    .. " shown."):format(words.some(#flow.steps, "step"))
   if not flow.path[1] then return text .. " None had to run, so there is no critical path." end
   for _, step in ipairs(flow.path) do waited = waited + wait_of(step) end
   return ("%s The critical path, the chain that ran longest, has %s and takes %s: %s of the run."

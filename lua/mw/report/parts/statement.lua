@@ -44,9 +44,10 @@ end
 local function on_workers(subject)
   local account = subject.account
   if account.peak == 0 then return "Tasks were ready, but no worker ever came." end
-  return ("Tasks were ready, but workers had yet to start or had gone: %s of %s %s there on"
-    .. " average."):format(words.number(account.mean), words.count(account.peak),
-    account.peak == 1 and "was" or "were")
+  local text = "Tasks were ready, but workers had yet to start or had gone."
+  if account.mean > 0.95 * account.peak or account.peak == 1 then return text end
+  return ("%s On average, %s of the %s were there."):format(text, words.number(account.mean),
+    words.count(account.peak))
 end
 
 ---@param subject mw.Subject
@@ -81,7 +82,8 @@ end
 local function on_tail(subject)
   local text = "No task was left to hand out while others still ran."
   local spans, stretch = subject.run.spans, subject.account.worst.tail
-  local row = stretch and straggler(spans, stretch)
+  if not stretch or stretch.seconds < subject.account.seconds / 200 then return text end
+  local row = straggler(spans, stretch)
   if not row then return text .. " There were too few at once for the workers." end
   return ("%s The longest wait was for %s, which took %s."):format(text, words.span(spans, row),
     time(spans.seconds[row]))
@@ -92,8 +94,8 @@ local function saying(text) return function() return text end end
 -- Each has its title, its explanation, and what it is called as a loss.
 local CAUSES = {
   { "working", "Working", on_work },
-  { "unreported", "Under way when the log ends",
-    saying "Workers were on tasks that had not yet been reported." },
+  { "unreported", "Not yet reported",
+    saying "Workers were on tasks that were still under way at the end of the log." },
   { "lost", "Lost attempts", on_losses, "attempts that came to nothing" },
   { "workers", "Waiting for workers", on_workers, "waiting for workers" },
   { "overhead", "Overhead of tiny tasks", on_overhead, "the overhead of tiny tasks" },
@@ -142,6 +144,9 @@ local function verdict(subject, shares)
     subject.run.has_ended and "The run took" or "The log covers", time(account.seconds),
     account.mean < 0.9 * account.peak and account.peak > 1 and "up to " or "",
     words.some(account.peak, "worker"), percent(shares.working))
+  if shares.unreported >= NOTABLE then
+    text = ("%s Tasks that were still under way had %s."):format(text, percent(shares.unreported))
+  end
   if shares.working >= 900 then
     return text .. " Little was lost: only more workers or faster tasks would shorten it much."
   elseif not largest or shares[largest[1]] < NOTABLE then
@@ -159,8 +164,8 @@ return function(subject)
   end
   local shares = thousandths(account)
   for _, each in ipairs(CAUSES) do
-    local cause, title, explain = table.unpack(each)
-    local share, stretch = shares[cause], account.worst[cause]
+    local cause, title, explain = each[1], each[2], each[3]
+    local share, stretch = shares[cause], subject.run.lanes[1] and account.worst[cause]
     if share > 0 then
       bar[#bar + 1] = tag("i", { class = cause, style = "flex:" .. share, title = title })
       items[#items + 1] = tag("li", {

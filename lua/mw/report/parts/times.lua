@@ -8,7 +8,7 @@ local tag, time, CELLS = html.tag, words.time, spread.CELLS_IN_OCTAVE
 local MOST_BINS, FEWEST_BINS, MOST_TICKS, MOST_KINDS, MOST_SLOWEST = 48, 16, 7, 20, 10
 
 ---Summaries know times only to a power of two, so with many of them a bin is no narrower.
----@param all mw.Spread
+---@param all mw.TaskTimes
 ---@return integer width in cells
 ---@return integer first
 ---@return integer last
@@ -51,7 +51,7 @@ local function ticks(least, most)
 end
 
 ---@param kinds mw.TaskKind[]
----@param all mw.Spread
+---@param all mw.TaskTimes
 local function histogram(kinds, all)
   local width, first, last = choose_bins(all)
   local counts, totals, tallest, columns = {}, {}, 0, {}
@@ -82,7 +82,7 @@ local function histogram(kinds, all)
 end
 
 ---@param kinds mw.TaskKind[]
----@param all mw.Spread
+---@param all mw.TaskTimes
 local function kinds_table(kinds, all)
   local rows = {}
   for i = 1, math.min(#kinds, MOST_KINDS) do
