@@ -61,10 +61,11 @@ all: $(MODULE) $(BUILD)/env.sh
 
 # What each goal needs of the system, as purposes that rocks/needs.sh knows.
 NEEDS_demo = build demo command
-NEEDS_test = build demo command formats peers test
-NEEDS_test-clusters = $(NEEDS_test) clusters
+NEEDS_specs = build demo command formats peers test
+NEEDS_test = $(NEEDS_specs) browser tmux
+NEEDS_test-clusters = $(NEEDS_specs) clusters
 NEEDS_bench = build demo peers bench
-NEEDS_bench-sites = $(NEEDS_test)
+NEEDS_bench-sites = $(NEEDS_specs)
 NEEDS_setup = $(NEEDS_test) bench luarocks zip git luacheck clang-format clang-tidy
 WANTED = $(sort $(foreach goal,$(MAKECMDGOALS),$(NEEDS_$(goal))))
 NEEDS = MW_COMPILE=$(call quote,$(CC) $(MW_CFLAGS) $(CFLAGS) -w) MW_LUA=$(RUN_LUA) \
@@ -121,7 +122,7 @@ bench-sites: all fixtures
 # `install` replaces a file, where `cp` would write into a module that running programs have mapped.
 install: $(MODULE)
 	@to=$(call quote,$(DESTDIR)$(INST_LUADIR)); echo "install $$to/mw"; \
-	  for file in $$(cd lua && find mw -name '*.lua'); do \
+	  for file in $$(cd lua && find mw -name '*.lua' -o -name '*.js' -o -name '*.css'); do \
 	    install -d "$$to/$${file%/*}" && install -m 644 "lua/$$file" "$$to/$$file" || exit; done
 	@to=$(call quote,$(DESTDIR)$(INST_LIBDIR)/mw); echo "install $$to/core.so"; \
 	  install -d "$$to" && install -m 755 $(MODULE) "$$to/core.so"

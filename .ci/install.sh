@@ -38,6 +38,11 @@ rm -rf mwlua
 
 [[ $(tree/bin/mw --version) == "mw $version" ]] || { echo "The command fails." >&2 && exit 1; }
 
+echo 'require("mw").map(math.abs, { 1, 2, 3 })' >script.lua
+tree/bin/mw run --log run.jsonl script.lua
+tree/bin/mw report run.jsonl -o report.html
+grep -q 'class Lanes' report.html || { echo "The report lacks its scripts." >&2 && exit 1; }
+
 # With no default paths, a copy installed elsewhere cannot stand in for a missing file.
 export LUA_PATH="$work/tree/share/lua/5.4/?.lua;$work/tree/share/lua/5.4/?/init.lua"
 export LUA_CPATH="$work/tree/lib/lua/5.4/?.so"

@@ -77,8 +77,12 @@ for purpose; do
       done
       ;;
     bench) need python3 "Python 3" "${PYTHON:-python3}" -c "import multiprocessing" ;;
+    browser)
+      need chromium "Chromium, on PATH" \
+        sh -c 'command -v chromium || command -v chromium-browser || command -v google-chrome'
+      ;;
     luacheck) need_program lua-check luacheck ;;
-    clang-format | clang-tidy | git | luarocks | zip) need_program "$purpose" "$purpose" ;;
+    clang-format | clang-tidy | git | luarocks | tmux | zip) need_program "$purpose" "$purpose" ;;
     *)
       echo "needs.sh: unknown purpose '$purpose'" >&2
       exit 2

@@ -110,6 +110,16 @@ local function add_module(manifest, name)
   for place, path in pairs(found) do manifest[place] = path end
 end
 
+---What `mw report` needs besides Lua. A bundle is of use without it, so cjson may be missing.
+---@param manifest mw.Manifest
+local function add_report(manifest)
+  local assets = manifest["lua/mw/report/page.lua"]:gsub("page%.lua$", "assets")
+  for _, suffix in ipairs { ".js", ".css" } do
+    add_folder(manifest, assets, "lua/mw/report/assets", suffix, 1)
+  end
+  manifest["c/cjson.so"] = package.searchpath("cjson", package.cpath)
+end
+
 ---@param manifest mw.Manifest
 ---@param file string a program or a C module
 local function add_libraries(manifest, file)
@@ -186,6 +196,7 @@ function bundle.make(interpreter, modules)
   for _, name in ipairs { "mw", "argparse", table.unpack(modules) } do
     add_module(manifest, name)
   end
+  add_report(manifest)
   for _, place in ipairs(sorted_keys(manifest)) do
     if not place:find("^lua/") then add_libraries(manifest, manifest[place]) end
   end
