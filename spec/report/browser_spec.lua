@@ -91,7 +91,7 @@ describe("a report in Chromium #plain", function()
     page:click(".failure .jump")
     local tips = {}
     for row = 1, 3 do
-      page:hover(page:point(LANES, 0.5, (row - 0.2) / 4.2))
+      page:hover(page:point(LANES, 0.65, (row - 0.2) / 4.2))
       tips[row] = text(".tip")
     end
     api.contains("item 6 of render\ncame to nothing: error", table.concat(tips))

@@ -114,7 +114,10 @@ class ThroughputChart extends Chart {
     this.curves = [["rate", done.heights().map((count) => count / this.step)]];
   }
 
-  textsFor(rate) { return [`${numberText(rate)} tasks a second`, `over ${timeText(this.step)}`]; }
+  textsFor(rate) {
+    return [`${numberText(rate)} tasks a second`,
+      `${numberText(rate * this.step)} in ${timeText(this.step)}`];
+  }
 }
 
 class QueueChart extends Chart {
