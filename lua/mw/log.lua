@@ -11,8 +11,13 @@ local Log = {}
 Log.__index = Log
 
 ---@param event string
----@param fields table
-function Log:write(event, fields) core.log_event(self.engine, event, json.encode(fields)) end
+---@param fields table whose `time`, if it has one, gives way to the log's
+function Log:write(event, fields)
+  local others = {}
+  for name, value in pairs(fields) do others[name] = value end
+  others.time = nil
+  core.log_event(self.engine, event, json.encode(others))
+end
 
 ---@return number seconds as its lines count them
 function Log:time() return math.floor(core.log_time(self.engine) * 1e6) / 1e6 end

@@ -8,6 +8,7 @@ function kit.events(text, event)
   local events = {}
   for line in text:gmatch("([^\n]*)\n") do
     local each = cjson.decode(line)
+    assert(not line:find('"time": .*, "time": '), "a line has two times")
     events[#events + 1] = (not event or each.event == event) and each or nil
   end
   return events

@@ -1,4 +1,4 @@
--- Logs, real and written by hand, and the pages made of them.
+-- Logs, real and made up, and the pages made of them.
 local folder = require "spec.support.folder"
 local json = require "mw.json"
 local program = require "spec.support.program"

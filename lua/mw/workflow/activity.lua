@@ -57,7 +57,7 @@ local function submit(run, node, job, how, ticket)
   local merged = options.for_task(job.options, session.task_options) --[[@as table]]
   if how.on_master then merged.groups, merged.cores, merged.memory = {}, nil, nil end
   how.timeout, merged.timeout = merged.timeout, nil
-  merged.name, merged._home = step.name, how.home
+  merged.name, merged._home = run.scope .. step.name, how.home
   merged.priority = step.priority or merged.priority
   local elapsed = core.clock() - session.began
   merged.deadline = merged.deadline and merged.deadline - elapsed
