@@ -47,8 +47,11 @@ double mw_log_grain(const mw_log *log) {
 static void sample(mw_log *log) {
   mw_master *m = log->master;
   const mw_counts *counts = mw_sched_counts(m->sched);
-  uint64_t placed = counts->queued + counts->held + counts->lent, busy = 0;
-  MW_EACH(p, &m->peers, mw_peer, link) busy += mw_sched_worker_state(m->sched, p->id) == MW_BUSY;
+  uint64_t placed = counts->queued + counts->held, busy = 0;
+  MW_EACH(p, &m->peers, mw_peer, link) {
+    busy += mw_sched_worker_state(m->sched, p->id) == MW_BUSY;
+    placed += p->dealings.visit_count > 0; /* an actor's later calls wait for its first */
+  }
   mw_buf *line = mw_log_begin(log, "sample", m->now);
   mw_json_count(line, "submitted", counts->submitted);
   mw_json_count(line, "done", counts->done);

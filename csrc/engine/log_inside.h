@@ -23,8 +23,9 @@ struct mw_log {
   double sampled_at;
   bool is_stirred; /* there may be news that the counts do not show */
 
-  mw_list open_lanes; /* in the order of their first tasks that have no line yet */
-  unsigned reports;   /* that have had lines of their own though they were short */
+  double inline_until; /* the workers of an inline pool take turns */
+  mw_list open_lanes;  /* in the order of their first tasks that have no line yet */
+  unsigned reports;    /* that have had lines of their own though they were short */
   char path[];
 };
 

@@ -6,6 +6,7 @@
 
 #include "engine/log_inside.h"
 
+static const char LOST[] = "lost";
 static const double SHORTEST_ALONE = 0.1;
 /* A worker reports a longer task at once, and a shorter one perhaps together with later ones. */
 static const double LONGEST_BATCH = 0.02;
@@ -35,7 +36,7 @@ struct mw_lane {
   mw_list link;
   mw_worker_id worker;
   mw_presence presence;
-  double busy_until, due;
+  double busy_until, lost_at, due;
   size_t count;
   summary summaries[MOST_SUMMARIES + 1]; /* one more, for all other errors */
 };
@@ -161,6 +162,14 @@ static const char *word_for(mw_outcome outcome) {
   return outcome == MW_DONE ? NULL : mw_outcome_word(outcome);
 }
 
+/* A team's other members may report after the first has settled their task. */
+static const char *word_for_report(mw_tasks tasks, mw_outcome outcome) {
+  bool is_of_team = mw_queue_siting(tasks.job->rules->queue).width > 0;
+  if (outcome != MW_DONE || is_of_team || !mw_job_is_settled(tasks.job, tasks.first))
+    return word_for(outcome);
+  return tasks.job->outcome == MW_CANCELLED ? mw_outcome_word(MW_CANCELLED) : LOST;
+}
+
 /* Workers tell how long their tasks took, but not when. */
 void mw_log_report(mw_log *log, mw_peer *p, unsigned count, mw_outcome outcome, double seconds) {
   double now = log->master->now, since;
@@ -168,8 +177,17 @@ void mw_log_report(mw_log *log, mw_peer *p, unsigned count, mw_outcome outcome, 
   mw_lane *lane = lane_of(p);
   if (!lane || !tasks.job || count == 0 || !isfinite(seconds) || seconds < 0) return;
   tasks.count = count;
-  stretch it = {.outcome = word_for(outcome), .from = now - seconds, .to = now, .seconds = seconds};
-  if (seconds < LONGEST_BATCH) {
+  stretch it = {.outcome = word_for_report(tasks, outcome),
+                .from = now - seconds,
+                .to = now,
+                .seconds = seconds};
+  if (log->master->settings.is_inline) {
+    it.from = fmin(it.from, fmax(log->inline_until, since));
+    log->inline_until = it.to = it.from + seconds;
+  } else if (it.from < lane->lost_at) { /* the time until then has had its line */
+    it.from = fmin(now, lane->busy_until);
+    it.seconds = now - it.from;
+  } else if (seconds < LONGEST_BATCH) {
     it.from = fmax(lane->busy_until, since < now ? fmin(since, it.from) : 0);
     it.to = fmin(now, it.from + seconds);
   } else if (lane->busy_until - it.from < LONGEST_BATCH) {
@@ -200,7 +218,7 @@ static void note_loss(mw_log *log, mw_lane *lane, const mw_peer *p, mw_presence 
   tasks.count = 1;
   const char *outcome = !is_wanted                        ? mw_outcome_word(MW_CANCELLED)
                         : is_known && presence == MW_DIED ? mw_outcome_word(MW_CRASH)
-                                                          : "lost";
+                                                          : LOST;
   double from = fmin(m->now, fmax(since, lane->busy_until));
   note(log, lane, tasks,
        (stretch){.outcome = outcome, .from = from, .to = m->now, .seconds = m->now - from});
@@ -216,6 +234,7 @@ void mw_log_presence(mw_log *log, mw_peer *p, mw_presence presence) {
   if (lane->presence <= MW_ASLEEP && presence > MW_ASLEEP) note_loss(log, lane, p, presence);
   flush(log, lane);
   lane->presence = presence;
+  if (presence == MW_SILENT) lane->lost_at = m->now;
   lane->busy_until = fmax(lane->busy_until, presence == MW_READY ? m->now : 0);
   log->is_stirred = true;
   mw_buf *line = mw_log_begin(log, "worker", m->now);

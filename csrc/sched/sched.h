@@ -240,6 +240,7 @@ void mw_sched_cancel(mw_sched *s, mw_job *job, mw_outcome outcome);
 void mw_sched_reuse(mw_sched *s, mw_known *known);
 /* Settles every open task with this outcome, whatever it was waiting for. */
 void mw_sched_abandon(mw_sched *s, mw_outcome outcome);
+bool mw_job_is_settled(const mw_job *job, unsigned task);
 /* Whether a task of the job is the one that some worker is on. */
 bool mw_sched_running(const mw_sched *s, const mw_job *job);
 /* The job of the span that the worker is on, unless that is settled or has been given to another.

@@ -425,7 +425,6 @@ void mw_group_unenrol(mw_sched *s, mw_worker *w);
 void mw_group_report_unattended(mw_sched *s);
 
 /* job.c */
-bool mw_job_is_settled(const mw_job *job, unsigned task);
 /* How many tasks in a row are open, from `first` on. */
 unsigned mw_job_open_run(const mw_job *job, unsigned first, unsigned most);
 /* A loose copy of the span's first `count` tasks. NULL without memory. */

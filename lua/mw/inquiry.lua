@@ -15,7 +15,7 @@ function inquiry.identify(settings)
   local script = type(arguments) == "table" and rawget(arguments, 0)
   return {
     version = version, name = settings.name, script = type(script) == "string" and script or nil,
-    pattern = settings.pattern, objective = settings.objective,
+    pattern = settings.pattern, objective = settings.objective, transport = settings.transport,
   }
 end
 

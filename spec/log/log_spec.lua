@@ -3,6 +3,7 @@ local await = require "spec.support.await"
 local folder = require "spec.support.folder"
 local log = require "spec.log.kit"
 local mw = require "mw"
+local probe = require "spec.support.probe"
 local program = require "spec.support.program"
 
 local function logged(options, body)
@@ -48,6 +49,35 @@ describe("the log", function()
     assert.same({ "crash", "fragile", 1 }, { attempt.outcome, attempt.name, attempt.worker })
     local success = log.events(text, "tasks")[1]
     assert.same({ 2, 2, "fragile" }, { success.attempt, success.worker, success.name })
+  end)
+
+  it("does not count the result of a worker that returns too late", function()
+    local text = logged({ workers = 1, lost_after = 0.5 }, function(pool, dir)
+      local gate = dir:file "gate"
+      local future = pool:submit(function()
+        while mw.current().attempt == 1 and not io.open(gate) do mw.sleep(0.01) end
+      end)
+      await("it to run", function() return future:state() == "running" end)
+      local first = pool:workers()[1]
+      local pid = first.pid
+      probe.freeze(pid)
+      future:get()
+      dir:write("gate", "")
+      probe.thaw(pid)
+      await("it to return", function() return first.state == "idle" or first.state == "gone" end)
+    end)
+    assert.equal(1, log.sum(log.events(text, "tasks"), "count"))
+    assert.equal("lost", log.events(text, "attempt")[1].outcome)
+  end)
+
+  it("has an inline pool's tasks one after another", function()
+    local tasks = log.events(logged({ workers = 3, transport = "inline" }, function(pool)
+      pool:wait_for(3)
+      pool:map(mw.sleep, { 0.03, 0.03, 0.03 })
+    end), "tasks")
+    table.sort(tasks, function(a, b) return a.from < b.from end)
+    assert.equal(3, #tasks)
+    for i = 2, 3 do assert.is_true(tasks[i].from >= tasks[i - 1].time - 1e-5) end
   end)
 
   it("has each failure with its traceback, as text whatever its bytes", function()
