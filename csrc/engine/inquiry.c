@@ -5,6 +5,7 @@
 #include "base/json.h"
 #include "engine/aide.h"
 #include "engine/inquiry.h"
+#include "engine/origins.h"
 #include "engine/portrait.h"
 #include "engine/remote.h"
 #include "os/hatch.h"
@@ -85,11 +86,19 @@ typedef struct {
   mw_buf calls;
 } search;
 
+/* One that has no name goes by its line, with or without the folders. */
+static bool is_called(const mw_call *call, mw_slice name) {
+  if (*options_of(call)->name) return mw_slice_equals(mw_text(options_of(call)->name), name);
+  const char *origin = mw_origin_text(call->site), *slash = strrchr(origin, '/');
+  return mw_slice_equals(mw_text(origin), name) ||
+         (slash && mw_slice_equals(mw_text(slash + 1), name));
+}
+
 static void find_named(void *context, mw_tasks tasks, mw_standing standing) {
   search *s = context;
   mw_call *call = call_of(tasks.job);
   (void)standing;
-  if (!mw_slice_equals(mw_text(options_of(call)->name), s->name)) return;
+  if (!is_called(call, s->name)) return;
   mw_put(&s->calls, &call, sizeof(mw_call *));
   call->users += !s->calls.failed;
 }
@@ -124,6 +133,8 @@ static void obey(mw_master *m, caller *c, mw_slice inquiry) {
     m->inquiries->has_asked_owner = true;
     return;
   }
+  if ((verb == 'C' || verb == 'T') && m->log)
+    mw_log_cancel(m->log, (mw_slice){in.at, mw_left(&in)});
   if (verb == 'C') cancel_all(m);
   if (verb == 'T') cancel_named(m, mw_get_rest(&in));
   mw_buf *out = begin_answer(m, c);

@@ -467,6 +467,8 @@ void mw_log_forget(mw_log *log, mw_peer *p);
 /* About the first `count` tasks that the worker holds. */
 void mw_log_report(mw_log *log, mw_peer *p, unsigned count, mw_outcome outcome, double seconds);
 void mw_log_visit(mw_log *log, mw_peer *p, const mw_docket *docket, mw_outcome outcome);
+/* `name` is empty for the whole run. */
+void mw_log_cancel(mw_log *log, mw_slice name);
 void mw_log_failure(mw_log *log, mw_tasks tasks, const mw_failure *record);
 
 /* inquiry.c */

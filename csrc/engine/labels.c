@@ -54,7 +54,7 @@ void mw_label_failure(mw_buf *out, const mw_master *m, mw_tasks tasks, const mw_
   mw_json_count(out, "attempts", has_run ? record->attempts : 0);
   if (record->is_inherited) {
     mw_json_text(out, "cause", record->name);
-    mw_json_text(out, "message", mw_text("a task before it failed"));
+    mw_json_text(out, "message", mw_text("a task before it did not succeed"));
     return;
   }
   if (record->worker > 0) mw_json_count(out, "worker", record->worker);

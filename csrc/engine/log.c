@@ -106,6 +106,11 @@ void mw_log_failure(mw_log *log, mw_tasks tasks, const mw_failure *record) {
   mw_log_end(log);
 }
 
+void mw_log_cancel(mw_log *log, mw_slice name) {
+  mw_json_text(mw_log_begin(log, "cancel", log->master->now), "name", name);
+  mw_log_end(log);
+}
+
 static void write_misses(mw_log *log) {
   const mw_buf *misses = &log->master->misses;
   for (size_t i = 0; i < misses->size / sizeof(mw_miss); i++) {

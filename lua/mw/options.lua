@@ -298,6 +298,8 @@ function options.check_pool(settings, verb, takes_defaults)
     refuse("history", "the checkpoint has that path")
   elseif settings.history and settings.history == settings.log then
     refuse("history", "the log has that path")
+  elseif settings.log and settings.log == settings.checkpoint then
+    refuse("log", "the checkpoint has that path")
   end
   if settings.launch and lazy.require("mw.launch").is_dry(settings.launch) then
     settings.checkpoint = nil -- it must be left as it is

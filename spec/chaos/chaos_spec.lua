@@ -126,7 +126,7 @@ describe("mw run --chaos #plain", function()
   end)
 
   it("says when there is nothing to rehearse or to compare", function()
-    api.contains("nothing was rehearsed", remote.expect(0, rehearse_script(1, "print(1)")).stderr)
+    api.contains("nothing was rehearsed", remote.expect(2, rehearse_script(1, "print(1)")).stderr)
     api.contains("even undisturbed", remote.expect(1, rehearse_script(1, "error()")).stderr)
     api.contains("bad --chaos", remote.expect(2, rehearse_script("x", "")).stderr)
   end)

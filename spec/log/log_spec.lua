@@ -5,6 +5,7 @@ local log = require "spec.log.kit"
 local mw = require "mw"
 local probe = require "spec.support.probe"
 local program = require "spec.support.program"
+local remote = require "spec.remote.kit"
 
 local function logged(options, body)
   local dir <close> = folder.new()
@@ -170,5 +171,10 @@ describe("the log", function()
     api.contains("it holds something else", api.raised(mw.pool, { log = script }))
     assert.equal("print(1)\n", dir:read "script.lua")
     api.contains("cannot open log", api.raised(mw.pool, { log = dir:file "no/log" }))
+    local same = { log = dir:file "a", checkpoint = dir:file "a" }
+    api.contains("the checkpoint has that path", api.raised(mw.pool, same))
+    script = dir:write("pool.lua", "require('mw').pool()")
+    local run = remote.expect(1, remote.mw { "run", "--log", dir:file "no/log", script })
+    assert.matches("^mw: [^\n]*cannot open log[^\n]*\n$", run.stderr)
   end)
 end)

@@ -129,17 +129,19 @@ describe("a failed task", function()
 
   it("that is a command runs again, and says if it fails in another way", function()
     local bytes = fail [[
-      tell(mw.pool { log = "log" }:exec { "sh", "-c", "exit 3" })
+      tell(mw.pool { log = "log" }:exec { "sh", "-c", "test -e saved; exit $((3 + $?))" })
     ]]
     local run = remote.expect(1, replay(bytes))
     api.contains("which failed (exit)", run.stderr)
-    api.contains("it failed in another way (error): its folder", run.stderr)
+    assert.matches("so it runs in this one\n.*in another way %(exit%).*status 3", run.stderr)
     local dir <close> = folder.new()
     local pool <close> = mw.pool { workers = 1, log = dir:file "log" }
     local future = pool:exec { "sh", "-c", "echo why >&2; exit 3" }
     future:wait()
     run = remote.expect(1, remote.mw { "replay", future:error().replay })
     assert.matches("it failed again %(exit%).*why", run.stderr)
+    api.contains("give one of its 1 saved task,",
+      remote.expect(2, remote.mw { "replay", dir:file "log.failed" }).stderr)
   end)
 
   it("says where it is saved, as do its log and the tasks after it", function()

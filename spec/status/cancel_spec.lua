@@ -30,14 +30,16 @@ describe("mw cancel", function()
       local a, b, other =
         stuck:submit(mw.sleep, 1e6), stuck:submit(mw.sleep, 1e6), pool:submit(gate)
       ready(pool.address)
-      other:get()
-      print(a:state(), b:state())
+      other:wait()
+      print(a:state(), b:state(), other:state())
     ]]
     api.contains("no task named 'stuc'",
       remote.expect(1, run:mw("cancel", run.pid, "--task", "stuc")).stderr)
     api.contains("cancelled 2 tasks",
       remote.expect(0, run:mw("cancel", run.told, "--task", "stuck")).stdout)
-    api.contains("\ncancelled\tcancelled\n", run:finish(0).stdout)
+    local status = run:await_status("the other", function(status) return status.workers[1].task end)
+    remote.expect(0, run:mw("cancel", run.pid, "--task", status.workers[1].task.at))
+    api.contains("\ncancelled\tcancelled\tcancelled\n", remote.expect(0, run.child).stdout)
   end)
 
   it("ends a map even if that keeps going", function()

@@ -115,11 +115,13 @@ function Rehearsal:judge(seed)
   core.say(("chaos: now with faults, from seed %d"):format(seed))
   local stormy = self:run(seed, calm)
   local difference = compare.runs(calm, stormy)
-  if not difference then
+  if not difference and not next(stormy.faults) then
+    core.say("chaos: no task ran on a worker, so nothing was rehearsed")
+    return WRONG_USE
+  elseif not difference then
     local is_silent = calm.output == "" and not next(calm.files)
-    core.say(not next(stormy.faults) and "chaos: no task ran on a worker, so nothing was rehearsed"
-      or ("chaos: %s (%s)"):format(is_silent and "it survived, but printed no answer to compare"
-        or "the answer is the same", tell_faults(stormy.faults)))
+    core.say(("chaos: %s (%s)"):format(is_silent and "it survived, but printed no answer to compare"
+      or "the answer is the same", tell_faults(stormy.faults)))
     return 0
   end
   core.say("chaos: the answer differs; one more undisturbed run may tell why")

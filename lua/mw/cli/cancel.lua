@@ -47,7 +47,7 @@ function cancel.run(arguments)
   end)
   if not title then return status end
   if arguments.task and count == 0 then
-    core.say(("%s has no task named '%s' that is queued or running")
+    core.say(("%s has no task named '%s' in its pool, where a workflow's comes once it is ready")
       :format(title, screen.printable(arguments.task)))
     return FAILED
   end

@@ -56,11 +56,14 @@ local function fit_columns(columns, rows, room)
       end
     end
   end
-  for i, column in ipairs(columns) do
-    local least = i == #columns and 1 or column.least
-    local cut = widths[i] and least and math.max(math.min(total - room, widths[i] - least), 0) or 0
-    total, widths[i] = total - cut, widths[i] and widths[i] - cut
+  local function cut(i, least)
+    local by = widths[i] and least and math.max(math.min(total - room, widths[i] - least), 0) or 0
+    total, widths[i] = total - by, widths[i] and widths[i] - by
   end
+  for _, slack in ipairs { 2, 1 } do
+    for i = #columns, 1, -1 do cut(i, columns[i].least and slack * columns[i].least) end
+  end
+  cut(#columns, 1)
   return widths
 end
 

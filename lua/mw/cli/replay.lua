@@ -23,7 +23,7 @@ local function introduce(about)
   local words = { about.name and ("task '%s'"):format(about.name) or "a task" }
   words[#words + 1] = about.index and ("(item %d)"):format(about.index)
   words[#words + 1] = about.at and "from " .. about.at
-  local host, message = about.host or "its worker", about.message:match("[^\n]*")
+  local host, message = about.host or "its worker", about.message:match("[^\n]*"):gsub(":$", "")
   return screen.printable(("replaying %s, which failed (%s) on %s: %s")
     :format(table.concat(words, " "), about.kind, host, message))
 end
@@ -46,6 +46,21 @@ local function tell_failure(failure, about)
   io.stdout:flush()
   io.stderr:write(("mw: it failed %s (%s): %s\n"):format(is_same and "again" or "in another way",
     failure.kind, failure.message), traceback, traceback ~= "" and "\n" or "")
+  if not is_same and about.message:find("\n") then
+    core.say("it had failed so: " .. about.message)
+  end
+end
+
+---@param folder string
+---@return string?
+local function suggest(folder)
+  local names = {}
+  for _, name in ipairs(core.system.list_folder(folder) or {}) do
+    names[#names + 1] = name:match("^.*%.task$")
+  end
+  table.sort(names)
+  return names[1] and ("it is a folder; give one of its %s, such as %s")
+    :format(screen.count(#names, "saved task"), names[1])
 end
 
 ---@param arguments { file: string, no_timeout: boolean? }
@@ -53,7 +68,8 @@ end
 function replay.run(arguments)
   local saved, problem = require("mw.replay.file").read(arguments.file)
   if not saved then
-    core.say(screen.printable(("cannot replay '%s': %s"):format(arguments.file, problem)))
+    core.say(screen.printable(("cannot replay '%s': %s")
+      :format(arguments.file, suggest(arguments.file) or problem)))
     return WRONG_USE
   end
   require "mw"

@@ -83,6 +83,7 @@ end
 local SET_UP = {
   [options.check_pool] = WRONG_USE, [listen.find_key] = WRONG_USE,
   [listen.start] = FAILED, [core.open] = FAILED, [history.open] = FAILED,
+  [core.open_log] = FAILED,
 }
 
 ---For a message handler: nil unless the error is a refusal to set up a pool.
@@ -90,7 +91,7 @@ local SET_UP = {
 local function judge_error()
   local RAISER, DEEPEST = 3, 10
   local raiser = debug.getinfo(RAISER, "f").func
-  if raiser ~= core.blame and raiser ~= core.open then return nil end
+  if raiser ~= core.blame and not SET_UP[raiser] then return nil end
   for level = RAISER, DEEPEST do
     local frame = debug.getinfo(level, "f")
     if frame and SET_UP[frame.func] then return SET_UP[frame.func] end

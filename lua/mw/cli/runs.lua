@@ -2,6 +2,7 @@
 local core = require "mw.core"
 local credentials = require "mw.credentials"
 local json = require "mw.json"
+local path = require "mw.path"
 local screen = require "mw.screen"
 local station = require "mw.cli.station"
 local units = require "mw.units"
@@ -82,8 +83,7 @@ end
 local function is_called(target, wanted, by_name_only)
   local who = runs.ask(target, "I") or {}
   local script = not by_name_only and who.script
-  return who.name == wanted or script == wanted or script and script:match("[^/]*$") == wanted
-    or false
+  return who.name == wanted or script and path.base(script) == path.base(wanted) or false
 end
 
 ---@param arguments table
@@ -116,8 +116,12 @@ end
 
 ---@param wanted? string
 function runs.tell_none(wanted)
-  core.say(wanted and ("you have no run '%s' on this machine"):format(screen.printable(wanted))
-    or "you have no run on this machine; for one elsewhere, give its address")
+  local hint = "for one elsewhere, give its address, as in tcp://HOST:PORT"
+  if wanted and not wanted:find(":%d+$") and core.list_hatches() ~= "" then
+    hint = "`mw status` lists those that you have"
+  end
+  core.say(("you have no run %son this machine; %s")
+    :format(wanted and ("'%s' "):format(screen.printable(wanted)) or "", hint))
 end
 
 ---@param arguments table

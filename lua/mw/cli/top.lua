@@ -13,6 +13,8 @@ local STDOUT, FAILED = 1, 1
 local ENTER, LEAVE = "\27[?1049h\27[?25l\27[?7l", "\27[?7h\27[?25h\27[?1049l"
 -- Seconds between looks at the terminal's size; and for which a run may have no pool.
 local GLANCE, GRACE = 0.1, 1
+-- Keys wait while a run is asked.
+local PATIENCE = 1.5
 
 ---@param parser table
 function top.describe(parser)
@@ -88,6 +90,7 @@ function top.run(arguments)
   local pools = {}
   runs.ask_all(arguments, targets, "S", function(answer) pools[#pools + 1] = answer end)
   if not pools[1] then return FAILED end
+  if not arguments.timeout and targets[1].hatch then targets[1].patience = PATIENCE end
   if watch(targets, pools, arguments.every or 1) then
     core.say(targets[1].hatch and "the run has ended" or "the run has ended, or is out of reach")
   end

@@ -41,7 +41,7 @@ local function parts_of(seen)
   add(seen.workers == 0 and 2 or 7, screen.count(seen.workers, "worker"),
     seen.workers == 0 and "yellow" or nil)
   add(2, seen.failed > 0 and seen.failed .. " failed", "red")
-  add(5, seen.best and ("best %.10g"):format(seen.best))
+  add(5, seen.best and (math.tointeger(seen.best) and "best %d" or "best %.7g"):format(seen.best))
   add(4, seen.gap and ("gap %.3g%%"):format(math.min(100 * seen.gap, 999)))
   return parts
 end

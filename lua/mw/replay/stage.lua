@@ -5,6 +5,7 @@ local core = require "mw.core"
 local options = require "mw.options"
 local pool = require "mw.pool"
 local registry = require "mw.registry"
+local screen = require "mw.screen"
 local worker = require "mw.worker"
 
 local stage = {}
@@ -34,10 +35,19 @@ function stage.set_up()
   if not is_ready then error(why, 0) end
 end
 
+---@param order mw.JobOrder
+local function find_folder(order)
+  if order.place == "scratch" or core.files.look(order.folder) == "d" then return end
+  core.say(screen.printable(("its folder '%s' is not here, so it runs in this one")
+    :format(order.folder)))
+  order.folder = core.current_folder() or "/"
+end
+
 ---It ends in a tail call, so that the traceback has only the task's own frames.
 function stage.perform()
   local fn, arguments = core.unseal(saved.callee), table.pack(core.unseal(saved.arguments))
   for position, results in pairs(saved.inputs) do arguments[position] = core.unpack(results) end
+  if fn == worker.perform_job then find_folder(arguments[1]) end
   core.impersonate(saved.attempt, saved.stream, saved.generator)
   return fn(table.unpack(arguments, 1, arguments.n))
 end
