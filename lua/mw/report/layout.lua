@@ -25,7 +25,11 @@ local function title_of(steps)
     end)
     if its ~= pattern then return "various steps" end
   end
-  return (steps[1].name:gsub("%d+", function() return table.remove(numbers, 1) end))
+  local i = 0
+  return (steps[1].name:gsub("%d+", function()
+    i = i + 1
+    return numbers[i]
+  end))
 end
 
 ---The critical path and the first failures never share a box with other steps.

@@ -39,7 +39,7 @@ end
 ---@param run mw.LoggedRun
 local function title_of(run)
   local start = run.start or {}
-  local script = start.script and words.short(start.script:match("[^/]*$"))
+  local script = start.script and words.short(words.basename(start.script))
   local name = start.name and words.short(start.name)
   return script and name and ("%s: %s"):format(script, name) or script or name or "A run"
 end

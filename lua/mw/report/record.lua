@@ -1,9 +1,10 @@
 -- Gathers the events of one run. There is a function for each event, whose fields have been vetted.
 local spread = require "mw.report.spread"
+local words = require "mw.report.words"
 
 local record = {}
 
-local MOST_KINDS = 500
+local MOST_KINDS, OTHERS = 500, "other tasks"
 
 ---Tasks whose names differ only in their numbers, or that have none and come from one line.
 ---@class (private) mw.TaskKind
@@ -85,7 +86,7 @@ end
 ---@param title string
 ---@return mw.TaskKind
 local function new_kind(run, key, title, at)
-  if #run.kinds >= MOST_KINDS then key, title, at = "others", "other tasks", nil end
+  if #run.kinds >= MOST_KINDS then key, title, at = "others", OTHERS, nil end
   if run.kind_of[key] then return run.kind_of[key] end
   local kind = { title = title, at = at, times = spread.new(), lost = 0.0, lost_seconds = 0 }
   run.kind_of[key], run.kinds[#run.kinds + 1] = kind, kind
@@ -95,8 +96,8 @@ end
 ---@return mw.TaskKind
 local function kind_of(run, name, at)
   if not name then
-    local key = "at " .. (at or "")
-    return run.kind_of[key] or new_kind(run, key, at and at:match("[^/]*$") or "unnamed tasks", at)
+    local key = at and "at " .. at or "others"
+    return run.kind_of[key] or new_kind(run, key, at and words.basename(at) or OTHERS, at)
   end
   local pattern = name:gsub("%d+", "*")
   local key = "named " .. pattern

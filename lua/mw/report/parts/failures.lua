@@ -17,9 +17,7 @@ local function all_failures(subject)
   end
   for _, step in ipairs(subject.flow and subject.flow.steps or {}) do
     local is_skipped = step.state == "skipped"
-    -- The task of a step in an inner graph lacks the names of the outer ones.
-    local has_line = is_told[step.name] or is_told[step.name:match(".*%+(.+)")]
-    if (is_skipped or step.state == "failed") and not has_line then
+    if (is_skipped or step.state == "failed") and not is_told[step.name] then
       failures[#failures + 1] = {
         time = step.to, name = step.name, message = step.message,
         kind = is_skipped and "dependency" or "step",
