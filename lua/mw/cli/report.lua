@@ -2,6 +2,7 @@
 local report = {}
 
 local FAILED, WRONG_USE = 1, 2
+local STDERR = 2
 
 ---@param command table
 function report.describe(command)
@@ -66,15 +67,17 @@ end
 ---@param arguments { log: string?, output: string?, trace: string[]?, run: string? }
 ---@return integer status
 function report.run(arguments)
-  local output = require "mw.report.output"
+  local destination, output = require "mw.report.destination", require "mw.report.output"
   local log, targets = interpret(arguments)
   if not log then return say(WRONG_USE, "name the log to read: mw report LOG -o FILE") end
-  if targets[2] and targets[2].path == targets[1].path then
+  local places = {}
+  for i, target in ipairs(targets) do places[i] = destination.of(target.path) end
+  if places[2] and places[2].place == places[1].place then
     return say(WRONG_USE, "the page and the trace cannot both go to '%s'", targets[1].path)
   end
-  for _, target in ipairs(targets) do
-    local objection = output.objection(target.path, log)
-    if objection then return say(WRONG_USE, "will not write '%s': %s", target.path, objection) end
+  for _, place in ipairs(places) do
+    local objection = destination.objection(place, log)
+    if objection then return say(WRONG_USE, "will not write '%s': %s", place.path, objection) end
   end
   collectgarbage("incremental") -- quicker than lua5.4's own mode, with a heap that only grows
   local contents, problem = read_log(log)
@@ -89,13 +92,14 @@ function report.run(arguments)
   end
   for _, note in ipairs(contents.notes) do say(0, "warning: %s: %s", log, note) end
   for _, run in ipairs(runs) do require "mw.report.settle"(run) end
-  for _, target in ipairs(targets) do
-    problem = output.write(target.path, function(put)
+  local is_quiet = places[1].descriptor == STDERR or places[#places].descriptor == STDERR
+  for i, target in ipairs(targets) do
+    problem = output.write(places[i], function(put)
       if target.form == "trace" then return require "mw.report.trace"(runs, put) end
       put(require "mw.report.page"(runs, contents))
     end)
     if problem then return say(FAILED, "cannot write '%s': %s", target.path, problem) end
-    if target.path ~= "-" then say(0, "wrote %s", target.path) end
+    if not (is_quiet or places[i].descriptor) then say(0, "wrote %s", target.path) end
   end
   return 0
 end

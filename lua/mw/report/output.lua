@@ -1,29 +1,10 @@
--- The file that a report goes to. It appears whole or not at all, and never in place of a log.
+-- Writes a report. A file appears whole or not at all.
 local core = require "mw.core"
+local shell = require "mw.launch.shell"
 
 local output = {}
 
----@param path string
----@return boolean
-local function is_standard(path) return path == "-" or path == "/dev/stdout" end
-
----@param path string
----@param log string the path of the log that is read
----@return string? why it must not be written
-function output.objection(path, log)
-  if path == "" then return "the name is empty" end
-  local place = is_standard(path) and "/dev/stdout" or path
-  local kind = core.files.look(place)
-  if kind == "d" then return "it is a folder" end
-  if not kind or kind == "?" then return nil end
-  local real = core.files.real_path(place)
-  if real and real == core.files.real_path(log == "-" and "/dev/stdin" or log) then
-    return "it is the log itself"
-  end
-  local file <close> = not is_standard(path) and io.open(path, "rb") or nil
-  local head = file and file:read(64) or ""
-  return head:find('^[\239\187\191]*{%s*"event"%s*:') and "it holds a log" or nil
-end
+local STREAMS = { io.stdout, io.stderr }
 
 ---@param file file*
 ---@param produce fun(put: fun(text: string))
@@ -36,25 +17,41 @@ local function fill(file, produce)
   return problem or select(2, file:flush())
 end
 
----A pipe or a device is written directly.
 ---@param path string
+---@param mode "wb"|"ab"
 ---@param produce fun(put: fun(text: string))
 ---@return string? problem
-function output.write(path, produce)
-  if is_standard(path) then return fill(io.stdout, produce) end
-  local is_direct = core.files.look(path) == "?"
-  local target = not is_direct and core.files.real_path(path) or path
-  local draft = is_direct and path
-    or ("%s.mw-report-%x"):format(target:match("^.*/") or "", math.random(0))
-  local file, problem = io.open(draft, "wb")
-  if not file then return (problem or ""):sub(#draft + 3) end
-  local _ <close> = setmetatable({}, { __close = function()
-    if io.type(file) == "file" then file:close() end
-    if not is_direct then os.remove(draft) end
-  end })
-  problem = fill(file, produce) or select(2, file:close()) --[[@as string?]]
-  if problem or is_direct then return problem end
-  return (select(2, os.rename(draft, target)))
+local function fill_path(path, mode, produce)
+  local file <close>, problem = io.open(path, mode)
+  if not file then return (problem or ""):sub(#path + 3) end
+  return fill(file, produce) or select(2, file:close()) --[[@as string?]]
+end
+
+---Lua can neither read nor set a file's permissions, so the draft begins as a copy that has them.
+---@param old string absolute
+---@param draft string
+---@return string? problem
+local function inherit(old, draft)
+  local copier, problem = io.popen(("cp -p %s %s 2>&1"):format(shell.quote(old),
+    shell.quote(draft)))
+  if not copier then return problem end
+  local said = copier:read("a")
+  if copier:close() then return nil end
+  return "cannot keep its permissions: " .. said:match("[^\n]*")
+end
+
+---A pipe, a device or a file that the caller has opened is written directly.
+---@param to mw.Destination
+---@param produce fun(put: fun(text: string))
+---@return string? problem
+function output.write(to, produce)
+  if STREAMS[to.descriptor] then return fill(STREAMS[to.descriptor], produce) end
+  local kind = core.files.look(to.place)
+  if to.descriptor or kind == "?" then return fill_path(to.path, "ab", produce) end
+  local draft = ("%s.mw-report-%x"):format(to.place:match("^.*/") or "", math.random(0))
+  local _ <close> = setmetatable({}, { __close = function() os.remove(draft) end })
+  return kind and inherit(to.place, draft) or fill_path(draft, "wb", produce)
+    or (select(2, os.rename(draft, to.place)))
 end
 
 return output
