@@ -59,7 +59,7 @@ end
 
 ---@param subject mw.Subject
 local function figures(subject)
-  local totals, list = subject.run.totals, {}
+  local totals, tally, list = subject.run.totals, subject.run.tally, {}
   local function add(value, label, class)
     list[#list + 1] = tag("li", { class = class, tag("b", { value }), " ", label })
   end
@@ -67,10 +67,11 @@ local function figures(subject)
     if count > 0 then add(words.count(count), label, class) end
   end
   add(words.time(subject.account.seconds), subject.run.has_ended and "in all" or "logged")
-  add(words.count(totals.done), totals.done == 1 and "task done" or "tasks done")
-  add_any(totals.reused, "of them reused")
-  add_any(totals.failed, tag("a", { href = "#failures-" .. subject.run.number, "failed" }), "bad")
-  add_any(totals.cancelled, "cancelled")
+  add(words.count(tally.done), tally.noun .. (tally.done == 1 and " done" or "s done"))
+  add_any(tally.reused, "of them reused")
+  add_any(tally.failed, tag("a", { href = "#failures-" .. subject.run.number, "failed" }), "bad")
+  add_any(tally.skipped, "skipped")
+  add_any(tally.cancelled, "cancelled")
   add_any(totals.unfinished, "unfinished")
   add_any(totals.missed, "late", "bad")
   local peak, lost = subject.account.peak, require "mw.report.losses"(subject.run)
@@ -114,7 +115,7 @@ local function index(runs)
     rows[#rows + 1] = {
       i > #runs - MOST_DRAWN and tag("a", { href = "#run-" .. i, name }) or name,
       title_of(run), date_of(run) or "", words.time(run.last - run.first),
-      words.count(run.totals.done), words.count(run.totals.reused), words.count(run.totals.failed),
+      words.count(run.tally.done), words.count(run.tally.reused), words.count(run.tally.failed),
       ending_of(run, i == #runs),
     }
   end

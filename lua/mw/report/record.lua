@@ -27,6 +27,7 @@ local MOST_KINDS, OTHERS = 500, "other tasks"
 ---@field index table<integer, integer>
 ---@field attempt table<integer, integer>
 ---@field outcome table<integer, string> of those that came to nothing
+---@field spread table<integer, table> of summaries
 
 ---@class (private) mw.Lane
 ---@field id integer the worker's
@@ -50,7 +51,9 @@ local MOST_KINDS, OTHERS = 500, "other tasks"
 ---@field kind_of table<string, mw.TaskKind>
 ---@field samples table[]
 ---@field failures table[]
----@field steps table[]
+---@field step_lines table[]
+---@field steps mw.LoggedStep[] once it is settled
+---@field tally mw.Tally likewise
 ---@field switches table[]
 ---@field misses table[]
 
@@ -61,10 +64,10 @@ function record.new(number)
     number = number, has_ended = false, first = math.huge, last = 0, totals = {},
     spans = {
       n = 0, from = {}, to = {}, seconds = {}, count = {}, kind = {}, name = {}, index = {},
-      attempt = {}, outcome = {},
+      attempt = {}, outcome = {}, spread = {},
     },
     lanes = {}, lane_of = {}, kinds = {}, kind_of = {},
-    samples = {}, failures = {}, steps = {}, switches = {}, misses = {},
+    samples = {}, failures = {}, step_lines = {}, switches = {}, misses = {},
   }
 end
 
@@ -116,14 +119,10 @@ local function add_span(run, event, outcome)
   spans.n, spans.from[n], spans.to[n], spans.seconds[n] = n, from, to, seconds
   spans.count[n], spans.kind[n], spans.name[n] = count, kind, event.name
   spans.index[n], spans.attempt[n], spans.outcome[n] = event.index, event.attempt, outcome
+  spans.spread[n] = event.spread
   local own = lane_of(run, event.worker).spans
   own[#own + 1] = n
   reach(run, from, to)
-  if outcome then
-    kind.lost, kind.lost_seconds = kind.lost + count, kind.lost_seconds + seconds
-  else
-    spread.add(kind.times, count, seconds, event.spread)
-  end
 end
 
 function record.tasks(run, event) add_span(run, event, nil) end
@@ -171,7 +170,7 @@ local function keeper(list)
   end
 end
 
-record.failure, record.step = keeper("failures"), keeper("steps")
+record.failure, record.step = keeper("failures"), keeper("step_lines")
 record.switch, record.missed = keeper("switches"), keeper("misses")
 
 return record

@@ -1,4 +1,7 @@
 -- Puts a run in order once all its lines are read.
+local judge = require "mw.report.judge"
+local spread = require "mw.report.spread"
+local steps_of = require "mw.report.steps"
 
 local STAYS = { ready = "ready", suspended = "silent", lost = "silent" }
 local LEAVES = { restarted = true, died = true, left = true }
@@ -49,6 +52,18 @@ local function find_stays(lane, run)
   end
 end
 
+---@param spans mw.Spans
+local function add_to_kinds(spans)
+  for row = 1, spans.n do
+    local kind, count, seconds = spans.kind[row], spans.count[row], spans.seconds[row]
+    if spans.outcome[row] then
+      kind.lost, kind.lost_seconds = kind.lost + count, kind.lost_seconds + seconds
+    else
+      spread.add(kind.times, count, seconds, spans.spread[row])
+    end
+  end
+end
+
 ---Lines may be later than the last sample.
 ---@param run mw.LoggedRun
 local function complete_totals(run)
@@ -66,6 +81,28 @@ local function complete_totals(run)
   totals.unfinished = math.max(totals.submitted - totals.done - totals.failed - totals.cancelled, 0)
 end
 
+---How a run's work ended: its steps if it has a workflow, or else its tasks.
+---@class (private) mw.Tally
+---@field noun "step"|"task"
+---@field done number with the reused
+---@field reused number
+---@field failed number
+---@field skipped number
+---@field cancelled number
+
+---@param run mw.LoggedRun
+---@return mw.Tally
+local function tally_of(run)
+  local counts = run.steps[1] and {} or run.totals
+  for _, step in ipairs(run.steps) do counts[step.state] = (counts[step.state] or 0) + 1 end
+  local reused = counts.reused or 0
+  return {
+    noun = run.steps[1] and "step" or "task", reused = reused,
+    done = (counts.done or 0) + (run.steps[1] and reused or 0), failed = counts.failed or 0,
+    skipped = counts.skipped or 0, cancelled = counts.cancelled or 0,
+  }
+end
+
 ---@param run mw.LoggedRun
 return function(run)
   run.first = math.min(run.first, run.last)
@@ -77,6 +114,10 @@ return function(run)
   end
   sort_events(run.samples)
   sort_events(run.switches)
+  sort_events(run.step_lines)
+  run.steps = steps_of(run)
+  judge(run)
+  add_to_kinds(run.spans)
   table.sort(run.kinds, function(a, b)
     local more = a.times.seconds + a.lost_seconds - (b.times.seconds + b.lost_seconds)
     if more ~= 0 then return more > 0 end
@@ -84,4 +125,5 @@ return function(run)
   end)
   for rank, kind in ipairs(run.kinds) do kind.rank = rank end
   complete_totals(run)
+  run.tally = tally_of(run)
 end

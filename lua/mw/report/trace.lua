@@ -2,6 +2,7 @@
 --
 -- A run is a process and a worker a thread. Slices of a thread must nest, so a line that overlaps
 -- another in any other way goes to a further thread of its worker.
+local failures_of = require "mw.report.failed"
 local flow_of = require "mw.report.flow"
 local json = require "mw.json"
 local words = require "mw.report.words"
@@ -101,14 +102,37 @@ function Tracer:critical_path(flow)
   end
 end
 
+---Gives how many steps stand done and failed at each of a rising series of times.
+---@param lines table[] of steps
+---@return fun(time: number): { done: integer, failed: integer }
+local function step_counter(lines)
+  local passed, state_of, counts = 0, {}, { done = 0, failed = 0 }
+  local function count(state, change)
+    if counts[state] then counts[state] = counts[state] + change end
+  end
+  return function(time)
+    while lines[passed + 1] and lines[passed + 1].time <= time do
+      passed = passed + 1
+      local line = lines[passed]
+      count(state_of[line.name], -1)
+      state_of[line.name] = line.state == "reused" and "done" or line.state
+      count(state_of[line.name], 1)
+    end
+    return counts
+  end
+end
+
 function Tracer:counters()
-  for _, sample in ipairs(self.run.samples) do
+  local samples, steps_at = self.run.samples, step_counter(self.run.step_lines)
+  for i, sample in ipairs(samples) do
     local ts = self:stamp(sample.time)
+    local ended = self.run.steps[1] and steps_at(samples[i + 1] and sample.time or math.huge)
+      or sample
     self:emit { ph = "C", ts = ts, name = "workers", args = {
       busy = sample.busy, idle = math.max(sample.workers - sample.busy, 0),
     } }
     self:emit { ph = "C", ts = ts, name = "tasks", args = {
-      queued = sample.queued, blocked = sample.blocked, done = sample.done, failed = sample.failed,
+      queued = sample.queued, blocked = sample.blocked, done = ended.done, failed = ended.failed,
     } }
   end
 end
@@ -124,7 +148,7 @@ function Tracer:all(quoted)
   end
   local tid_of = {}
   for _, lane in ipairs(run.lanes) do tid_of[lane.id] = self:lane(lane, quoted) end
-  for _, failure in ipairs(run.failures) do
+  for _, failure in ipairs(failures_of(run)) do
     local name = "failed: " .. words.task(failure)
     self:instant(failure.time, tid_of[failure.worker], "failure", name, {
       kind = failure.kind, message = failure.message, traceback = failure.traceback,

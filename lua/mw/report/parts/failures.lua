@@ -1,4 +1,5 @@
 -- The tasks that failed for good. Those that failed alike are shown together.
+local failures_of = require "mw.report.failed"
 local html = require "mw.report.html"
 local shell = require "mw.launch.shell"
 local words = require "mw.report.words"
@@ -6,26 +7,6 @@ local words = require "mw.report.words"
 local tag = html.tag
 
 local MOST_BYTES, MOST_OPEN, LONGEST_TEXT, BYTES_AROUND = 3e6, 5, 20000, 300
-
----A step can fail though its task did not, as when a script that runs after it fails.
----@param subject mw.Subject
----@return table[]
-local function all_failures(subject)
-  local failures, is_told = {}, {}
-  for i, failure in ipairs(subject.run.failures) do
-    failures[i], is_told[failure.name or ""] = failure, true
-  end
-  for _, step in ipairs(subject.flow and subject.flow.steps or {}) do
-    local is_skipped = step.state == "skipped"
-    if (is_skipped or step.state == "failed") and not is_told[step.name] then
-      failures[#failures + 1] = {
-        time = step.to, name = step.name, message = step.message,
-        kind = is_skipped and "dependency" or "step",
-      }
-    end
-  end
-  return failures
-end
 
 ---In order of their first failures, but with causes before what they took with them.
 ---@return table[][]
@@ -114,7 +95,7 @@ end
 ---@param subject mw.Subject
 ---@return mw.Markup|false
 return function(subject)
-  local run, groups, bodies, cards = subject.run, group(all_failures(subject)), {}, {}
+  local run, groups, bodies, cards = subject.run, group(failures_of(subject.run)), {}, {}
   local unlogged = run.totals.failed - count_of(run.failures, 1)
   -- The groups' first failures have half of the room, and the others all that is left.
   local half = MOST_BYTES * subject.share / 2

@@ -38,7 +38,7 @@ local function captions(box)
   local line = box.state == "done" and time(seconds)
     or seconds > 0 and ("%s, %s"):format(state, time(seconds)) or state
   return line, ("%s\n%s%s%s"):format(names[1], line,
-    first.runs > 1 and ("\nIt ran %d times; this is the last."):format(first.runs) or "",
+    #first.turns > 1 and ("\nIt ran %d times, which are added up."):format(#first.turns) or "",
     first.message and "\n" .. words.short(first.message, 300) or "")
 end
 
@@ -103,12 +103,6 @@ local function draw(columns)
   }), #plain - MOST_EDGES
 end
 
----@param step mw.LoggedStep
----@return number seconds between its submission and its end, in which it did not run
-local function wait_of(step)
-  return step.from and math.max(step.to - step.from - step.seconds, 0) or 0
-end
-
 ---@param flow mw.LoggedFlow
 local function path_table(flow)
   local place, listed, rows = {}, {}, {}
@@ -123,7 +117,7 @@ local function path_table(flow)
     local name = words.short(step.name)
     rows[i] = {
       words.count(place[step]), step.from and html.jump(name, step.from, step.to) or name,
-      words.short(step.state), time(wait_of(step)), time(step.seconds),
+      words.short(step.state), time(step.before), time(step.seconds), time(step.after),
       words.percent(step.seconds, flow.seconds),
     }
   end
@@ -132,21 +126,22 @@ local function path_table(flow)
       #listed < #flow.path and ("The %d longest steps of the critical path"):format(#listed)
         or "The critical path",
     }),
-    html.table({ ">", "Step", "State", ">Waited", ">Ran", ">Of the path" }, rows),
+    html.table({ ">", "Step", "State", ">Before", ">Ran", ">After", ">Of the path" }, rows),
   }
 end
 
 ---@param subject mw.Subject
 local function sentence(subject)
-  local flow, waited = subject.flow --[[@as mw.LoggedFlow]], 0
+  local flow, before, after = subject.flow --[[@as mw.LoggedFlow]], 0, 0
   local text = (subject.run.has_ended and "The workflow has %s." or "Only the %s that ended can be"
     .. " shown."):format(words.some(#flow.steps, "step"))
   if not flow.path[1] then return text .. " None had to run, so there is no critical path." end
-  for _, step in ipairs(flow.path) do waited = waited + wait_of(step) end
+  for _, step in ipairs(flow.path) do before, after = before + step.before, after + step.after end
   return ("%s The critical path, the chain that ran longest, has %s and takes %s: %s of the run."
-    .. " No number of workers can beat that. Along it, steps also waited %s to start."):format(text,
+    .. " No number of workers can beat that. Along it, steps also spent %s before they reached a"
+    .. " worker, and %s between or after their jobs, as in scripts on the master."):format(text,
     words.some(#flow.path, "step"), time(flow.seconds),
-    words.percent(flow.seconds, subject.account.seconds), time(waited))
+    words.percent(flow.seconds, subject.account.seconds), time(before), time(after))
 end
 
 ---@param subject mw.Subject

@@ -11,6 +11,7 @@ local NOTABLE = 30
 local OUTCOMES = {
   error = "raised an error", timeout = "timed out", crash = "died with the worker",
   lost = "went with a lost worker", cancelled = "got cancelled",
+  failed = "belonged to a step that failed", retried = "had to be retried",
 }
 
 ---@param subject mw.Subject
