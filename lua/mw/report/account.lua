@@ -11,11 +11,12 @@ local NOTHING = {
 }
 
 ---@alias mw.Cause "working"|"unreported"|"lost"|"workers"|"overhead"|"dispatch"|"blocked"|"tail"
----| "nothing"
+---| "nothing"|"absent"
 
 ---@class (private) mw.Account
 ---@field seconds number the run's
 ---@field peak integer workers
+---@field size integer workers, less any that came back beside their replacements
 ---@field mean number of ready workers
 ---@field parts table<mw.Cause, number> seconds
 ---@field worst table<mw.Cause, { from: number, to: number, seconds: number }> unbroken stretches
@@ -57,7 +58,9 @@ local function divide(occupancy, slice, sample, is_held_back)
   local wanted = min(sample.queued + sample.busy, able) - busy
   wanted = wanted - give("dispatch", min(ready - busy, wanted))
   local is_deserted = ready == 0 and busy == 0 and able > 0
-  give("workers", is_deserted and left or wanted)
+  local there = max(ready, busy)
+  local awaited = give("workers", is_deserted and left or min(wanted, occupancy.size - there))
+  if there > 0 then give("absent", occupancy.peak - there - awaited) end
   if sample.blocked > 0 or is_held_back then
     give("blocked", left)
   else
@@ -95,6 +98,7 @@ return function(run, flow)
     ready = ready + occupancy.ready[slice]
   end
   return {
-    seconds = seconds, peak = peak, mean = ready / occupancy.slices, parts = parts, worst = worst,
+    seconds = seconds, peak = peak, size = occupancy.size, mean = ready / occupancy.slices,
+    parts = parts, worst = worst,
   }
 end

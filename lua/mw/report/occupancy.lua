@@ -6,6 +6,7 @@
 ---@field slices integer
 ---@field step number the seconds of a slice
 ---@field peak integer the most workers that were ready at once
+---@field size integer the same, without lost workers that came back beside their replacements
 ---@field ready number[]
 ---@field working number[] on tasks that succeeded
 ---@field lost number[] on attempts that came to nothing
@@ -43,12 +44,14 @@ local function new_curve(origin, step)
 end
 
 ---@param lanes mw.Lane[]
+---@param counts_returns boolean
 ---@return integer
-local function find_peak(lanes)
+local function find_peak(lanes, counts_returns)
   local comings, goings = {}, {}
   for _, lane in ipairs(lanes) do
     for _, stay in ipairs(lane.stays) do
-      if stay.state == "ready" and stay.to > stay.from then
+      if stay.state == "ready" and stay.to > stay.from and (counts_returns or not stay.is_return)
+      then
         comings[#comings + 1], goings[#goings + 1] = stay.from, stay.to
       end
     end
@@ -110,7 +113,13 @@ return function(run)
       add.unheard(max(heard_until, last.from), run.last, 1)
     end
   end
-  local occupancy = { slices = SLICES, step = step, peak = find_peak(run.lanes) }
+  -- The workers of an inline pool take turns in one process.
+  local most = run.start and run.start.transport == "inline" and 1 or math.maxinteger
+  local occupancy = {
+    slices = SLICES, step = step, peak = min(find_peak(run.lanes, true), most),
+    size = min(find_peak(run.lanes, false), most),
+  }
   for name, heights in pairs(finish) do occupancy[name] = heights() end
+  for slice, ready in ipairs(occupancy.ready) do occupancy.ready[slice] = min(ready, most) end
   return occupancy
 end

@@ -30,6 +30,7 @@ local SHAPES = {
   start = shape {
     format = "count", version = "string", date = "string", epoch = "seconds", host = "string",
     pid = "count", pattern = "string", objective = "string", script = "string",
+    transport = "string",
   },
   worker = shape({
     worker = "count", state = "string", host = "string", pid = "count", site = "string",

@@ -35,7 +35,8 @@ local MOST_KINDS, OTHERS = 500, "other tasks"
 ---@field site? string
 ---@field spans integer[]
 ---@field changes { time: number, state: string, reason: string? }[]
----@field stays { from: number, to: number, state: string }[] while it is ready or silent
+---@field stays { from: number, to: number, state: string, is_return: boolean? }[] while it is
+---ready or silent
 
 ---@class (private) mw.LoggedRun
 ---@field number integer

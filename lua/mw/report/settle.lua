@@ -41,12 +41,14 @@ local function find_stays(lane, run)
   local began, change = run.spans.from[lane.spans[1]], lane.changes[1]
   local is_unannounced = began and not (change and change.state == "ready")
   local stay = is_unannounced and { from = began, to = run.last, state = "ready" } or nil
+  local was_lost = false
   lane.stays[1] = stay
   for _, each in ipairs(lane.changes) do
     local state = STAYS[each.state]
     if state or LEAVES[each.state] then
       if stay then stay.to = math.max(each.time, stay.from) end
-      stay = state and { from = each.time, to = run.last, state = state }
+      stay = state and { from = each.time, to = run.last, state = state, is_return = was_lost }
+      was_lost = was_lost or each.state == "lost"
       lane.stays[#lane.stays + 1] = stay
     end
   end

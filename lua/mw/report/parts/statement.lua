@@ -14,12 +14,29 @@ local OUTCOMES = {
   failed = "belonged to a step that failed", retried = "had to be retried",
 }
 
+---@param account mw.Account
+---@return number seconds of all workers, each counted once while its tasks overlap
+local function worked(account) return (account.parts.working or 0) * account.peak end
+
+---Whether workers ran tasks while others of theirs waited, beyond what the clocks' error explains.
+---@param subject mw.Subject
+---@return boolean
+local function has_nesting(subject)
+  local seconds = 0
+  for _, kind in ipairs(subject.run.kinds) do seconds = seconds + kind.times.seconds end
+  return seconds > 1.02 * worked(subject.account)
+end
+
+---A team is one task with several spans, and a step may have several too.
 ---@param subject mw.Subject
 local function on_work(subject)
-  local kinds, all = subject.run.kinds, spread.of_all(subject.run.kinds)
+  local kinds, tally, all = subject.run.kinds, subject.run.tally, spread.of_all(subject.run.kinds)
   if all.count == 0 then return "" end
-  local text = ("%s took %s of workers' time"):format(words.some(all.count, "task"),
-    time(all.seconds))
+  local text = ("%s took %s of workers' time"):format(all.count > tally.done and "Tasks"
+    or words.some(all.count, "task"), time(worked(subject.account)))
+  if has_nesting(subject) then
+    return text .. ". That includes time in which tasks waited for others."
+  end
   if #kinds == 1 or kinds[1].times.seconds < all.seconds / 4 then return text .. "." end
   return ("%s, %s of it in %s."):format(text, words.percent(kinds[1].times.seconds, all.seconds),
     words.short(kinds[1].title))
@@ -46,22 +63,25 @@ local function on_workers(subject)
   local account = subject.account
   if account.peak == 0 then return "Tasks were ready, but no worker ever came." end
   local text = "Tasks were ready, but workers had yet to start or had gone."
-  if account.mean > 0.95 * account.peak or account.peak == 1 then return text end
+  if account.mean > 0.95 * account.size or account.size == 1 then return text end
   return ("%s On average, %s of the %s were there."):format(text, words.number(account.mean),
-    words.count(account.peak))
+    words.count(account.size))
 end
 
 ---@param subject mw.Subject
 local function on_overhead(subject)
-  local median = spread.quantile(spread.of_all(subject.run.kinds), 0.5)
-  return ("Workers were between short tasks, while those and their results travelled. Half of the"
-    .. " tasks took %s or less; more work in each would cut this."):format(time(median))
+  local text = "Workers were between short tasks, while those and their results travelled."
+  local all = spread.of_all(subject.run.kinds)
+  if all.count == 0 then return text end
+  return ("%s Half of the tasks took %s or less; more work in each would cut this."):format(text,
+    time(spread.quantile(all, 0.5)))
 end
 
 ---@param subject mw.Subject
 local function on_dependencies(subject)
-  local text, flow = "Workers were free, but the tasks that remained waited for others.",
-    subject.flow
+  local flow = subject.flow
+  local text = "Workers were free, but the tasks that remained waited for others"
+    .. (flow and "." or ", or for an actor's earlier calls.")
   if not (flow and flow.path[1]) then return text end
   return ("%s The critical path alone takes %s, however many workers there are."):format(text,
     time(flow.seconds))
@@ -103,11 +123,13 @@ local CAUSES = {
   { "dispatch", "Handing out tasks",
     saying("Workers were free while tasks waited: data was on its way, or groups, cores, memory or"
       .. " the pattern kept them apart."), "handing out tasks" },
-  { "blocked", "Blocked by dependencies", on_dependencies, "waiting for dependencies" },
+  { "blocked", "Blocked by other tasks", on_dependencies, "waiting for other tasks" },
   { "tail", "Idle at the tail", on_tail, "idling with too few tasks left" },
   { "nothing", "Nothing submitted",
     saying "The pool had no task: the script was busy with something else, or starting or closing.",
     "idling with nothing submitted" },
+  { "absent", "Absent and not needed",
+    saying "The pool was below its largest size, and was not waiting for the other workers." },
 }
 
 ---Rounds so that the parts make exactly 1,000.
@@ -128,8 +150,16 @@ end
 
 local function percent(thousandth) return ("%.1f%%"):format(thousandth / 10) end
 
----@param subject mw.Subject
 ---@param shares table<mw.Cause, integer>
+---@return table<mw.Cause, number> thousandths of what is left
+local function without_absent(shares)
+  local scaled = {}
+  for cause, share in pairs(shares) do scaled[cause] = 1000 * share / (1000 - shares.absent) end
+  return scaled
+end
+
+---@param subject mw.Subject
+---@param shares table<mw.Cause, number>
 ---@return string
 local function verdict(subject, shares)
   local account, totals, largest = subject.account, subject.run.totals, nil
@@ -141,14 +171,19 @@ local function verdict(subject, shares)
   for _, each in ipairs(CAUSES) do
     if each[4] and (not largest or shares[each[1]] > shares[largest[1]]) then largest = each end
   end
-  local text = ("%s %s with %s%s, and %s of the pool's time went to tasks that succeeded."):format(
+  local is_rescaled = shares.absent >= NOTABLE and shares.absent < 1000
+  if is_rescaled then shares = without_absent(shares) end
+  local text = ("%s %s with %s%s, and %s of the pool's time went to tasks that succeeded%s"):format(
     subject.run.has_ended and "The run took" or "The log covers", time(account.seconds),
     account.mean < 0.9 * account.peak and account.peak > 1 and "up to " or "",
-    words.some(account.peak, "worker"), percent(shares.working))
+    words.some(account.peak, "worker"), percent(shares.working),
+    is_rescaled and ", not counting workers that were absent and not needed." or ".")
   if shares.unreported >= NOTABLE then
     text = ("%s Tasks that were still under way had %s."):format(text, percent(shares.unreported))
   end
-  if shares.working >= 900 then
+  if shares.working >= 900 and has_nesting(subject) then
+    return text .. " But some of that was spent waiting inside tasks, so more workers may not help."
+  elseif shares.working >= 900 then
     return text .. " Little was lost: only more workers or faster tasks would shorten it much."
   elseif not largest or shares[largest[1]] < NOTABLE then
     return text

@@ -148,6 +148,8 @@ return function(subject)
     tag("p", { text }), all.count > 1 and histogram(run.kinds, all),
     all.summarized > 0 and html.aside(("The log summarizes %s of the tasks, so their times are"
       .. " known only within a factor of two."):format(words.percent(all.summarized, all.count))),
+    all.count > run.tally.done and html.aside(run.steps[1] and "Each job of a step counts as a task"
+      .. " here." or "Each member of a team counts as a task here."),
     kinds_table(run.kinds, all), slowest_table(run, all.longest / 20),
   })
 end
