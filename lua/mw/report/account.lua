@@ -3,6 +3,7 @@
 -- Each moment has one equal share for each worker of the pool at its largest. A share goes to what
 -- its worker did, or else to the reason that it did nothing, so the parts add up to the whole.
 local occupancy_of = require "mw.report.occupancy"
+local sampling = require "mw.report.sampling"
 
 local min, max = math.min, math.max
 
@@ -32,7 +33,7 @@ local function sampler(samples)
     local before, after = samples[passed], samples[passed + 1]
     if not after then return before or NOTHING end
     local since = before and before.time or 0
-    local is_close = after.time - since <= 1.5 * min(max(time / 100, 0.025), 15)
+    local is_close = after.time - since <= sampling.lag(time)
     local is_nearer = not before or after.time - time < time - since
     return is_close and is_nearer and after or before or NOTHING
   end

@@ -1,17 +1,5 @@
 -- Finds the spans that the log has among its successes, though their step had no use of them.
-
----@param samples table[]
----@param from number
----@param to number
----@return table? sample the last between those times
-local function sample_within(samples, from, to)
-  local low, high = 0, #samples
-  while low < high do
-    local middle = (low + high + 1) // 2
-    if samples[middle].time <= to then low = middle else high = middle - 1 end
-  end
-  return low > 0 and samples[low].time >= from and samples[low] or nil
-end
+local sampling = require "mw.report.sampling"
 
 ---The log does not tell a step's retries from its several jobs. But those are submitted together,
 ---and a retry only once the job before it has ended. Without evidence, a job counts as work.
@@ -24,8 +12,9 @@ local function are_retries(run, rows)
     if from[rows[i]] < to[rows[i - 1]] then return false end
   end
   local first, last = rows[1], rows[#rows]
-  local before = sample_within(run.samples, from[first], to[first])
-  local after = sample_within(run.samples, to[first], to[last])
+  local before = sampling.last_within(run.samples, from[first], to[first])
+  local sampled_by = math.min(from[last] + sampling.lag(from[last]), to[last])
+  local after = sampling.last_within(run.samples, to[first], sampled_by)
   return before ~= nil and after ~= nil and after.submitted - before.submitted >= #rows - 1
 end
 

@@ -37,9 +37,13 @@ local function on_work(subject)
   if has_nesting(subject) then
     return text .. ". That includes time in which tasks waited for others."
   end
-  if #kinds == 1 or kinds[1].times.seconds < all.seconds / 4 then return text .. "." end
-  return ("%s, %s of it in %s."):format(text, words.percent(kinds[1].times.seconds, all.seconds),
-    words.short(kinds[1].title))
+  local most = kinds[1]
+  for _, kind in ipairs(kinds) do
+    if kind.times.seconds > most.times.seconds then most = kind end
+  end
+  if #kinds == 1 or most.times.seconds < all.seconds / 4 then return text .. "." end
+  return ("%s, %s of it in %s."):format(text, words.percent(most.times.seconds, all.seconds),
+    words.short(most.title))
 end
 
 ---@param subject mw.Subject
