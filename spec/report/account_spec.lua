@@ -74,6 +74,52 @@ describe("where the time went", function()
     })
   end)
 
+  it("does not blame the tail for workers that were there only briefly", function()
+    local text = check({ working = 25, tail = 30, absent = 45 }, {
+      ready(0, 1), ready(0, 2), ready(0, 3), ready(0, 4), sample(0, 1, 0, 0, 1),
+      { "worker", 10, worker = 3, state = "left" }, { "worker", 10, worker = 4, state = "left" },
+      task(0, 90, 1), task(90, 100, 1), sample(90, 2, 1, 0, 1), { "end", 100 },
+    })
+    api.contains("45.5% of the pool's time went to tasks that succeeded, not counting", text)
+    api.contains("The largest loss, 54.5%, was idling with too few tasks left", text)
+  end)
+
+  it("does not wait for a third worker because a lost one met its replacement", function()
+    check({ working = 70, absent = 30 }, {
+      ready(0, 1), ready(0, 2), sample(0, 9, 0, 7, 2), task(0, 100, 2), task(0, 10, 1),
+      { "worker", 10, worker = 1, state = "lost" }, ready(10, 3), task(10, 100, 3), ready(90, 1),
+      task(90, 100, 1), { "end", 100 },
+    })
+  end)
+
+  it("counts a wait inside a task once, and does not promise that workers would help", function()
+    local text = check({ working = 100 }, {
+      ready(0, 1), sample(0, 2, 0, 0, 1), task(10, 90, 1), task(0, 100, 1), { "end", 100 },
+    })
+    api.contains("2 tasks took 1 min 40 s of workers' time. That includes time in which", text)
+    api.contains("more workers may not help", text)
+  end)
+
+  it("takes a real inline pool for one worker", function()
+    local page = kit.page_of(kit.log_of [[
+      local pool <close> = mw.pool { workers = 4, transport = "inline" }
+      pool:map(mw.sleep, { 0.11, 0.11, 0.11, 0.11 })
+    ]])
+    api.contains("4 tasks done 1 worker ", kit.text_of(page))
+    assert.is_true(kit.parts_of(page).working >= 0.43)
+  end)
+
+  it("calls a real actor's queued calls blocked", function()
+    local page = kit.page_of(kit.log_of [[
+      local pool <close> = mw.pool { workers = 2 }
+      pool:wait_for(2)
+      local actor = pool:actor(function() return { nap = function() mw.sleep(0.11) end } end)
+      for _ = 1, 4 do actor:nap() end
+      actor:nap():get()
+    ]])
+    api.contains("or for an actor's earlier calls", kit.text_of(page))
+  end)
+
   it("adds up to a real run's length, and agrees with its statistics", function()
     local log = kit.log_of(kit.KILLED_WORKER)
     local page, last = kit.page_of(log), cjson.decode(log:match("[^\n]+\n$"))

@@ -63,6 +63,54 @@ describe("mw report", function()
     assert.same({ LOG, LOG }, { dir:read("run.jsonl"), dir:read("other.jsonl") })
   end)
 
+  it("keeps what may be the source of a log that comes through a pipe", function()
+    local dir <close> = with_log()
+    assert.equal(0, shell(dir, "gzip <run.jsonl >packed").status)
+    dir:write("sorted", (LOG:gsub('{"event"', '{"date": "today", "event"')))
+    dir:write("mixed", "a task's print\n" .. LOG)
+    dir:write("wide", (LOG:gsub(".", "%0\0")))
+    dir:write("run.jsonl.age", "ciphertext")
+    for _, name in ipairs { "packed", "sorted", "mixed", "wide", "run.jsonl.age" } do
+      local before = dir:read(name)
+      local run = shell(dir, 'gzip -d <packed | "$0" "$1" report - -o ' .. name)
+      assert.same({ 2, before }, { run.status, dir:read(name) })
+      api.contains("will not write", run.stderr)
+    end
+  end)
+
+  it("adds to a file that the caller has opened", function()
+    local dir <close> = with_log()
+    local page = kit.page_of(LOG)
+    assert(uv.fs_symlink("/dev/stdout", dir:file("link")))
+    for _, ending in ipairs {
+      "/dev/fd/1 >>f", "/dev/stderr 2>>f", "/dev/fd/5 5>>f", "/dev/./stdout >>f", "link >>f",
+    } do
+      dir:write("f", "kept\n")
+      assert.equal(0, shell(dir, '"$0" "$1" report run.jsonl -o ' .. ending).status, ending)
+      assert.equal("kept\n" .. page, dir:read("f"), ending)
+    end
+  end)
+
+  it("refuses one place for both outputs, by whatever names", function()
+    local dir <close> = with_log()
+    assert(uv.fs_symlink(".", dir:file("here")))
+    for _, ending in ipairs {
+      "a -o ./a", "a -o here/a", "- -o /dev/stdout", "- -o /dev/fd/1 >b", "- -o b >b",
+    } do
+      local run = shell(dir, '"$0" "$1" report run.jsonl --trace ' .. ending)
+      assert.equal(2, run.status, ending)
+      api.contains("cannot both go to", run.stderr)
+    end
+  end)
+
+  it("keeps the permissions of the file that it replaces", function()
+    local dir <close> = with_log()
+    assert(uv.fs_chmod(dir:write("it's", "old"), tonumber("600", 8)))
+    assert.equal(0, kit.command(dir, "run.jsonl", "-o", "it's").status)
+    assert.same({ ["it's"] = "page" }, outputs(dir))
+    assert.equal("600", ("%o"):format(uv.fs_stat(dir:file("it's")).mode & 511))
+  end)
+
   it("keeps the last report, and leaves nothing else, if the new one does not fit", function()
     local dir <close> = with_log()
     kit.command(dir, "run.jsonl", "--trace", "out")

@@ -26,6 +26,15 @@ function kit.log_of(source)
   return dir:read("run.jsonl")
 end
 
+-- Runs main.dag, among these files, on one worker.
+function kit.log_of_dag(files)
+  local dir <close> = folder.new()
+  for name, text in pairs(files) do dir:write(name, text) end
+  local run = program.run({ program.LUA, kit.MW, "run", "--workers", "1", "--log", "run.jsonl",
+    "main.dag" }, { cwd = dir.path, env = { TMPDIR = dir.path } })
+  return assert(dir:read("run.jsonl"), run.stderr)
+end
+
 -- Each event is `{ name, time, field = ... }`.
 function kit.lines(events)
   local lines = {}
@@ -72,6 +81,14 @@ function kit.parts_of(page)
     parts[cause] = tonumber(seconds)
   end
   return parts
+end
+
+function kit.critical_steps(page)
+  local names = {}
+  for name in page:gmatch('<g class="step %a+ critical"[^>]*><title>([^\n]*)') do
+    names[#names + 1] = name
+  end
+  return names
 end
 
 kit.KILLED_WORKER = [[

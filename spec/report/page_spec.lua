@@ -20,14 +20,6 @@ local function page_of_large(write, shape)
   return dir:read("run.html")
 end
 
-local function critical_steps(page)
-  local names = {}
-  for name in page:gmatch('<g class="step %a+ critical"[^>]*><title>([^\n]*)') do
-    names[#names + 1] = name
-  end
-  return names
-end
-
 describe("a report's page", function()
   it("tells of a killed worker, and of a failure with its traceback", function()
     local text = kit.text_of(kit.page_of(kit.log_of(kit.KILLED_WORKER)))
@@ -46,7 +38,7 @@ describe("a report's page", function()
       flow:task { name = "publish", shell = "true", inputs = { "b" } }
       flow:run { workers = 1 }
     ]])
-    assert.same({ "fetch", "plot" }, critical_steps(page))
+    assert.same({ "fetch", "plot" }, kit.critical_steps(page))
     api.contains("1 done 1 failed 1 skipped", kit.text_of(page))
     assert.matches("exit plot .*status 3:\nno font.* dependency publish", kit.text_of(page))
   end)
@@ -63,7 +55,7 @@ describe("a report's page", function()
         parents = { table.unpack(step, 5) } }
     end
     local page = kit.page_of(kit.lines(events))
-    assert.same({ "a", "long", "z" }, critical_steps(page))
+    assert.same({ "a", "long", "z" }, kit.critical_steps(page))
     api.contains("has 3 steps and takes 8 s: 80% of the run", kit.text_of(page))
   end)
 
@@ -87,6 +79,38 @@ describe("a report's page", function()
         spread = { { -10, 900 }, { -6, 100 } },
       }),
     })
+  end)
+
+  it("calls tasks with no label other tasks", function()
+    api.contains("other tasks 50 ", text_of {
+      kit.task(0, 1, 1, { name = "a" }), kit.task(1, 2, 1, { count = 50 }),
+    })
+  end)
+
+  it("gives no median if no task succeeded", function()
+    local text = text_of { kit.task(0, 9, 1, { count = 3000, seconds = 1, outcome = "error" }) }
+    api.contains("Workers were between short tasks", text)
+    assert.not_matches("Half of", text)
+  end)
+
+  it("does not count a team's members as its tasks", function()
+    local text = text_of {
+      kit.task(0, 1, 1), kit.task(0, 1, 2), kit.task(0, 1, 3),
+      { "end", 1, submitted = 1, done = 1 },
+    }
+    assert.matches("1 task done .* Tasks took 3 s .* Each member of a team counts as a task", text)
+  end)
+
+  it("reads names and paths of a megabyte", function()
+    local long = ("x"):rep(1000000)
+    local text = kit.text_of(kit.page_of(kit.lines {
+      { "start", 0, format = 1, script = long .. "/main.lua" },
+      kit.task(0, 1, 1, { at = long .. "/a.lua:1" }),
+      kit.task(1, 2, 1, { at = long .. "/a.lua:1" }),
+      { "step", 2, name = long, state = "failed", message = "too long" },
+      { "step", 2, name = ("+1"):rep(500000), state = "done" },
+    }))
+    assert.matches("^ *main.lua .*too long.*a task from a.lua:1", (text:gsub("\n", "")))
   end)
 
   it("shows which host is slow", function()
