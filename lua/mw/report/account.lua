@@ -12,7 +12,8 @@ local NOTHING = {
 }
 
 ---@alias mw.Cause "working"|"unreported"|"lost"|"workers"|"overhead"|"dispatch"|"blocked"|"tail"
----| "nothing"|"absent"
+---| "nothing"
+---| "absent"
 
 ---@class (private) mw.Account
 ---@field seconds number the run's

@@ -54,7 +54,7 @@ local MOST_KINDS, OTHERS = 500, "other tasks"
 ---@field failures table[]
 ---@field step_lines table[]
 ---@field steps mw.LoggedStep[] once it is settled
----@field tally mw.Tally likewise
+---@field tally mw.RunTally likewise
 ---@field switches table[]
 ---@field misses table[]
 

@@ -84,7 +84,7 @@ local function complete_totals(run)
 end
 
 ---How a run's work ended: its steps if it has a workflow, or else its tasks.
----@class (private) mw.Tally
+---@class (private) mw.RunTally
 ---@field noun "step"|"task"
 ---@field done number with the reused
 ---@field reused number
@@ -93,7 +93,7 @@ end
 ---@field cancelled number
 
 ---@param run mw.LoggedRun
----@return mw.Tally
+---@return mw.RunTally
 local function tally_of(run)
   local counts = run.steps[1] and {} or run.totals
   for _, step in ipairs(run.steps) do counts[step.state] = (counts[step.state] or 0) + 1 end
