@@ -3,6 +3,7 @@
 -- Each moment has one equal share for each worker of the pool at its largest. A share goes to what
 -- its worker did, or else to the reason that it did nothing, so the parts add up to the whole.
 local occupancy_of = require "mw.report.occupancy"
+local sampling = require "mw.report.sampling"
 
 local min, max = math.min, math.max
 
@@ -12,10 +13,12 @@ local NOTHING = {
 
 ---@alias mw.Cause "working"|"unreported"|"lost"|"workers"|"overhead"|"dispatch"|"blocked"|"tail"
 ---| "nothing"
+---| "absent"
 
 ---@class (private) mw.Account
 ---@field seconds number the run's
 ---@field peak integer workers
+---@field size integer workers, less any that came back beside their replacements
 ---@field mean number of ready workers
 ---@field parts table<mw.Cause, number> seconds
 ---@field worst table<mw.Cause, { from: number, to: number, seconds: number }> unbroken stretches
@@ -31,7 +34,7 @@ local function sampler(samples)
     local before, after = samples[passed], samples[passed + 1]
     if not after then return before or NOTHING end
     local since = before and before.time or 0
-    local is_close = after.time - since <= 1.5 * min(max(time / 100, 0.025), 15)
+    local is_close = after.time - since <= sampling.lag(time)
     local is_nearer = not before or after.time - time < time - since
     return is_close and is_nearer and after or before or NOTHING
   end
@@ -57,7 +60,9 @@ local function divide(occupancy, slice, sample, is_held_back)
   local wanted = min(sample.queued + sample.busy, able) - busy
   wanted = wanted - give("dispatch", min(ready - busy, wanted))
   local is_deserted = ready == 0 and busy == 0 and able > 0
-  give("workers", is_deserted and left or wanted)
+  local there = max(ready, busy)
+  local awaited = give("workers", is_deserted and left or min(wanted, occupancy.size - there))
+  if there > 0 then give("absent", occupancy.peak - there - awaited) end
   if sample.blocked > 0 or is_held_back then
     give("blocked", left)
   else
@@ -95,6 +100,7 @@ return function(run, flow)
     ready = ready + occupancy.ready[slice]
   end
   return {
-    seconds = seconds, peak = peak, mean = ready / occupancy.slices, parts = parts, worst = worst,
+    seconds = seconds, peak = peak, size = occupancy.size, mean = ready / occupancy.slices,
+    parts = parts, worst = worst,
   }
 end

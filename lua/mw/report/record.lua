@@ -1,9 +1,10 @@
 -- Gathers the events of one run. There is a function for each event, whose fields have been vetted.
 local spread = require "mw.report.spread"
+local words = require "mw.report.words"
 
 local record = {}
 
-local MOST_KINDS = 500
+local MOST_KINDS, OTHERS = 500, "other tasks"
 
 ---Tasks whose names differ only in their numbers, or that have none and come from one line.
 ---@class (private) mw.TaskKind
@@ -26,6 +27,7 @@ local MOST_KINDS = 500
 ---@field index table<integer, integer>
 ---@field attempt table<integer, integer>
 ---@field outcome table<integer, string> of those that came to nothing
+---@field spread table<integer, table> of summaries
 
 ---@class (private) mw.Lane
 ---@field id integer the worker's
@@ -33,7 +35,8 @@ local MOST_KINDS = 500
 ---@field site? string
 ---@field spans integer[]
 ---@field changes { time: number, state: string, reason: string? }[]
----@field stays { from: number, to: number, state: string }[] while it is ready or silent
+---@field stays { from: number, to: number, state: string, is_return: boolean? }[] while it is
+---ready or silent
 
 ---@class (private) mw.LoggedRun
 ---@field number integer
@@ -49,7 +52,9 @@ local MOST_KINDS = 500
 ---@field kind_of table<string, mw.TaskKind>
 ---@field samples table[]
 ---@field failures table[]
----@field steps table[]
+---@field step_lines table[]
+---@field steps mw.LoggedStep[] once it is settled
+---@field tally mw.RunTally likewise
 ---@field switches table[]
 ---@field misses table[]
 
@@ -60,10 +65,10 @@ function record.new(number)
     number = number, has_ended = false, first = math.huge, last = 0, totals = {},
     spans = {
       n = 0, from = {}, to = {}, seconds = {}, count = {}, kind = {}, name = {}, index = {},
-      attempt = {}, outcome = {},
+      attempt = {}, outcome = {}, spread = {},
     },
     lanes = {}, lane_of = {}, kinds = {}, kind_of = {},
-    samples = {}, failures = {}, steps = {}, switches = {}, misses = {},
+    samples = {}, failures = {}, step_lines = {}, switches = {}, misses = {},
   }
 end
 
@@ -85,7 +90,7 @@ end
 ---@param title string
 ---@return mw.TaskKind
 local function new_kind(run, key, title, at)
-  if #run.kinds >= MOST_KINDS then key, title, at = "others", "other tasks", nil end
+  if #run.kinds >= MOST_KINDS then key, title, at = "others", OTHERS, nil end
   if run.kind_of[key] then return run.kind_of[key] end
   local kind = { title = title, at = at, times = spread.new(), lost = 0.0, lost_seconds = 0 }
   run.kind_of[key], run.kinds[#run.kinds + 1] = kind, kind
@@ -95,8 +100,8 @@ end
 ---@return mw.TaskKind
 local function kind_of(run, name, at)
   if not name then
-    local key = "at " .. (at or "")
-    return run.kind_of[key] or new_kind(run, key, at and at:match("[^/]*$") or "unnamed tasks", at)
+    local key = at and "at " .. at or "others"
+    return run.kind_of[key] or new_kind(run, key, at and words.basename(at) or OTHERS, at)
   end
   local pattern = name:gsub("%d+", "*")
   local key = "named " .. pattern
@@ -115,14 +120,10 @@ local function add_span(run, event, outcome)
   spans.n, spans.from[n], spans.to[n], spans.seconds[n] = n, from, to, seconds
   spans.count[n], spans.kind[n], spans.name[n] = count, kind, event.name
   spans.index[n], spans.attempt[n], spans.outcome[n] = event.index, event.attempt, outcome
+  spans.spread[n] = event.spread
   local own = lane_of(run, event.worker).spans
   own[#own + 1] = n
   reach(run, from, to)
-  if outcome then
-    kind.lost, kind.lost_seconds = kind.lost + count, kind.lost_seconds + seconds
-  else
-    spread.add(kind.times, count, seconds, event.spread)
-  end
 end
 
 function record.tasks(run, event) add_span(run, event, nil) end
@@ -170,7 +171,7 @@ local function keeper(list)
   end
 end
 
-record.failure, record.step = keeper("failures"), keeper("steps")
+record.failure, record.step = keeper("failures"), keeper("step_lines")
 record.switch, record.missed = keeper("switches"), keeper("misses")
 
 return record
