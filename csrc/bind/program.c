@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "bind/state.h"
@@ -198,6 +199,13 @@ static int create_file(lua_State *L) {
   return luaL_fileresult(L, !error, NULL);
 }
 
+static int mode_of(lua_State *L) {
+  struct stat facts;
+  if (stat(luaL_checkstring(L, 1), &facts) != 0) return 0;
+  lua_pushinteger(L, facts.st_mode & (S_IRWXU | S_IRWXG | S_IRWXO));
+  return 1;
+}
+
 /* (path, user) */
 static int give_file(lua_State *L) {
   const char *path = luaL_checkstring(L, 1);
@@ -222,6 +230,7 @@ void mw_open_program(lua_State *L) {
                                        {"make_folder", make_folder},
                                        {"list_folder", list_folder},
                                        {"create_file", create_file},
+                                       {"mode_of", mode_of},
                                        {"give_file", give_file},
                                        {"user_id", user_id},
                                        {NULL, NULL}};

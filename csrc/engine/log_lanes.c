@@ -162,10 +162,13 @@ static const char *word_for(mw_outcome outcome) {
   return outcome == MW_DONE ? NULL : mw_outcome_word(outcome);
 }
 
-/* A team's other members may report after the first has settled their task. */
+/* A team's other members may end after the first has settled their task. */
+static bool is_of_team(mw_tasks tasks) {
+  return mw_queue_siting(tasks.job->rules->queue).width > 0;
+}
+
 static const char *word_for_report(mw_tasks tasks, mw_outcome outcome) {
-  bool is_of_team = mw_queue_siting(tasks.job->rules->queue).width > 0;
-  if (outcome != MW_DONE || is_of_team || !mw_job_is_settled(tasks.job, tasks.first))
+  if (outcome != MW_DONE || is_of_team(tasks) || !mw_job_is_settled(tasks.job, tasks.first))
     return word_for(outcome);
   return tasks.job->outcome == MW_CANCELLED ? mw_outcome_word(MW_CANCELLED) : LOST;
 }
@@ -219,6 +222,7 @@ static void note_loss(mw_log *log, mw_lane *lane, const mw_peer *p, mw_presence 
   const char *outcome = !is_wanted                        ? mw_outcome_word(MW_CANCELLED)
                         : is_known && presence == MW_DIED ? mw_outcome_word(MW_CRASH)
                                                           : LOST;
+  if (is_of_team(tasks) && tasks.job->open == 0 && tasks.job->outcome == MW_DONE) outcome = NULL;
   double from = fmin(m->now, fmax(since, lane->busy_until));
   note(log, lane, tasks,
        (stretch){.outcome = outcome, .from = from, .to = m->now, .seconds = m->now - from});

@@ -72,6 +72,10 @@ function system.list_folder(path) end
 function system.create_file(path, bytes, mode) end
 
 ---@param path string
+---@return integer? permissions
+function system.mode_of(path) end
+
+---@param path string
 ---@param user string
 ---@return boolean?
 ---@return string? problem

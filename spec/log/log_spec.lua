@@ -71,6 +71,12 @@ describe("the log", function()
     assert.equal("lost", log.events(text, "attempt")[1].outcome)
   end)
 
+  it("has each member of a team as a success", function()
+    local text = logged({ workers = 3 }, function(pool) pool:team(3, function() end):get() end)
+    assert.same({ 3, {} },
+      { log.sum(log.events(text, "tasks"), "count"), log.events(text, "attempt") })
+  end)
+
   it("has an inline pool's tasks one after another", function()
     local tasks = log.events(logged({ workers = 3, transport = "inline" }, function(pool)
       pool:wait_for(3)

@@ -63,14 +63,18 @@ describe("mw report", function()
     assert.same({ LOG, LOG }, { dir:read("run.jsonl"), dir:read("other.jsonl") })
   end)
 
-  it("keeps what may be the source of a log that comes through a pipe", function()
+  it("keeps what may be the source of a piped log, and the run's other files", function()
     local dir <close> = with_log()
     assert.equal(0, shell(dir, "gzip <run.jsonl >packed").status)
     dir:write("sorted", (LOG:gsub('{"event"', '{"date": "today", "event"')))
     dir:write("mixed", "a task's print\n" .. LOG)
     dir:write("wide", (LOG:gsub(".", "%0\0")))
     dir:write("run.jsonl.age", "ciphertext")
-    for _, name in ipairs { "packed", "sorted", "mixed", "wide", "run.jsonl.age" } do
+    dir:write("sweep.lua", "print(1)")
+    assert(uv.fs_copyfile("spec/fixtures/checkpoints/pool-1.mw", dir:file "saved"))
+    for _, name in ipairs {
+      "packed", "sorted", "mixed", "wide", "run.jsonl.age", "sweep.lua", "saved",
+    } do
       local before = dir:read(name)
       local run = shell(dir, 'gzip -d <packed | "$0" "$1" report - -o ' .. name)
       assert.same({ 2, before }, { run.status, dir:read(name) })

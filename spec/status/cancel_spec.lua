@@ -8,7 +8,7 @@ local function is_running(status) return status.stats.running > 0 end
 describe("mw cancel", function()
   it("cancels the running, the waiting and all later tasks", function()
     local run <close> = kit.start [[
-      local pool <close> = mw.pool { workers = 1 }
+      local pool <close> = mw.pool { workers = 1, log = "log" }
       local first = pool:submit(gate)
       local second = pool:submit(print, first)
       ready()
@@ -21,6 +21,7 @@ describe("mw cancel", function()
     local child = remote.expect(0, run.child)
     api.contains("cancelled\tcancelled\tits run was cancelled by `mw cancel`\n", child.stdout)
     assert.equal(1, api.count("has cancelled this run", child.stderr))
+    api.contains("This run was cancelled by mw cancel.", run:mw("report", "log", "-o", "-").stdout)
   end)
 
   it("cancels only the tasks of one name, and says if there is none", function()

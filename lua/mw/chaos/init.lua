@@ -83,7 +83,10 @@ function Rehearsal:run(seed, calm)
     masters_killed = seed and calm and plan.choose_fatal(seed, calm.stored) or {},
   }
   assert(core.files.make_folders(orders.folder))
-  local run = { output = "", earlier = "", faults = {}, tasks = {} } --[[@as mw.ChaosRun]]
+  local run = {
+    output = "", earlier = "", how = "", faults = {}, tasks = {}, files = {}, stored = {},
+    workflows = {},
+  }
   repeat
     orders.life = orders.life + 1
     if orders.life > 1 then core.say("chaos: resuming from the checkpoint") end

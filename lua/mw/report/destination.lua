@@ -60,6 +60,8 @@ local function why_precious(place)
   local head = file and file:read(HEAD_BYTES)
   if not head or has_any(head, REPORTS) then return nil end
   if head:gsub("\0", ""):find('[{,]%s*"event"%s*:') then return "it holds a log" end
+  if head:find("^[\137\27]MW") then return "it holds a checkpoint, a history or a saved task" end
+  if place:find("%.lua$") then return "it is a script" end
   if has_any(head, COMPRESSED) then return "it is compressed, and may hold a log" end
   local is_named_so = has_any(words.basename(place), { "%.jsonl%f[%A]", "%.ndjson%f[%A]" })
   return is_named_so and "by its name, it holds a log" or nil

@@ -1,10 +1,9 @@
 -- Writes a report. A file appears whole or not at all.
 local core = require "mw.core"
-local shell = require "mw.launch.shell"
 
 local output = {}
 
-local STREAMS = { io.stdout, io.stderr }
+local STREAMS, OWNER_ONLY = { io.stdout, io.stderr }, tonumber("600", 8)
 
 ---@param file file*
 ---@param produce fun(put: fun(text: string))
@@ -27,17 +26,11 @@ local function fill_path(path, mode, produce)
   return fill(file, produce) or select(2, file:close()) --[[@as string?]]
 end
 
----Lua can neither read nor set a file's permissions, so the draft begins as a copy that has them.
----@param old string absolute
+---@param old string
 ---@param draft string
 ---@return string? problem
 local function inherit(old, draft)
-  local copier, problem = io.popen(("cp -p %s %s 2>&1"):format(shell.quote(old),
-    shell.quote(draft)))
-  if not copier then return problem end
-  local said = copier:read("a")
-  if copier:close() then return nil end
-  return "cannot keep its permissions: " .. said:match("[^\n]*")
+  return (select(2, core.system.create_file(draft, "", core.system.mode_of(old) or OWNER_ONLY)))
 end
 
 ---A pipe, a device or a file that the caller has opened is written directly.

@@ -94,6 +94,7 @@ local function heading(subject, is_last)
   return tag("header", {
     tag("h1", { title_of(run) }), html.aside(table.concat(facts, " · ")), figures(subject),
     not run.start and notice("The start of this run is not in the log."),
+    run.is_cancelled and notice("This run was cancelled by mw cancel.") or false,
     not run.has_ended and notice((is_last and "This run has no end: it is still going, or it was"
       or "This run has no end: it was") .. " killed. Tasks under way then are not in the log."),
   })

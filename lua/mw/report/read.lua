@@ -46,6 +46,7 @@ local SHAPES = {
   step = shape({ parents = "table", state = "string", from = "seconds", message = "string" },
     { "name", "state" }),
   switch = shape({ from = "string", to = "string", why = "string", scores = "table" }, { "to" }),
+  cancel = shape {},
   missed = shape({ seconds = "seconds" }, { "seconds" }),
   ["end"] = counts(),
 }

@@ -42,6 +42,7 @@ local MOST_KINDS, OTHERS = 500, "other tasks"
 ---@field number integer
 ---@field start? table its event
 ---@field has_ended boolean
+---@field is_cancelled? boolean
 ---@field first number time
 ---@field last number time
 ---@field totals table<string, integer>
@@ -129,6 +130,8 @@ end
 function record.tasks(run, event) add_span(run, event, nil) end
 
 function record.attempt(run, event) add_span(run, event, event.outcome or "lost") end
+
+function record.cancel(run, event) run.is_cancelled = run.is_cancelled or not event.name end
 
 function record.start(run, event)
   run.start = event
