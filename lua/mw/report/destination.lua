@@ -7,6 +7,7 @@ local destination = {}
 local HEAD_BYTES = 65536
 local STANDARD = { stdin = 0, stdout = 1, stderr = 2 }
 local REPORTS = { "^<!DOCTYPE html>", '^{"displayTimeUnit"' }
+local OWN = { "^\137MWJ", "^mwlua history", "^\27MWTASK" }
 local COMPRESSED = { "^\31\139", "^\40\181\47\253", "^\2537zXZ", "^BZh%d", "^\4\34M\24", "^PK\3\4" }
 
 ---@class (private) mw.Destination
@@ -60,7 +61,7 @@ local function why_precious(place)
   local head = file and file:read(HEAD_BYTES)
   if not head or has_any(head, REPORTS) then return nil end
   if head:gsub("\0", ""):find('[{,]%s*"event"%s*:') then return "it holds a log" end
-  if head:find("^[\137\27]MW") then return "it holds a checkpoint, a history or a saved task" end
+  if has_any(head, OWN) then return "it holds a checkpoint, a history or a saved task" end
   if place:find("%.lua$") then return "it is a script" end
   if has_any(head, COMPRESSED) then return "it is compressed, and may hold a log" end
   local is_named_so = has_any(words.basename(place), { "%.jsonl%f[%A]", "%.ndjson%f[%A]" })
