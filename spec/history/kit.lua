@@ -25,6 +25,8 @@ function kit.order_of(starts)
   return order
 end
 
+local MOST_LESSONS = 8
+
 local Bench = {}
 Bench.__index = Bench
 
@@ -48,10 +50,20 @@ function Bench:options(teaches, extra)
   return options
 end
 
--- `work(pool)` returns futures or results of kit.nap.
+-- `work(pool)` returns futures or results of kit.nap. A lesson of three naps is given again if the
+-- machine has delayed them by enough to change their order.
 function Bench:teach(work, extra)
-  local pool <close> = mw.pool(self:options(true, extra))
-  kit.order_of(work(pool))
+  local before, longest = self:read(), kit.SHORT + kit.MIDDLE + kit.LONG + (kit.MIDDLE - kit.SHORT)
+  for left = MOST_LESSONS, 1, -1 do
+    local pool <close> = mw.pool(self:options(true, extra))
+    kit.order_of(work(pool))
+    local stats = pool:stats()
+    if extra or left == 1 or stats.done ~= #kit.TIMES or stats.work_seconds < longest then
+      return
+    end
+    pool:close()
+    if before then self.home:write("times.mwh", before) else os.remove(self.path) end
+  end
 end
 
 -- The order in which one worker runs them. The history is left as it was.
