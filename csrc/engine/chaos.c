@@ -67,6 +67,7 @@ static mw_peer *pick_victim(const mw_master *m, const fault *f) {
 }
 
 static void begin(chaos *self, mw_master *m, fault *f) {
+  if (mw_sched_counts(m->sched)->open == 0) return; /* the script may be opening its next pool */
   if (f->planned.kind == MW_KILL_MASTER) {
     mw_outlet_say(&m->errors, "chaos: killing the master");
     dprintf(self->diary, "master %u\n", self->pool);

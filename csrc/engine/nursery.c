@@ -36,6 +36,10 @@ bool mw_nursery_make_folder(mw_nursery *n) {
   return n->folder[0] || mw_private_folder(n->folder, sizeof n->folder);
 }
 
+void mw_nursery_withdraw(mw_nursery *n) {
+  if (n->folder[0] && mw_socket_folder_remove(n->folder)) n->folder[0] = '\0';
+}
+
 int mw_nursery_listen(mw_nursery *n) {
   if (n->transport) return 0;
   if (!mw_make_room_for_descriptors(DESCRIPTORS_TO_LISTEN)) return EMFILE;
@@ -45,7 +49,7 @@ int mw_nursery_listen(mw_nursery *n) {
     n->transport = mw_nanomsg_listen(address);
   }
   int error = n->transport ? 0 : errno;
-  if (error && n->folder[0] && mw_socket_folder_remove(n->folder)) n->folder[0] = '\0';
+  if (error) mw_nursery_withdraw(n);
   return error;
 }
 
@@ -58,7 +62,7 @@ void mw_nursery_stop_listening(mw_nursery *n) {
   if (!n->transport) return;
   n->transport->close(n->transport);
   n->transport = NULL;
-  if (n->folder[0] && mw_socket_folder_remove(n->folder)) n->folder[0] = '\0';
+  mw_nursery_withdraw(n);
 }
 
 void mw_nursery_free(mw_nursery *n) {

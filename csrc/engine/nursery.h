@@ -23,6 +23,8 @@ bool mw_nursery_make_folder(mw_nursery *n);
 int mw_nursery_listen(mw_nursery *n);
 /* `newborn` is how many workers have yet to greet, with this one. */
 int mw_nursery_start(const mw_nursery *n, mw_child *child, uint64_t session, size_t newborn);
+/* Removes the socket's name, and the folder if that is then empty. Those who have dialled stay. */
+void mw_nursery_withdraw(mw_nursery *n);
 void mw_nursery_stop_listening(mw_nursery *n);
 void mw_nursery_free(mw_nursery *n);
 

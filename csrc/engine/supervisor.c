@@ -315,6 +315,7 @@ void mw_master_reload(mw_master *m) {
 void mw_supervisor_end_all(mw_master *m) {
   mw_supervisor *s = &m->supervisor;
   s->local.least = s->local.most = 0;
+  mw_nursery_withdraw(&s->nursery); /* while there are workers to do it, should we be killed */
   m->now = mw_clock();
   MW_EACH(p, &m->peers, mw_peer, link) {
     p->fate = RETIRE;

@@ -51,7 +51,7 @@ function plan.for_pool(case)
   end
   local killed = case.masters_killed
   if killed and killed < MASTER_KILLS and tasks > 0 then
-    add("master", math.max(1, (tasks * (killed + 1) + below(tasks // 2)) // lives), 0)
+    add("master", (tasks * (killed + 1) + below(tasks // 2)) // lives, 0)
   end
   return faults
 end
