@@ -9,13 +9,6 @@ void mw_aide_add(mw_master *m, mw_aide *aide, const mw_aide_kind *kind) {
   mw_list_add(&m->aides, &aide->link);
 }
 
-mw_aide *mw_aide_find(const mw_master *m, const mw_aide_kind *kind) {
-  MW_EACH(aide, &m->aides, mw_aide, link) {
-    if (aide->kind == kind) return aide;
-  }
-  return NULL;
-}
-
 double mw_aides_tend(mw_master *m) {
   double due = INFINITY;
   MW_EACH(aide, &m->aides, mw_aide, link) {

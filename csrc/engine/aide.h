@@ -26,8 +26,6 @@ struct mw_aide {
 
 /* The master must be open. */
 void mw_aide_add(mw_master *m, mw_aide *aide, const mw_aide_kind *kind);
-/* NULL if it has none of this kind. */
-mw_aide *mw_aide_find(const mw_master *m, const mw_aide_kind *kind);
 
 double mw_aides_tend(mw_master *m);
 void mw_aides_watch(const mw_master *m, mw_buf *fds);

@@ -97,14 +97,10 @@ void mw_loans_withdraw(mw_agent *a, const mw_master *m) {
 }
 
 /* The number of a line means something only in the process that gave it. */
-static void put_record(mw_buf *out, mw_slice record, uint32_t site) {
-  mw_reader in = mw_read(record);
-  mw_put_byte(out, mw_get_byte(&in));
-  mw_put_varint(out, mw_get_varint(&in));
-  mw_put_varint(out, mw_get_varint(&in));
-  mw_get_varint(&in);
-  mw_put_varint(out, site);
-  mw_put(out, in.at, mw_left(&in));
+static void put_record(mw_buf *out, mw_slice bytes, uint32_t site) {
+  mw_failure record = mw_failure_read(bytes);
+  record.site = site;
+  mw_failure_write(out, &record);
 }
 
 static void repay(mw_master *m, const mw_loan *loan, unsigned outcome, mw_slice bytes) {

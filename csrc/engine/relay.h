@@ -7,9 +7,9 @@
 typedef struct {
   int from;
   mw_outlet *to;
-  mw_buf line;
-  bool is_mid_line; /* a part of it has been passed on */ /* what has come since the last newline */
-  char tail[1024]; /* the last that was passed, as a string */
+  mw_buf line;      /* what has come since the last newline */
+  bool is_mid_line; /* a part of it has been passed on */
+  char tail[1024];  /* the last that was passed, as a string */
 } mw_relay;
 
 /* The pipe to read, or -1. While the outlet is stalled it is left to fill, which holds the worker.
