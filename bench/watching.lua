@@ -2,19 +2,14 @@
 -- util-linux's `script`; the watched one draws its bar from the start.
 --
 --   lua5.4 bench/watching.lua [ROUNDS]
+package.path = arg[0]:gsub("[^/]*$", "?.lua;") .. package.path
+
 local mw = require "mw"
+local workload = require "workload"
 
 local SECONDS = 1.5
 
 local function nothing(x) return x end
-
----@param count integer
----@return integer[]
-local function range(count)
-  local list = {}
-  for i = 1, count do list[i] = i end
-  return list
-end
 
 ---Each makes a function that does some tasks, and returns how many.
 ---@type { name: string, make: fun(view: mw.View, log: string?): fun(): integer }[]
@@ -28,11 +23,11 @@ local WORKS = {
     end
   end },
   { name = "map", make = function(view)
-    local list = range(1000000)
+    local list = workload.integers(1000000)
     return function() return #view:map(nothing, list) end
   end },
   { name = "imap", make = function(view)
-    local list = range(1000000)
+    local list = workload.integers(1000000)
     return function()
       for i, value in view:imap(nothing, list) do assert(value == i) end
       return #list

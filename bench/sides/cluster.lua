@@ -7,18 +7,11 @@ local measure = require "measure"
 local mw = require "mw"
 local proc = require "proc"
 local shell = require "shell"
+local workload = require "workload"
 
 local WAVE = 50 -- workers that are started together
 
 local function same(value) return value end
-
----@param count integer
----@return integer[]
-local function numbers(count)
-  local list = {}
-  for i = 1, count do list[i] = i end
-  return list
-end
 
 ---Runs the measurement on a pool of that many workers, which leave when it closes.
 ---@param measurement fun(pool: mw.Pool, count: integer, empty_size: integer): number
@@ -53,7 +46,7 @@ end
 local measurements = {}
 
 measurements.crowd_submit = on_workers(function(pool)
-  local inputs = numbers(100000)
+  local inputs = workload.integers(100000)
   return #inputs / 1e3 / measure.seconds(mw.clock, inputs, function()
     local results = {}
     for i in ipairs(inputs) do results[i] = pool:submit(same, i) end
@@ -63,7 +56,7 @@ measurements.crowd_submit = on_workers(function(pool)
 end)
 
 measurements.crowd_map = on_workers(function(pool)
-  local inputs = numbers(1000000)
+  local inputs = workload.integers(1000000)
   return #inputs / 1e6 / measure.seconds(mw.clock, inputs, function()
     return pool:map(same, inputs)
   end)
@@ -71,7 +64,7 @@ end)
 
 measurements.crowd_efficiency = on_workers(function(pool, count)
   local each, pause = 5, 0.5
-  local inputs = numbers(each * count)
+  local inputs = workload.integers(each * count)
   local function nap(value)
     mw.sleep(pause)
     return value
@@ -82,7 +75,7 @@ measurements.crowd_efficiency = on_workers(function(pool, count)
 end)
 
 measurements.crowd_memory = on_workers(function(pool, count, empty_size)
-  local inputs = numbers(10 * count)
+  local inputs = workload.integers(10 * count)
   measure.check(pool:map(same, inputs), inputs)
   collectgarbage()
   return (proc.resident() - empty_size) / count / 1e3

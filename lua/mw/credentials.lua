@@ -37,6 +37,15 @@ function credentials.key_file(given, makes)
   return files.absolute(path)
 end
 
+---The same for a command, whose flag comes before MW_KEY_FILE.
+---@param flag? string
+---@return string? path
+---@return string? problem
+function credentials.command_key_file(flag)
+  local given = flag or os.getenv("MW_KEY_FILE")
+  return credentials.key_file(given ~= "" and given or nil)
+end
+
 ---Adds what tells whether another process can run this one's code.
 ---@param settings table
 ---@return table settings

@@ -33,7 +33,7 @@ function path.parent(text) return text:match("^(.+)/") or text:find("^/") and "/
 
 ---@param text string tidy
 ---@return string
-function path.base(text) return text:match("[^/]*$") end
+function path.base(text) return text:match("^.*/(.*)") or text end
 
 ---What follows the folder in a path that lies within it, or else nil.
 ---@param folder string tidy

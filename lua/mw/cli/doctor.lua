@@ -73,8 +73,7 @@ end
 
 ---@return string
 local function key_file()
-  local given = os.getenv("MW_KEY_FILE")
-  local path, problem = credentials.key_file(given ~= "" and given or nil)
+  local path, problem = credentials.command_key_file()
   return path or error(problem, 0)
 end
 

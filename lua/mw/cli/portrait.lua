@@ -1,5 +1,6 @@
 -- A run's status, laid out as lines of text.
 local line = require "mw.progress.line"
+local path = require "mw.path"
 local screen = require "mw.screen"
 
 local portrait = {}
@@ -29,7 +30,7 @@ portrait.UNLIMITED = 1 << 30
 ---@param task { name: string?, at: string?, index: integer? }
 ---@return string
 local function label_of(task)
-  local label = task.name or task.at and task.at:match("[^/]*$") or "tasks"
+  local label = task.name or task.at and path.base(task.at) or "tasks"
   return task.index and ("%s #%d"):format(label, task.index) or label
 end
 
@@ -187,7 +188,7 @@ end
 ---@param status table
 ---@return string
 function portrait.title(status)
-  local name = status.name or status.script and status.script:match("[^/]*$") or "Lua"
+  local name = status.name or status.script and path.base(status.script) or "Lua"
   return printable(("%s (pid %d on %s)"):format(name, status.pid, status.host))
 end
 

@@ -91,9 +91,8 @@ end
 ---@return mw.Target[]?
 ---@return integer? status
 local function with_key(arguments, target)
-  local given = arguments.key_file or os.getenv("MW_KEY_FILE")
   local problem
-  target.key_file, problem = credentials.key_file(given ~= "" and given or nil)
+  target.key_file, problem = credentials.command_key_file(arguments.key_file)
   if target.key_file then return { target } end
   core.say(problem --[[@as string]])
   return nil, WRONG_USE

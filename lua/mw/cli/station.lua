@@ -126,9 +126,8 @@ function station.settings(arguments)
   if places and #places == 0 and not arguments.name then
     problem = "give the master's address, or its --name to look for it on this subnet"
   end
-  local given = arguments.key_file or os.getenv("MW_KEY_FILE")
   local key_file
-  if not problem then key_file, problem = credentials.key_file(given ~= "" and given or nil) end
+  if not problem then key_file, problem = credentials.command_key_file(arguments.key_file) end
   if problem or not places then
     core.say(problem --[[@as string]])
     return nil, WRONG_USE

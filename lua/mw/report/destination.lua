@@ -1,6 +1,6 @@
 -- Where a report's path leads, and whether it may go there.
+local basename = require("mw.path").base
 local core = require "mw.core"
-local words = require "mw.report.words"
 
 local destination = {}
 
@@ -19,7 +19,7 @@ local COMPRESSED = { "^\31\139", "^\40\181\47\253", "^\2537zXZ", "^BZh%d", "^\4\
 ---@return string path with the links of its folder resolved
 local function in_real_folder(path)
   local folder = core.files.real_path(path:match("^.*/") or ".")
-  return folder and folder:gsub("/$", "") .. "/" .. words.basename(path) or path
+  return folder and folder:gsub("/$", "") .. "/" .. basename(path) or path
 end
 
 ---@param path string
@@ -64,7 +64,7 @@ local function why_precious(place)
   if has_any(head, OWN) then return "it holds a checkpoint, a history or a saved task" end
   if place:find("%.lua$") then return "it is a script" end
   if has_any(head, COMPRESSED) then return "it is compressed, and may hold a log" end
-  local is_named_so = has_any(words.basename(place), { "%.jsonl%f[%A]", "%.ndjson%f[%A]" })
+  local is_named_so = has_any(basename(place), { "%.jsonl%f[%A]", "%.ndjson%f[%A]" })
   return is_named_so and "by its name, it holds a log" or nil
 end
 

@@ -1,5 +1,6 @@
 -- The whole page. All text is in its HTML; the scripts draw the charts from each run's data.
 local account_of = require "mw.report.account"
+local basename = require("mw.path").base
 local files = require "mw.launch.files"
 local flow_of = require "mw.report.flow"
 local html = require "mw.report.html"
@@ -39,7 +40,7 @@ end
 ---@param run mw.LoggedRun
 local function title_of(run)
   local start = run.start or {}
-  local script = start.script and words.short(words.basename(start.script))
+  local script = start.script and words.short(basename(start.script))
   local name = start.name and words.short(start.name)
   return script and name and ("%s: %s"):format(script, name) or script or name or "A run"
 end

@@ -1,6 +1,6 @@
 -- Gathers the events of one run. There is a function for each event, whose fields have been vetted.
+local basename = require("mw.path").base
 local spread = require "mw.report.spread"
-local words = require "mw.report.words"
 
 local record = {}
 
@@ -102,7 +102,7 @@ end
 local function kind_of(run, name, at)
   if not name then
     local key = at and "at " .. at or "others"
-    return run.kind_of[key] or new_kind(run, key, at and words.basename(at) or OTHERS, at)
+    return run.kind_of[key] or new_kind(run, key, at and basename(at) or OTHERS, at)
   end
   local pattern = name:gsub("%d+", "*")
   local key = "named " .. pattern

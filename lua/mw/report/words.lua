@@ -1,4 +1,6 @@
 -- Numbers, times and tasks as a sentence has them.
+local basename = require("mw.path").base
+
 local words = {}
 
 ---@param number number
@@ -62,15 +64,11 @@ function words.short(text, most)
   return text:sub(1, most + 1):gsub("[\192-\255]?[\128-\191]?[\128-\191]?[\128-\191]?$", "") .. "…"
 end
 
----@param path string
----@return string what follows its last slash
-function words.basename(path) return path:match("^.*/(.*)") or path end
-
 ---@param labels { name: string?, index: integer?, at: string? }
 ---@return string
 function words.task(labels)
   local name, index = labels.name and words.short(labels.name), labels.index
-  local place = labels.at and words.short(words.basename(labels.at))
+  local place = labels.at and words.short(basename(labels.at))
   if not index then return name or place and "a task from " .. place or "a task" end
   return ("item %d of %s"):format(index, name or place and "the map at " .. place or "a map")
 end
