@@ -11,6 +11,7 @@ local listen = {}
 
 -- Beside a checkpoint, while its master may have workers that outlive it.
 local RUN_SUFFIX = ".run"
+local MOST_TRIES = 5
 listen.ANY_PORT = "tcp://0.0.0.0:0"
 
 ---@class (private) mw.RunFile
@@ -92,12 +93,14 @@ end
 
 ---@param pool mw.Pool
 ---@param key_file string
-local function open(pool, key_file)
+---@param tries integer that are left; another program may take a port that has just been found free
+local function open(pool, key_file, tries)
   local settings, run = pool._settings, recall_run(pool)
   local wanted = settings.listen or listen.ANY_PORT
-  local place, problem = listen.choose(address.parse(wanted) --[[@as mw.Address]], run.port)
+  local asked = address.parse(wanted) --[[@as mw.Address]]
+  local place, problem = listen.choose(asked, run.port)
   if place then
-    check_reach(settings, place.host)
+    if tries == MOST_TRIES then check_reach(settings, place.host) end
     record_run(run, place.port)
     problem = core.listen(credentials.with_dialect {
       address = place.address,
@@ -110,6 +113,7 @@ local function open(pool, key_file)
       run = run.id and string.pack("i8", tonumber(run.id, 16)),
       run_file = run.path,
     }, pool._engine)
+    if problem and asked.port == 0 and tries > 1 then return open(pool, key_file, tries - 1) end
     pool.address = place.shown
   end
   if problem then core.blame(("cannot listen on '%s': %s"):format(wanted, problem)) end
@@ -140,7 +144,7 @@ end
 ---@return string key_file
 local function begin(pool)
   local key_file = listen.find_key(pool._settings.key_file)
-  open(pool, key_file)
+  open(pool, key_file, MOST_TRIES)
   survey.lend(pool._engine)
   return key_file
 end
