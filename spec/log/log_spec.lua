@@ -54,13 +54,14 @@ describe("the log", function()
 
   it("does not count the result of a worker that returns too late", function()
     local text = logged({ workers = 1, lost_after = 0.5 }, function(pool, dir)
-      local gate = dir:file "gate"
-      local future = pool:submit(function()
-        while mw.current().attempt == 1 and not io.open(gate) do mw.sleep(0.01) end
-      end)
-      await("it to run", function() return future:state() == "running" end)
-      local first = pool:workers()[1]
+      pool:wait_for(1)
+      local gate, begun, first = dir:file "gate", dir:file "begun", pool:workers()[1]
       local pid = first.pid
+      local future = pool:submit(function()
+        assert(io.open(begun, "w")):close()
+        while mw.current().pid == pid and not io.open(gate) do mw.sleep(0.01) end
+      end)
+      await("it to run", function() return dir:read "begun" end)
       probe.freeze(pid)
       future:get()
       dir:write("gate", "")
