@@ -4,15 +4,17 @@ local mw = require "mw"
 
 local kit = {}
 
--- Far enough apart that a busy machine keeps their order.
 kit.SHORT, kit.MIDDLE, kit.LONG = 0.015, 0.12, 0.25
 kit.TIMES = { kit.SHORT, kit.LONG, kit.MIDDLE }
+kit.ALL = kit.SHORT + kit.MIDDLE + kit.LONG
 kit.LONGEST_FIRST, kit.AS_SUBMITTED = { 2, 3, 1 }, { 1, 2, 3 }
 
--- A task's body. It returns when it began, and sleeps only in a pool that teaches.
+-- A task's body. It returns when it began, and sleeps only in a pool that teaches, whose workers'
+-- data is a factor for the seconds.
 function kit.nap(seconds)
   local began = mw.clock()
-  if mw.current().data then mw.sleep(seconds) end
+  local scale = mw.current().data
+  if scale then mw.sleep(seconds * scale) end
   return began
 end
 
@@ -25,7 +27,8 @@ function kit.order_of(starts)
   return order
 end
 
-local MOST_LESSONS = 8
+-- Naps that must keep their order differ by more than this.
+local MARGIN = 0.1
 
 local Bench = {}
 Bench.__index = Bench
@@ -40,30 +43,38 @@ function Bench:__close() local _ <close> = self.home end
 function Bench:read() return self.home:read("times.mwh") end
 
 -- With `on_worker`, no task starts before the first wait, so all are in view by then.
-function Bench:options(teaches, extra)
+function Bench:options(scale, extra)
   local options = {
-    history = self.path, workers = teaches and 3 or 1, seed = 1,
-    pattern = teaches and "load-balancing" or "fastest",
-    on_worker = function() return teaches end,
+    history = self.path, workers = scale and 3 or 1, seed = 1,
+    pattern = scale and "load-balancing" or "fastest",
+    on_worker = function() return scale end,
   }
   for name, value in pairs(extra or {}) do options[name] = value end
   return options
 end
 
--- `work(pool)` returns futures or results of kit.nap. A lesson of three naps is given again if the
--- machine has delayed them by enough to change their order.
-function Bench:teach(work, extra)
-  local before, longest = self:read(), kit.SHORT + kit.MIDDLE + kit.LONG + (kit.MIDDLE - kit.SHORT)
-  for left = MOST_LESSONS, 1, -1 do
-    local pool <close> = mw.pool(self:options(true, extra))
-    kit.order_of(work(pool))
-    local stats = pool:stats()
-    if extra or left == 1 or stats.done ~= #kit.TIMES or stats.work_seconds < longest then
-      return
-    end
-    pool:close()
+-- `lesson(scale)` runs naps of `napped` seconds in all, times the scale, and returns how long its
+-- tasks were measured to take. It is taken back, and given again at twice the scale, while the
+-- machine delays them by enough to change their order.
+function Bench:insist(napped, lesson)
+  local before, scale = self:read(), 1
+  while lesson(scale) >= (napped + MARGIN) * scale do
+    scale = 2 * scale
+    assert(scale <= 64, "the tasks are measured to take far longer than they sleep")
     if before then self.home:write("times.mwh", before) else os.remove(self.path) end
   end
+end
+
+-- `work(pool)` returns futures or results of kit.nap. Returns the seconds that they took.
+function Bench:run(scale, work, extra)
+  local pool <close> = mw.pool(self:options(scale, extra))
+  kit.order_of(work(pool))
+  return pool:stats().work_seconds
+end
+
+-- For work that has one nap of each length.
+function Bench:teach(work)
+  self:insist(kit.ALL, function(scale) return self:run(scale, work) end)
 end
 
 -- The order in which one worker runs them. The history is left as it was.

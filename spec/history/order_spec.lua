@@ -1,4 +1,5 @@
 local core = require "mw.core"
+local folder = require "spec.support.folder"
 local history = require "mw.history"
 local kit = require "spec.history.kit"
 local mw = require "mw"
@@ -7,6 +8,10 @@ local program = require "spec.support.program"
 local nap = kit.nap
 
 describe("with a history, the longest task goes first", function()
+  local shared
+  lazy_setup(function() shared = folder.new() end)
+  lazy_teardown(function() local _ <close> = shared end)
+
   local function is_known(what, work, later)
     it(what, function()
       local bench <close> = kit.bench()
@@ -68,8 +73,11 @@ describe("with a history, the longest task goes first", function()
   is_known("by its function's mean", called_with("old"), called_with("new"))
 
   is_known("by its command", function(pool)
-    local starts = kit.each(function(seconds)
-      return pool:exec { shell = "date +%s.%N; sleep " .. seconds }
+    -- The command must be the same at every scale, so it reads its seconds from a file.
+    local scale = pool:submit(function() return mw.current().data or 0 end):get()
+    local starts = kit.each(function(seconds, i)
+      local file = shared:write("nap" .. i, tostring(seconds * scale))
+      return pool:exec { "sh", "-c", 'date +%s.%N; read s <"$0"; sleep $s', file }
     end)
     for i, future in ipairs(starts) do starts[i] = tonumber(future:get().stdout) end
     return starts
@@ -77,16 +85,16 @@ describe("with a history, the longest task goes first", function()
 
   it("in a driver", function()
     local bench <close> = kit.bench()
-    local function drive(teaches)
-      return kit.order_of((mw.drive(bench:options(teaches, {
+    local function drive(scale)
+      return mw.drive(bench:options(scale, {
         state = {}, bound = { min = 0 },
         setup = function(d) for i = 1, 3 do d:add(i) end end,
         work = function(i) return nap(kit.TIMES[i]) end,
         on_result = function(d, i, began) d.state[i] = began end,
-      }))))
+      }))
     end
-    drive(true)
-    assert.same(kit.LONGEST_FIRST, drive(false))
+    bench:insist(kit.ALL, function(scale) return select(2, drive(scale)).work_seconds end)
+    assert.same(kit.LONGEST_FIRST, kit.order_of((drive(false))))
   end)
 end)
 
@@ -122,12 +130,16 @@ describe("a history", function()
   it("follows a change in the work", function()
     local bench <close> = kit.bench()
     local function work(pool)
-      return pool:map(function(i) return nap(i == mw.current().data and 0.2 or 0) end, { 1, 2 })
+      return pool:map(function(i)
+        local began, lesson = mw.clock(), mw.current().data
+        if lesson and i == lesson.slow then mw.sleep(0.4 * lesson.scale) end
+        return began
+      end, { 1, 2 })
     end
-    local function teach(slow) bench:teach(work, { on_worker = function() return slow end }) end
-    teach(1)
-    teach(2)
-    teach(2)
+    bench:insist(1.2, function(scale)
+      local function teach(slow) return bench:run({ slow = slow, scale = scale }, work) end
+      return teach(1) + teach(2) + teach(2)
+    end)
     assert.same({ 2, 1 }, bench:order(work))
   end)
 
@@ -138,7 +150,7 @@ describe("a history", function()
     local function work(pool)
       return pool:map(function(i) return i == 200 and nap(0.25) or mw.clock() end, items)
     end
-    bench:teach(work, { workers = 1 })
+    bench:insist(0.25, function(scale) return bench:run(scale, work, { workers = 1 }) end)
     local order = bench:order(work)
     assert.is_true(order[1] == 200 or order[2] == 200)
   end)

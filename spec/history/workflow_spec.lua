@@ -5,15 +5,18 @@ local uv = require "spec.support.uv"
 
 local COMMAND = uv.fs_realpath("lua/bin/mw")
 
--- Step "c" is short, and leads to the longest one. The first argument is in every command.
+-- Step "c" is short, and leads to the longest one. The first argument is in every command, and
+-- the second is a factor for the seconds.
 local SCRIPT = [[
   local mw = require "mw"
-  local tag, verb = arg[1], arg[2]
+  local tag, scale, verb = ...
   local flow = mw.workflow()
   local function step(name, seconds, after, tail)
+    local outputs = tail and { name .. ".out" }
+    tail = tail or ":"
     flow:task {
-      name = name, after = after, outputs = tail and { name .. ".out" },
-      shell = ("printf %s >&2; sleep %s; : %s; %s"):format(name, seconds, tag, tail or ":"),
+      name = name, after = after, outputs = outputs,
+      shell = ("printf %s >&2; sleep %s; : %s; %s"):format(name, seconds * scale, tag, tail),
     }
   end
   step("a", $A)
@@ -26,8 +29,9 @@ local SCRIPT = [[
   end
   local order = {}
   flow:monitor({ "a", "b", "c", "d" }, function(_, task) order[#order + 1] = task.name end)
-  assert(flow:run { workers = 1, resume = "fresh", on_worker = function() end }.ok)
-  print(table.concat(order))
+  local outcome = flow:run { workers = 1, resume = "fresh", on_worker = function() end }
+  assert(outcome.ok)
+  print(table.concat(order), outcome.stats.work_seconds)
 ]]
 
 describe("a workflow with a history", function()
@@ -38,18 +42,26 @@ describe("a workflow with a history", function()
     assert.equal(0, done.status, done.stderr)
     return done.stdout, done.stderr
   end
+  local function order_of(...) return (run(...):match("^%a+")) end
+  local scales = {}
 
   lazy_setup(function()
     bench = kit.bench()
     bench.home:write("one.lua", (SCRIPT:gsub("%$(%u)", { A = "0", B = "0.12" })))
     bench.home:write("two.lua", (SCRIPT:gsub("%$(%u)", { A = "0.12", B = "0" })))
-    assert.equal("cabd\n", run("one.lua", "first"))
-    run("two.lua", "first")
+    for _, script in ipairs { "one.lua", "two.lua" } do
+      bench:insist(0.37, function(scale)
+        scales[script] = tostring(scale)
+        local order, seconds = run(script, "first", scales[script]):match("(%a+)\t(%S+)")
+        assert.is_true(script ~= "one.lua" or order == "cabd", order)
+        return tonumber(seconds)
+      end)
+    end
   end)
   lazy_teardown(function() local _ <close> = bench end)
 
   it("is predicted from its times and bytes", function()
-    local output, messages = run("one.lua", "first", "simulate")
+    local output, messages = run("one.lua", "first", scales["one.lua"], "simulate")
     local makespan, bytes = output:match("(%S+)\t(%S+)")
     assert.equal("", messages)
     assert.is_true(tonumber(makespan) >= 0.37 and tonumber(makespan) ~= 4, makespan)
@@ -57,8 +69,8 @@ describe("a workflow with a history", function()
   end)
 
   it("ranks its steps by name, apart from another workflow's", function()
-    assert.equal("cdba\n", run("one.lua", "second"))
-    assert.equal("cdab\n", run("two.lua", "second"))
+    assert.equal("cdba", order_of("one.lua", "second", "0"))
+    assert.equal("cdab", order_of("two.lua", "third", "0"))
   end)
 
   it("is not simulated from a history that is missing", function()
