@@ -48,6 +48,7 @@ static int open_engine(lua_State *L) {
       .begins_plainly = mw_begins_plainly, .text_in = mw_text_in, .keeper = mw_state_of(L)};
   settings.is_cancelled = &mw_state_of(L)->is_cancelled;
   settings.is_inline = flag(L, "inline");
+  settings.wants_socket = flag(L, "socket");
   settings.enrols = flag(L, "enrols");
   settings.policy.wait_for_suspended = flag(L, "waits");
   settings.policy.lost_after = flag(L, "lost_after") ? lua_tonumber(L, -1) : INFINITY;

@@ -244,6 +244,7 @@ static mw_agent *new_agent(void) {
   if (!a) return NULL;
   a->duty.turn = turn;
   a->duty.watch = watch;
+  a->duty.transport = &a->transport;
   a->duty.nap = MW_REPORT_EVERY;
   a->duty.naps_lightly = true;
   mw_duty_init(&a->duty);
@@ -274,10 +275,8 @@ bool mw_agent_expected(void) { return getenv(MW_WORKER_VARIABLE) != NULL; }
 mw_agent *mw_agent_connect(void) {
   mw_agent *a = new_agent();
   if (a && mw_lifeline_claim(&a->lifeline)) {
-    char address[MW_ADDRESS_MAX];
-    mw_socket_address(a->lifeline.folder, address);
     a->page = a->lifeline.page;
-    a->transport = mw_nanomsg_dial(address);
+    a->transport = mw_lifeline_dial(&a->lifeline);
     if (a->transport) greet(a, a->lifeline.session);
     if (a->transport && mw_duty_start(&a->duty)) return a;
   }

@@ -6,7 +6,10 @@
 #include <stdlib.h>
 #include <sys/socket.h>
 
-#include "engine/duty.h"
+#include "os/shared.h"
+#include "os/system.h"
+
+enum { MOST_FDS = MW_PAGE_FD + MW_SHM_FDS };
 
 void mw_child_init(mw_child *child, mw_outlet *output, mw_outlet *errors) {
   *child = (mw_child){.process = MW_NO_PROCESS,
@@ -22,17 +25,17 @@ static char *setting(const char *name, const char *value) {
   return text;
 }
 
-static int spawn(mw_child *child, const mw_launch *launch, const int fds[MW_PAGE_FD]) {
+static int spawn(mw_child *child, const mw_launch *launch, const int fds[MOST_FDS]) {
   char master[MW_FOLDER_MAX + 32] = "";
   bool is_worker = launch->folder != NULL;
-  if (is_worker) snprintf(master, sizeof master, "%" PRIx64 " %s", launch->session, launch->folder);
+  if (is_worker) snprintf(master, sizeof master, "%" PRIx64 "%c%s", launch->session, launch->shm ? '+' : ' ', launch->folder);
   char *settings[] = {setting("LUA_PATH_5_4", launch->path),
                       setting("LUA_CPATH_5_4", launch->cpath),
                       is_worker ? setting(MW_WORKER_VARIABLE, master) : NULL, NULL};
   int error = ENOMEM;
   if (settings[0] && settings[1] && (settings[2] || !is_worker))
     error = mw_process_start(&child->process, launch->command, settings, fds,
-                             is_worker ? MW_PAGE_FD : MW_LIFELINE_FD);
+                             launch->shm ? MOST_FDS : is_worker ? MW_PAGE_FD : MW_LIFELINE_FD);
   for (int i = 0; i < 3; i++) free(settings[i]);
   return error;
 }
@@ -40,10 +43,17 @@ static int spawn(mw_child *child, const mw_launch *launch, const int fds[MW_PAGE
 int mw_child_start(mw_child *child, const mw_launch *launch) {
   int output[2] = {-1, -1}, errors[2] = {-1, -1}, lifeline[2] = {-1, -1}, page = -1;
   bool ready = mw_pipe(output, true) && mw_pipe(errors, true) && mw_socket_pair(lifeline);
-  if (ready && launch->folder) ready = (child->page = mw_page_map(&page, launch->folder)) != NULL;
-  int theirs[] = {output[1], errors[1], lifeline[1], page};
+  if (ready && launch->folder) {
+    page = mw_shared_new(sizeof *child->page, launch->folder);
+    ready = page >= 0 && (child->page = mw_shared_map(page, sizeof *child->page));
+  }
+  int theirs[MOST_FDS] = {output[1], errors[1], lifeline[1], page, -1};
+  if (ready && launch->shm) {
+    child->shm = launch->shm;
+    ready = (child->route = mw_shm_invite(launch->shm, theirs + MW_PAGE_FD)) != 0;
+  }
   int error = ready ? spawn(child, launch, theirs) : errno;
-  for (int i = 0; i < MW_PAGE_FD; i++) mw_close(&theirs[i]);
+  for (int i = 0; i < MW_FIRST_SHM_FD; i++) mw_close(&theirs[i]);
   child->output.from = output[0];
   child->errors.from = errors[0];
   child->lifeline = lifeline[0];
@@ -106,6 +116,7 @@ void mw_child_release(mw_child *child) {
   mw_relay_finish(&child->output);
   mw_relay_finish(&child->errors);
   mw_close(&child->lifeline);
-  mw_page_unmap(child->page);
+  mw_shared_unmap(child->page, sizeof *child->page);
+  if (child->route) child->shm->forget(child->shm, child->route);
   mw_child_init(child, child->output.to, child->errors.to);
 }

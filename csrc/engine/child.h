@@ -4,6 +4,7 @@
 
 #include "engine/protocol.h"
 #include "engine/relay.h"
+#include "net/transport.h"
 #include "os/process.h"
 
 typedef struct {
@@ -11,6 +12,8 @@ typedef struct {
   mw_relay output, errors;
   int lifeline;
   mw_page *page;
+  mw_transport *shm; /* the listener that has a channel for it, or NULL */
+  mw_route route;
 } mw_child;
 
 typedef struct {
@@ -18,6 +21,7 @@ typedef struct {
   const char *path, *cpath; /* Lua's search paths */
   const char *folder;       /* of the master's socket; NULL for a child that is not a worker */
   uint64_t session;
+  mw_transport *shm; /* NULL if it is to dial the socket */
 } mw_launch;
 
 void mw_child_init(mw_child *child, mw_outlet *output, mw_outlet *errors);

@@ -7,7 +7,9 @@
 #ifndef MW_ENGINE_DUTY_H
 #define MW_ENGINE_DUTY_H
 
-#include "base/bytes.h"
+#include <stdatomic.h>
+
+#include "net/transport.h"
 #include "os/system.h"
 
 typedef struct mw_duty mw_duty;
@@ -17,22 +19,26 @@ struct mw_duty {
   double (*turn)(mw_duty *duty);
   /* Lists those descriptors with mw_watch. */
   void (*watch)(mw_duty *duty, mw_buf *fds);
+  mw_transport *const *transport; /* where the local one is kept, or else NULL */
   double nap;        /* between looks, while the owner is active */
-  bool naps_lightly; /* the descriptors end a nap */
+  bool naps_lightly; /* the descriptors end a nap, unless the owner is waiting often */
   double rest_until; /* a turn may set it: until then, what arrives is left to gather */
 
   pthread_mutex_t lock;
   pthread_t thread;
   mw_bell bell;
   mw_buf owner_fds;
-  unsigned short_waits; /* the owner's alone */
+  unsigned short_waits; /* the owner's alone, like the next */
+  double spin_from;     /* the CPUs seem to have other work until then */
+  bool has_slept;       /* a turn may clear it: some descriptor may be readable */
+  _Atomic double waited_at; /* when the owner last began to, just after a turn of its own */
   bool started, stopping;
   bool active;    /* the owner has done something since the stand-in last looked */
   bool waiting;   /* the owner is asleep on the descriptors */
   bool attentive; /* the stand-in will look in soon without being woken */
 };
 
-/* The first four fields must be set. */
+/* The first five fields must be set. */
 void mw_duty_init(mw_duty *duty);
 void mw_duty_destroy(mw_duty *duty);
 /* Start and end the stand-in. The lock must not be held. */

@@ -215,6 +215,7 @@ typedef struct {
   char why[2048];   /* the last worker failed to start */
   mw_nursery nursery;
   mw_buf fds;
+  double polled_at; /* its children */
 } mw_supervisor;
 
 struct mw_master {
@@ -383,7 +384,8 @@ void mw_stock_sweep(mw_stock *stock, mw_buf *out, double now);
 void mw_stock_free(mw_stock *stock);
 
 /* receive.c */
-void mw_receive_all(mw_master *m);
+/* Returns whether anything had come. */
+bool mw_receive_all(mw_master *m);
 void mw_receive_messages(mw_master *m, mw_peer *p, mw_slice messages);
 
 /* errand.c */
@@ -487,6 +489,8 @@ void mw_on_notice(void *owner, mw_notice notice, uint32_t subject);
 void mw_supervisor_add_crew(mw_master *m, mw_crew *crew, mw_room size);
 /* The crew's workers that are neither lost nor leaving. */
 unsigned mw_supervisor_staff(const mw_master *m, const mw_crew *crew);
+/* Tells the local transport whether the master and its busy workers outnumber the CPUs. */
+void mw_supervisor_judge_crowding(mw_master *m);
 /* Starts, replaces and ends workers. Returns when to be called again. */
 double mw_supervise(mw_master *m);
 /* The master was not listening for this long, which is not held against workers that are starting.

@@ -8,6 +8,7 @@
 
 #include "os/files.h"
 #include "os/process.h"
+#include "os/shared.h"
 #include "os/system.h"
 
 #define SCHEME "ipc://"
@@ -31,7 +32,8 @@ bool mw_lifeline_claim(mw_lifeline *lifeline) {
   const char *setting = getenv(MW_WORKER_VARIABLE);
   char *folder = NULL;
   if (setting) lifeline->session = strtoull(setting, &folder, 16);
-  if (!folder || *folder++ != ' ' || strlen(folder) >= sizeof lifeline->folder) {
+  lifeline->has_shm = folder && *folder == '+';
+  if (!folder || (*folder++ != ' ' && !lifeline->has_shm) || strlen(folder) >= sizeof lifeline->folder) {
     errno = EINVAL;
     return false;
   }
@@ -43,16 +45,24 @@ bool mw_lifeline_claim(mw_lifeline *lifeline) {
   lifeline->parent = mw_watch_parent(lifeline->fd);
   sigaction(SIGPIPE, &(struct sigaction){.sa_handler = survive}, &lifeline->old_sigpipe);
   int page = MW_PAGE_FD;
-  lifeline->page = mw_page_map(&page, NULL);
+  lifeline->page = mw_shared_map(page, sizeof *lifeline->page);
   if (lifeline->page) mw_close(&page);
   return lifeline->page != NULL;
+}
+
+mw_transport *mw_lifeline_dial(const mw_lifeline *lifeline) {
+  if (lifeline->has_shm)
+    return mw_shm_dial((int[]){MW_FIRST_SHM_FD, MW_FIRST_SHM_FD + 1, MW_FIRST_SHM_FD + 2});
+  char address[MW_ADDRESS_MAX];
+  mw_socket_address(lifeline->folder, address);
+  return mw_nanomsg_dial(address);
 }
 
 void mw_lifeline_release(mw_lifeline *lifeline) {
   if (lifeline->fd >= 0) sigaction(SIGPIPE, &lifeline->old_sigpipe, NULL);
   mw_close(&lifeline->fd);
   mw_close(&lifeline->parent);
-  mw_page_unmap(lifeline->page);
+  mw_shared_unmap(lifeline->page, sizeof *lifeline->page);
   lifeline->page = NULL;
 }
 

@@ -66,7 +66,8 @@ double mw_master_turn(mw_master *m) {
   }
   mw_outlet_resume(&m->output);
   mw_outlet_resume(&m->errors);
-  mw_receive_all(m);
+  if (mw_receive_all(m) || m->duty.has_slept) m->supervisor.polled_at = 0;
+  m->duty.has_slept = false;
   mw_listener_receive(m);
   double due = mw_steward_tend(m);
   due = fmin(due, mw_salvage_review(m));
@@ -83,6 +84,7 @@ double mw_master_turn(mw_master *m) {
   if (m->dockets.is_in_use) due = fmin(due, mw_dockets_plan(m));
   due = fmin(due, mw_pattern_announce_census(m));
   mw_rounds_wake_dealers(m);
+  mw_supervisor_judge_crowding(m);
   MW_EACH_AWAKE(p, m) due = fmin(due, flush(m, p));
   mw_checkpoint_flush(m);
   due = fmin(due, mw_listener_flush(m));
@@ -140,6 +142,7 @@ mw_master *mw_master_open(const mw_settings *settings) {
   m->errors.fd = STDERR_FILENO;
   m->duty.turn = turn;
   m->duty.watch = watch;
+  m->duty.transport = &m->supervisor.nursery.transport;
   m->duty.nap = SEND_EVERY;
   mw_duty_init(&m->duty);
   mw_expect_large_blocks();
@@ -163,6 +166,7 @@ mw_master *mw_master_open(const mw_settings *settings) {
   mw_list_init(&m->supervisor.awake);
   mw_list_add(&m->supervisor.awake, &m->supervisor.local.in_awake);
   mw_supervisor_add_crew(m, &m->supervisor.local, settings->room);
+  m->supervisor.nursery.wants_socket = settings->wants_socket;
   char **command = m->supervisor.nursery.command = mw_split_words(settings->command);
   if (!m->sched || !command || !(settings->is_inline || mw_duty_start(&m->duty))) {
     int error = errno;

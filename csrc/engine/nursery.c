@@ -8,7 +8,7 @@
 #include "os/system.h"
 
 /* Short of descriptors, nanomsg aborts as it opens a socket and spins as it accepts a worker. */
-enum { DESCRIPTORS_TO_LISTEN = 8, DESCRIPTORS_TO_START = 12 };
+enum { DESCRIPTORS_TO_LISTEN = 8, DESCRIPTORS_TO_START = 16 };
 
 char **mw_split_words(mw_slice words) {
   size_t count = 0;
@@ -43,7 +43,10 @@ void mw_nursery_withdraw(mw_nursery *n) {
 int mw_nursery_listen(mw_nursery *n) {
   if (n->transport) return 0;
   if (!mw_make_room_for_descriptors(DESCRIPTORS_TO_LISTEN)) return EMFILE;
-  if (mw_nursery_make_folder(n)) {
+  bool has_folder = mw_nursery_make_folder(n);
+  if (has_folder && !n->wants_socket) n->transport = mw_shm_listen();
+  n->has_socket = has_folder && !n->transport;
+  if (n->has_socket) {
     char address[MW_ADDRESS_MAX];
     mw_socket_address(n->folder, address);
     n->transport = mw_nanomsg_listen(address);
@@ -55,7 +58,7 @@ int mw_nursery_listen(mw_nursery *n) {
 
 int mw_nursery_start(const mw_nursery *n, mw_child *child, uint64_t session, size_t newborn) {
   if (!mw_make_room_for_descriptors(DESCRIPTORS_TO_START + newborn)) return EMFILE;
-  return mw_child_start(child, &(mw_launch){n->command, n->path, n->cpath, n->folder, session});
+  return mw_child_start(child, &(mw_launch){n->command, n->path, n->cpath, n->folder, session, n->has_socket ? NULL : n->transport});
 }
 
 void mw_nursery_stop_listening(mw_nursery *n) {

@@ -10,6 +10,8 @@ typedef struct {
   char **command, *path, *cpath;
   char folder[MW_FOLDER_MAX];
   mw_transport *transport; /* NULL while it is not listening */
+  bool wants_socket;       /* otherwise that is only for a system with no memory to share */
+  bool has_socket;
 } mw_nursery;
 
 /* Makes a list that ends with NULL out of words that each end in a zero byte. It is one allocation,

@@ -118,15 +118,16 @@ static void on_frame(mw_master *m, mw_peer *p, const mw_frame *frame) {
     replace(m, p);
 }
 
-void mw_receive_all(mw_master *m) {
+bool mw_receive_all(mw_master *m) {
   mw_transport *transport = m->supervisor.nursery.transport;
   mw_frame frame;
-  for (int i = 0; transport && i < MOST_FRAMES_A_TURN && transport->receive(transport, &frame);
-       i++) {
+  int count = 0;
+  for (; transport && count < MOST_FRAMES_A_TURN && transport->receive(transport, &frame); count++) {
     unsigned version;
     uint64_t session = mw_link_session_of(&frame, &version);
     mw_peer *p = session ? mw_map_get(&m->peer_by_session, session) : NULL;
     if (p && !is_remote(p) && version == MW_LINK_VERSION) on_frame(m, p, &frame);
     transport->release(&frame);
   }
+  return count > 0;
 }

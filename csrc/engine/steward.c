@@ -104,7 +104,7 @@ int mw_master_start_steward(mw_master *m, mw_slice words, mw_slice settings, uns
     error = EINVAL;
   } else if (s && command) {
     mw_child_init(&s->child, &m->output, &m->errors);
-    error = mw_child_start(&s->child, &(mw_launch){command, n->path, n->cpath, NULL, 0});
+    error = mw_child_start(&s->child, &(mw_launch){command, n->path, n->cpath, NULL, 0, NULL});
   }
   if (!error) {
     size_t mark = mw_message_begin(&s->out, 0);

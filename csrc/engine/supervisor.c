@@ -13,6 +13,8 @@ static const double LEAST_TIME_TO_START = 10, TIME_TO_LEAVE = 1;
 static const double SPARE_FOR = 5;
 /* How often a process is asked after, where the system cannot tell of its end. */
 static const double UNWATCHED_CHECK = 0.05;
+/* At most, in turns that no frame or descriptor has caused. */
+static const double POLL_EVERY = 1e-4;
 
 void mw_supervisor_add_crew(mw_master *m, mw_crew *crew, mw_room size) {
   mw_list_init(&crew->peers);
@@ -260,7 +262,10 @@ static double adjust_staff(mw_master *m, mw_crew *crew) {
 
 double mw_supervise(mw_master *m) {
   mw_supervisor *s = &m->supervisor;
-  tend_children(m);
+  if (m->now >= s->polled_at + POLL_EVERY) {
+    s->polled_at = m->now;
+    tend_children(m);
+  }
   double due = INFINITY;
   MW_EACH(crew, &s->awake, mw_crew, in_awake) due = fmin(due, adjust_staff(m, crew));
   MW_EACH_AWAKE(p, m) {
@@ -270,6 +275,12 @@ double mw_supervise(mw_master *m) {
   if (mw_list_empty(&s->local.peers) && !m->settings.is_inline)
     mw_nursery_stop_listening(&s->nursery);
   return due;
+}
+
+void mw_supervisor_judge_crowding(mw_master *m) {
+  mw_transport *transport = m->supervisor.nursery.transport;
+  uint64_t held = mw_sched_counts(m->sched)->held, workers = m->supervisor.local.most;
+  if (transport) transport->is_crowded = (held < workers ? held : workers) >= m->settings.room.cores;
 }
 
 void mw_supervisor_excuse(mw_master *m, double seconds) {

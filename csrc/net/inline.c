@@ -30,7 +30,7 @@ static endpoint *addressee(endpoint *from, mw_route route) {
 static bool send_frame(mw_transport *self, mw_route route, mw_slice head, mw_slice body) {
   endpoint *from = (endpoint *)self, *to = addressee(from, route);
   letter *sent = to ? malloc(sizeof *sent + head.size + body.size) : NULL;
-  if (!sent) return true;
+  if (!sent) return !to;
   sent->route = from->route;
   sent->size = head.size + body.size;
   memcpy(sent->bytes, head.data, head.size);
@@ -69,7 +69,6 @@ mw_transport *mw_inline_listen(void) {
                              .close = close_endpoint,
                              .read_fd = -1,
                              .write_fd = -1,
-                             .window = 32,
                              .largest = MW_FRAME_MAX,
                              .patience = INFINITY,
                              .pause = INFINITY};

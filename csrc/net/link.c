@@ -16,6 +16,8 @@ enum { MOST_IN_A_BURST = 64 << 10 };
 
 static double earlier(double a, double b) { return a < b ? a : b; }
 
+static bool is_lossless(const mw_link *link) { return isinf(link->transport->patience); }
+
 void mw_link_open(mw_link *link, mw_transport *transport, uint64_t session) {
   *link =
       (mw_link){.transport = transport, .session = session, .resend_delay = transport->patience};
@@ -41,6 +43,7 @@ static void take_acknowledgement(mw_link *link, uint32_t number, double now) {
     link->confirmed = link->frames[at].end;
     if (link->frames[at].last) link->delivered = link->confirmed;
   }
+  if (is_lossless(link)) return;
   /* A slow frame is not a lost one: to resend it would only make the next slower. */
   double patience = link->transport->patience;
   link->resend_delay =
@@ -60,7 +63,7 @@ mw_delivery mw_link_receive(mw_link *link, const mw_frame *frame, double now) {
   link->bytes_received += frame->bytes.size;
   take_acknowledgement(link, acknowledged, now);
   if (kind == BARE) return nothing;
-  if (link->unanswered++ == 0) link->answer_at = now + LAZY_ANSWER;
+  if (!is_lossless(link) && link->unanswered++ == 0) link->answer_at = now + LAZY_ANSWER;
   if (number != link->received + 1) return nothing; /* a repeat, or one after a gap */
   link->received = number;
   mw_slice body = mw_get(&in, mw_left(&in));
@@ -98,6 +101,7 @@ static bool transmit_next(mw_link *link, double now) {
     return false;
   if (oldest) link->resend_at = now + link->resend_delay;
   link->transmitted = number;
+  if (is_lossless(link)) take_acknowledgement(link, number, now);
   return true;
 }
 
@@ -114,8 +118,9 @@ static void number_frame(mw_link *link, double now) {
 
 static bool window_is_open(const mw_link *link) {
   uint32_t frames = link->numbered - link->acknowledged;
-  return frames < link->transport->window || (link->bursts && frames < MW_LINK_MOST_FRAMES &&
-                                              link->framed - link->confirmed <= MOST_IN_A_BURST);
+  if (frames == 0 || frames < link->transport->window) return true;
+  return link->bursts && frames < MW_LINK_MOST_FRAMES &&
+         link->framed - link->confirmed <= MOST_IN_A_BURST;
 }
 
 /* With a window of one, even an acknowledgement must be a numbered frame, or it could occupy the

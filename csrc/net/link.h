@@ -1,7 +1,8 @@
 /* A link makes a lossy transport into a lossless stream of packets, in both directions.
  *
  * The owner appends whole messages to `out`. A flush takes all that has gathered as one packet and
- * cuts it into numbered frames, which are kept and resent until they are acknowledged.
+ * cuts it into numbered frames, which are kept and resent until they are acknowledged. Over a
+ * transport that loses nothing, a frame counts as acknowledged once it is sent.
  *
  *   frame = version:u8 session:u64 acknowledged:u32 number:u32 kind:u8 bytes
  *   kind  = 0 (no number and no bytes) | 1 (part of a packet) | 2 (its last part)

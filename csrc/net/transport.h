@@ -1,5 +1,5 @@
 /* A transport moves frames between one listening end and the ends that dial it. It keeps their
- * order and never alters one, but may lose any. Calls need the owner's lock. */
+ * order and never alters one, but may lose any unless it says otherwise. Calls need the owner's lock. */
 #ifndef MW_NET_TRANSPORT_H
 #define MW_NET_TRANSPORT_H
 
@@ -28,13 +28,23 @@ struct mw_transport {
   /* Optional, for a listener: the dialler with this route is taken for dead. */
   void (*forget)(mw_transport *self, mw_route route);
   void (*close)(mw_transport *self);
+  /* Optional: whether a frame has come, or room for a refused one. It makes no system call. */
+  bool (*has_news)(mw_transport *self);
+  /* With it: only after this does `read_fd` tell of such news. False if there is some already. */
+  bool (*prepare_to_sleep)(mw_transport *self);
   int read_fd, write_fd; /* -1 where there is nothing to wait for */
-  unsigned window;       /* how many frames may be unacknowledged */
+  unsigned window;       /* how many frames may be unacknowledged, if any can be lost */
   size_t largest;        /* frame; at most MW_FRAME_MAX */
-  double patience;       /* before a frame is first taken for lost */
+  double patience;       /* before a frame is first taken for lost; infinite if none ever is */
   double pause;          /* with no `read_fd`: how long to leave between looks, at present */
   bool is_cut;           /* for a dialler: the listener seems to have closed */
+  bool is_crowded;       /* no CPU is free to spin on. A listener's owner sets it for both ends. */
 };
+
+/* Comes before a sleep on its descriptors, which false forbids. Accepts NULL. */
+static inline bool mw_transport_may_sleep(mw_transport *transport) {
+  return !transport || !transport->prepare_to_sleep || transport->prepare_to_sleep(transport);
+}
 
 /* These return NULL on failure, with the cause in errno. */
 /* An address is "ipc://PATH" or "tcp://HOST:PORT", whose host is a number, for IPv6 in brackets. */
@@ -43,6 +53,15 @@ mw_transport *mw_nanomsg_dial(const char *address);
 /* Through a folder that both ends can write. A listener fails with EADDRINUSE if it has another. */
 mw_transport *mw_files_listen(const char *folder);
 mw_transport *mw_files_dial(const char *folder);
+
+/* Through shared memory. A listener fails where the system has none to give. */
+enum { MW_SHM_FDS = 3 };
+mw_transport *mw_shm_listen(void);
+/* Makes room for one dialler until its route, or 0 on failure, is forgotten. It must be given
+ * copies of these descriptors, of which the caller then closes the first. */
+mw_route mw_shm_invite(mw_transport *listener, int fds[MW_SHM_FDS]);
+/* Takes over the descriptors. */
+mw_transport *mw_shm_dial(const int fds[MW_SHM_FDS]);
 
 /* The folder in an address "files://FOLDER", or NULL for any other. */
 static inline const char *mw_files_folder(const char *address) {

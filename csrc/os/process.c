@@ -1,4 +1,4 @@
-#define _GNU_SOURCE /* NOLINT: POSIX_SPAWN_SETSID, memfd_create */
+#define _GNU_SOURCE /* NOLINT: POSIX_SPAWN_SETSID */
 #include "os/process.h"
 
 #include <errno.h>
@@ -9,7 +9,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -25,7 +24,7 @@
 extern char **environ;
 #endif
 
-enum { MOST_FDS = 8, PAGE_BYTES = 256, SPARE_DESCRIPTORS = 256 };
+enum { MOST_FDS = 8, SPARE_DESCRIPTORS = 256 };
 
 static size_t length_of(char *const *list) {
   size_t count = 0;
@@ -188,29 +187,4 @@ bool mw_make_room_for_descriptors(size_t count) {
   limit.rlim_cur += more;
   if (more > 0 && setrlimit(RLIMIT_NOFILE, &limit) == 0) room += more;
   return room >= count;
-}
-
-static int nameless_file(const char *folder) {
-#ifdef MFD_CLOEXEC
-  int memory = memfd_create("mw-page", MFD_CLOEXEC);
-  if (memory >= 0) return memory;
-#endif
-  char path[PATH_MAX];
-  snprintf(path, sizeof path, "%s/page-XXXXXX", folder);
-  int fd = mkostemp(path, O_CLOEXEC);
-  if (fd >= 0) unlink(path);
-  return fd;
-}
-
-void *mw_page_map(int *fd, const char *folder) {
-  if (*fd < 0) {
-    *fd = nameless_file(folder);
-    if (*fd < 0 || ftruncate(*fd, PAGE_BYTES) != 0) return NULL;
-  }
-  void *page = mmap(NULL, PAGE_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, *fd, 0);
-  return page == MAP_FAILED ? NULL : page;
-}
-
-void mw_page_unmap(void *page) {
-  if (page) munmap(page, PAGE_BYTES);
 }

@@ -54,8 +54,4 @@ int mw_spawn_attributes(posix_spawnattr_t *attributes, int flags);
 int mw_spawn_closing(posix_spawn_file_actions_t *actions, int lowest);
 mw_process mw_process_of(pid_t child);
 
-/* Memory shared with a child through a descriptor. `*fd` is made if it is -1. NULL on failure. */
-void *mw_page_map(int *fd, const char *folder);
-void mw_page_unmap(void *page);
-
 #endif

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "os/machine.h"
 #include "station/inside.h"
 
 enum { MOST_FRAMES_A_TURN = 256, MOST_UNPRINTED = 256 << 10 };
@@ -44,6 +45,7 @@ static int start(mw_station *s, mw_berth *b, uint64_t session) {
   int error = mw_nursery_listen(&s->nursery);
   if (error) return error;
   mw_link_open(&b->wire, s->nursery.transport, session);
+  s->nursery.transport->is_crowded = s->berth_by_session.count + 1 >= (size_t)mw_cpu_count();
   if (!mw_map_set(&s->berth_by_session, session, b)) return ENOMEM;
   size_t newborn = 0;
   MW_EACH(each, &s->berths, mw_berth, link) newborn += !each->greeted;

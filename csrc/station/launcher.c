@@ -20,7 +20,7 @@ int mw_launcher_start(mw_manager *m) {
   mw_put(&m->to_steward, plan.data, plan.size);
   mw_message_end(&m->to_steward, mark);
   char **command = mw_split_words(words);
-  mw_launch launch = {command, settings->path, settings->cpath, NULL, 0};
+  mw_launch launch = {command, settings->path, settings->cpath, NULL, 0, NULL};
   int error = command ? mw_child_start(&m->steward, &launch) : ENOMEM;
   free(command);
   return error;

@@ -64,6 +64,7 @@ static void sleep_until(mw_station *s, double due) {
   mw_berths_watch(s, &s->fds);
   if (s->manager) due = fmin(due, s->now + mw_manager_watch(s, &s->fds));
   due = fmax(s->now, fmin(due, s->now + mw_connection_watch(s, &s->fds)));
+  if (!mw_transport_may_sleep(s->nursery.transport)) due = s->now;
   mw_poll_watched(&s->fds, due - mw_clock());
   s->now = mw_clock();
   double late = s->now - due;

@@ -66,7 +66,7 @@ end
 ---@type mw.Default[]
 defaults.ALL = {
   of_pool("workers", "N", "Workers, or MIN-MAX. With --launch, the launcher's.", read_count),
-  of_pool("transport", "NAME", "The link to local workers: ipc or inline."),
+  of_pool("transport", "NAME", "The link to local workers: shm, ipc or inline."),
   of_pool("seed", "N", "Gives each task a repeatable random stream.", tonumber),
   resource("checkpoint", "FILE", "Where results are stored for a rerun."),
   of_pool("resume", "HOW", "With a checkpoint: fresh or force."),

@@ -28,7 +28,7 @@ local options = {}
 
 ---@class mw.PoolOptions
 ---@field workers? integer|{ min: integer?, max: integer? } Default: one for each usable CPU.
----@field transport? "ipc"|"inline" `"inline"` runs tasks in this process, for debuggers.
+---@field transport? "shm"|"ipc"|"inline" `"inline"` runs tasks in this process, for debuggers.
 ---@field init? fun(data: any): any Runs on each worker before its first task.
 ---@field benchmark? fun(): any Runs on each worker first; the result is `worker.benchmark`.
 ---@field on_worker? fun(worker: mw.Worker): any Runs on the master; the result is its `data`.
@@ -168,7 +168,7 @@ local TASK = {
 
 local POOL = {
   workers = rule(options.WORKERS, options.worker_range),
-  transport = one_of { "ipc", "inline" },
+  transport = one_of { "shm", "ipc", "inline" },
   init = rule("function", check.is_callable),
   benchmark = rule("function", check.is_callable),
   on_worker = rule("function", check.is_callable),

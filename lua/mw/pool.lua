@@ -297,6 +297,7 @@ local function open(settings, role)
   }, Pool)
   self._engine = core.open(self, {
     inline = inline,
+    socket = settings.transport == "ipc",
     nested = nested,
     envoy = role.envoy,
     command = not inline and command.words(settings.command),
