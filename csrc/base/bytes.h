@@ -95,24 +95,38 @@ static inline void mw_put_fixed(mw_buf *buf, uint64_t value, size_t width) {
   buf->size += width;
 }
 
-static inline void mw_put_varint(mw_buf *buf, uint64_t value) {
-  if (!mw_buf_reserve(buf, MW_VARINT_MAX)) return;
-  uint8_t *to = buf->data + buf->size;
+/* Returns the end of what it has stored. */
+static inline uint8_t *mw_store_varint(uint8_t *to, uint64_t value) {
   for (; value >= 0x80; value >>= 7) *to++ = (uint8_t)(value | 0x80);
   *to++ = (uint8_t)value;
-  buf->size = (size_t)(to - buf->data);
+  return to;
+}
+
+static inline void mw_put_varint(mw_buf *buf, uint64_t value) {
+  if (!mw_buf_reserve(buf, MW_VARINT_MAX)) return;
+  uint8_t *data = buf->data;
+  buf->size = (size_t)(mw_store_varint(data + buf->size, value) - data);
+}
+
+static inline uint8_t *mw_store_double(uint8_t *to, double value) {
+  uint64_t bits;
+  memcpy(&bits, &value, sizeof bits);
+  mw_store_fixed(to, bits, sizeof bits);
+  return to + sizeof bits;
 }
 
 static inline void mw_put_double(mw_buf *buf, double value) {
-  uint64_t bits;
-  memcpy(&bits, &value, sizeof bits);
-  mw_put_fixed(buf, bits, 8);
+  if (!mw_buf_reserve(buf, sizeof value)) return;
+  mw_store_double(buf->data + buf->size, value);
+  buf->size += sizeof value;
 }
 
 /* The size as a varint, then the bytes. */
 static inline void mw_put_slice(mw_buf *buf, mw_slice slice) {
-  mw_put_varint(buf, slice.size);
-  mw_put(buf, slice.data, slice.size);
+  if (!mw_buf_reserve(buf, MW_VARINT_MAX + slice.size)) return;
+  uint8_t *data = buf->data, *to = mw_store_varint(data + buf->size, slice.size);
+  if (slice.size > 0) memcpy(to, slice.data, slice.size);
+  buf->size = (size_t)(to - data) + slice.size;
 }
 
 static inline mw_reader mw_read(mw_slice slice) {
@@ -137,12 +151,14 @@ static inline uint64_t mw_get_fixed(mw_reader *in, size_t width) {
 }
 
 static inline uint64_t mw_get_varint(mw_reader *in) {
-  if (in->at < in->end && *in->at < 0x80) return *in->at++;
+  const uint8_t *at = in->at, *end = in->end;
   uint64_t value = 0;
-  for (unsigned shift = 0; shift < 64; shift += 7) {
-    unsigned byte = mw_get_byte(in);
+  for (unsigned shift = 0; shift < 64 && at < end; shift += 7) {
+    unsigned byte = *at++;
     value |= (uint64_t)(byte & 0x7f) << shift;
-    if (byte < 0x80) return value;
+    if (byte >= 0x80) continue;
+    in->at = at;
+    return value;
   }
   mw_has(in, UINT64_MAX);
   return 0;

@@ -196,6 +196,31 @@ static int push(lua_State *L) {
   return 1;
 }
 
+/* Adds the numbers that come next in the table at index 2, up to `last` or the end of the chunk,
+ * with all its state in registers. Returns their size. */
+static size_t add_numbers(lua_State *L, stream *s, lua_Integer last) {
+  enum { LARGEST = 2 + MW_NUMBER_MAX };
+  lua_Integer added = s->added, room = MW_JOB_MAX - s->gathered;
+  if (last - added > room) last = added + room;
+  mw_buf *out = &s->parcel->bytes;
+  if (!mw_buf_reserve(out, (size_t)(last - added) * LARGEST)) mw_out_of_memory(L);
+  uint8_t *const start = out->data + out->size, *to = start;
+  for (int top = 2; added < last && lua_rawgeti(L, 2, added + 1) == LUA_TNUMBER; added++) {
+    uint8_t *end = mw_store_number(L, to + 2, ++top);
+    to[0] = (uint8_t)(end - to - 1);
+    to[1] = 1;
+    to = end;
+    if (top == POPPED_AT_ONCE) lua_settop(L, top = 2);
+  }
+  lua_settop(L, 2);
+  size_t count = (size_t)(added - s->added), size = (size_t)(to - start);
+  s->gathered += (unsigned)count;
+  s->added = added;
+  s->whole = out->size += size;
+  if (s->gathered == MW_JOB_MAX) flush_items(L, s);
+  return size - count;
+}
+
 /* (stream, list, last, bytes): adds the list's next items, up to index `last` or that many bytes.
  * Returns the last index added and their size. */
 static int feed(lua_State *L) {
@@ -204,6 +229,8 @@ static int feed(lua_State *L) {
   size_t most = (size_t)luaL_checkinteger(L, 4), bytes = 0;
   lua_settop(L, 2);
   luaL_checkstack(L, POPPED_AT_ONCE + LUA_MINSTACK, NULL);
+  if (lua_istable(L, 2) && !s->terms->engine->keyed && !s->terms->engine->history && s->added < last)
+    bytes = add_numbers(L, s, last);
   for (int top = 2; s->added < last && bytes < most;) {
     lua_geti(L, 2, s->added + 1);
     bytes += add_item(L, s, ++top, 1);
@@ -253,10 +280,26 @@ static void store_first(lua_State *L, const harvest *h, mw_slice results) {
   lua_settop(L, HELPER_TOP);
 }
 
+/* Stores the numbers that come next. The stream is kept up to date, since storing may fail. */
+static void store_numbers(lua_State *L, harvest *h) {
+  stream *s = h->s;
+  const uint8_t *at = s->unread.at, *end = s->unread.end;
+  lua_Integer index = s->index, count = h->count;
+  for (uint64_t left = s->left; left > 0 && at < end && *at < 0x80 && *at < end - at;) {
+    if (!mw_decode_number(L, (mw_slice){at + 1, *at})) return;
+    s->unread.at = at += 1 + *at;
+    lua_rawseti(L, RESULTS, index);
+    s->index = ++index;
+    s->left = --left;
+    h->count = ++count;
+  }
+}
+
 /* Decodes the rest of the present report. After an error, `index` is the item to blame. */
 static int decode_report(lua_State *L) {
   harvest *h = lua_touserdata(L, 1);
   stream *s = h->s;
+  if (!h->keeps_order) store_numbers(L, h);
   while (s->left > 0) {
     mw_slice results = mw_get_slice(&s->unread);
     if (mw_is_one_value(results) && mw_decode_plain(L, results) == 1)

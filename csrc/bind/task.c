@@ -80,7 +80,8 @@ static void join(lua_State *L, const span *s) {
   lua_call(L, 0, 0);
 }
 
-static void run_task(lua_State *L, span *s, int callee, mw_parcel *parcel) {
+/* Returns its results, which are in `number` if they are just that. */
+static mw_slice run_task(lua_State *L, span *s, int callee, mw_parcel *parcel, uint8_t number[1 + MW_NUMBER_MAX]) {
   mw_codec *codec = &s->state->codec;
   s->stage = ARRIVING;
   lua_pushvalue(L, callee);
@@ -108,6 +109,12 @@ static void run_task(lua_State *L, span *s, int callee, mw_parcel *parcel) {
 
   s->stage = LEAVING;
   count = lua_gettop(L) - callee;
+  if (count == 1 && lua_type(L, callee + 1) == LUA_TNUMBER) {
+    number[0] = 1;
+    mw_slice results = {number, (size_t)(mw_store_number(L, number + 1, callee + 1) - number)};
+    lua_settop(L, callee);
+    return results;
+  }
   if (count > 1) luaL_checkstack(L, LUA_MINSTACK, "too many results");
   parcel->bytes.size = 0;
   if (!mw_encode_plain(L, &parcel->bytes, callee + 1, count, s->runner->limit)) {
@@ -115,6 +122,7 @@ static void run_task(lua_State *L, span *s, int callee, mw_parcel *parcel) {
     mw_encode(L, codec, parcel, callee + 1, count, &manner);
   }
   lua_settop(L, callee);
+  return mw_buf_slice(&parcel->bytes);
 }
 
 /* (span, worker, blobs, parcel): runs tasks until the span ends or one raises an error. */
@@ -128,8 +136,8 @@ static int run_tasks(lua_State *L) {
   push_callee(L, s);
   s->items = items;
   for (int callee = lua_gettop(L); s->more; s->number++) {
-    run_task(L, s, callee, parcel);
-    s->more = mw_agent_succeed(s->runner->agent, mw_buf_slice(&parcel->bytes));
+    uint8_t number[1 + MW_NUMBER_MAX];
+    s->more = mw_agent_succeed(s->runner->agent, run_task(L, s, callee, parcel, number));
   }
   return 0;
 }

@@ -249,13 +249,15 @@ static void read_array(decoder *d, int table) {
       lua_rawseti(L, table, ++length);
       continue;
     }
-    for (unsigned left = mw_get_byte(&d->in); left > 0; left--) {
+    mw_reader run = d->in; /* a copy can stay in registers */
+    for (unsigned left = mw_get_byte(&run); left > 0; left--) {
       if (tag == TAG_FLOATS)
-        lua_pushnumber(L, mw_get_double(&d->in));
+        lua_pushnumber(L, mw_get_double(&run));
       else
-        lua_pushinteger(L, mw_unzigzag(mw_get_varint(&d->in)));
+        lua_pushinteger(L, mw_unzigzag(mw_get_varint(&run)));
       lua_rawseti(L, table, ++length);
     }
+    d->in = run;
   }
 }
 

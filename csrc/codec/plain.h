@@ -14,17 +14,25 @@ static inline mw_slice mw_string_at(lua_State *L, int index) {
   return (mw_slice){(const uint8_t *)text, size};
 }
 
+enum { MW_NUMBER_MAX = 1 + MW_VARINT_MAX }; /* bytes */
+
+/* Returns the end of what it has stored. */
+static inline uint8_t *mw_store_number(lua_State *L, uint8_t *to, int index) {
+  if (lua_isinteger(L, index)) {
+    *to = TAG_INTEGER;
+    return mw_store_varint(to + 1, mw_zigzag(lua_tointeger(L, index)));
+  }
+  *to = TAG_FLOAT;
+  return mw_store_double(to + 1, lua_tonumber(L, index));
+}
+
 /* Writes a nil, a boolean or a number. Returns LUA_TNONE if it did, and otherwise the type. */
 static inline int mw_put_simple(lua_State *L, mw_buf *out, int index) {
-  if (lua_isinteger(L, index)) {
-    mw_put_byte(out, TAG_INTEGER);
-    mw_put_varint(out, mw_zigzag(lua_tointeger(L, index)));
-    return LUA_TNONE;
-  }
   int type = lua_type(L, index);
   if (type == LUA_TNUMBER) {
-    mw_put_byte(out, TAG_FLOAT);
-    mw_put_double(out, lua_tonumber(L, index));
+    if (!mw_buf_reserve(out, MW_NUMBER_MAX)) return LUA_TNONE;
+    uint8_t *data = out->data;
+    out->size = (size_t)(mw_store_number(L, data + out->size, index) - data);
   } else if (type == LUA_TBOOLEAN) {
     mw_put_byte(out, lua_toboolean(L, index) ? TAG_TRUE : TAG_FALSE);
   } else if (type == LUA_TNIL) {
@@ -72,10 +80,26 @@ static inline bool mw_push_simple(lua_State *L, mw_reader *in, unsigned tag) {
   return true;
 }
 
+/* Pushes the value of a message that is one number. False, with nothing pushed, for any other. */
+static inline bool mw_decode_number(lua_State *L, mw_slice message) {
+  if (message.size < 3 || message.data[0] != 1) return false;
+  mw_reader in = {message.data + 2, message.data + message.size, false};
+  if (message.data[1] == TAG_INTEGER) {
+    uint64_t value = mw_get_varint(&in);
+    if (in.failed || in.at != in.end) return false;
+    lua_pushinteger(L, mw_unzigzag(value));
+    return true;
+  }
+  if (message.data[1] != TAG_FLOAT || mw_left(&in) != sizeof(double)) return false;
+  lua_pushnumber(L, mw_get_double(&in));
+  return true;
+}
+
 /* Pushes a message of a few such values, and returns how many. Otherwise -1, with nothing pushed.
  */
 static inline int mw_decode_plain(lua_State *L, mw_slice message) {
   enum { FEW = 4 };
+  if (mw_decode_number(L, message)) return 1;
   mw_reader in = mw_read(message);
   int count = (int)mw_get_byte(&in), pushed = 0;
   if (count > FEW) return -1;

@@ -24,11 +24,9 @@ void mw_agent_close_report(mw_agent *a) {
   if (a->reported == 0) return;
   mw_buf *out = &a->link.out;
   double now = mw_clock(), seconds = now - a->since;
-  uint64_t bits;
-  memcpy(&bits, &seconds, sizeof bits);
   if (!out->failed) {
     mw_store_fixed(out->data + a->report_mark + MW_MESSAGE_HEAD + 6, a->reported, 2);
-    mw_store_fixed(out->data + a->report_mark + MW_MESSAGE_HEAD + 8, bits, 8);
+    mw_store_double(out->data + a->report_mark + MW_MESSAGE_HEAD + 8, seconds);
   }
   mw_message_end(out, a->report_mark);
   a->reported = 0;
@@ -321,7 +319,7 @@ static inline void write_page(mw_agent *a) {
 void mw_agent_write_page(mw_agent *a) { write_page(a); }
 
 /* Begins `task` if the span still has it. */
-static bool advance(mw_agent *a, unsigned task) {
+static inline bool advance(mw_agent *a, unsigned task) {
   a->task = task;
   if (task >= a->end) {
     mw_agent_close_report(a);
@@ -381,7 +379,7 @@ bool mw_agent_take(mw_agent *a, mw_order *order) {
   return taken;
 }
 
-static bool finish_task(mw_agent *a, size_t bytes) {
+static inline bool finish_task(mw_agent *a, size_t bytes) {
   bool more = !a->halted && advance(a, a->task + 1);
   a->unsent += bytes;
   if (a->unsent >= WORTH_A_FRAME) turn(&a->duty);

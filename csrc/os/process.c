@@ -169,12 +169,17 @@ int mw_watch_parent(int fd) {
   return -1;
 }
 
-/* The lowest numbers are taken first, so the search from the top is short. */
+/* The lowest numbers are taken first, so the search from the top is short. One poll tells of many. */
 static rlim_t free_descriptors(rlim_t limit, rlim_t enough) {
+  struct pollfd some[SPARE_DESCRIPTORS];
   rlim_t count = 0;
-  for (int fd = limit < INT_MAX ? (int)limit : INT_MAX; fd > 0 && count < enough;)
-    count += fcntl(--fd, F_GETFD) < 0;
-  return count;
+  for (int fd = limit < INT_MAX ? (int)limit : INT_MAX; fd > 0 && count < enough;) {
+    size_t size = 0;
+    while (size < SPARE_DESCRIPTORS && fd > 0) some[size++] = (struct pollfd){--fd, 0, 0};
+    mw_poll(some, size, 0);
+    while (size > 0) count += (some[--size].revents & POLLNVAL) != 0;
+  }
+  return count < enough ? count : enough;
 }
 
 bool mw_make_room_for_descriptors(size_t count) {

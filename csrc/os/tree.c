@@ -40,9 +40,10 @@ static bool stop_more(pid_t leader, mw_map *found) {
   DIR *processes = opendir("/proc");
   if (!processes) return false;
   size_t before = found->count;
+  pid_t self = getpid();
   for (struct dirent *entry; (entry = readdir(processes));) {
     long pid = strtol(entry->d_name, NULL, 10);
-    if (pid <= 0 || pid == leader || pid == getpid() || mw_map_find(found, (uint64_t)pid)) continue;
+    if (pid <= 0 || pid == leader || pid == self || mw_map_find(found, (uint64_t)pid)) continue;
     if (!is_kin((pid_t)pid, leader, found)) continue;
     kill((pid_t)pid, mw_map_add(found, (uint64_t)pid) ? SIGSTOP : SIGKILL);
   }
