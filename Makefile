@@ -138,7 +138,7 @@ clean:
 	  $(error $(BUILD) is outside build/ and may hold other files; remove it yourself))
 	rm -rf $(BUILD)
 
-# A source rock has none of these three.
--include spec/native/native.mk spec/fixtures/fixtures.mk .ci/lint.mk
+# A source rock has none of these.
+-include $(wildcard spec/*/*.mk) .ci/lint.mk
 -include $(OBJECTS:.o=.d)
 $(FIXTURES): $(BUILD)/flags

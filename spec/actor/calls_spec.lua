@@ -165,7 +165,7 @@ for _, options in ipairs {
   { workers = 1 }, { workers = 3 }, { workers = 1, transport = "inline" },
   { workers = 2, transport = "inline" }, { workers = 3, transport = "inline" },
 } do
-  local subject = ("an actor's calls (%d, %s)"):format(options.workers, options.transport or "ipc")
+  local subject = ("an actor's calls (%d, %s)"):format(options.workers, options.transport or "shm")
   describe(subject, function()
     local pool = mw.pool { transport = options.transport, workers = 0 }
     lazy_setup(function() pool:resize(options.workers) end)

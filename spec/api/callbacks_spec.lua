@@ -2,11 +2,12 @@ local await = require "spec.support.await"
 local kit = require "spec.api.kit"
 local mw = require "mw"
 local signals = require "spec.api.signals"
+local transports = require "spec.support.transports"
 local uv = require "spec.support.uv"
 
 local function echo(...) return ... end
 
-for _, transport in ipairs { "ipc", "inline" } do
+for _, transport in ipairs(transports) do
   -- Nothing can finish on it before `resize`.
   local function held_pool() return mw.pool { workers = 0, transport = transport } end
 

@@ -2,6 +2,7 @@ local await = require "spec.support.await"
 local kit = require "spec.api.kit"
 local mw = require "mw"
 local signals = require "spec.api.signals"
+local transports = require "spec.support.transports"
 
 local function echo(...) return ... end
 local function add(a, b) return a + b end
@@ -104,7 +105,7 @@ describe("a future of a running task", function()
   end)
 end)
 
-for _, transport in ipairs { "ipc", "inline" } do
+for _, transport in ipairs(transports) do
   describe(("a future that outlives its pool (%s)"):format(transport), function()
     it("keeps its outcome", function()
       local done, left = (function()

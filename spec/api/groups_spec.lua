@@ -1,9 +1,10 @@
 local kit = require "spec.api.kit"
 local mw = require "mw"
+local transports = require "spec.support.transports"
 
 local function worker_id() return mw.current().worker end
 
-for _, transport in ipairs { "ipc", "inline" } do
+for _, transport in ipairs(transports) do
   describe(("a group (%s)"):format(transport), function()
     local pool, one, two
     before_each(function()

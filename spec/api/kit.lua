@@ -3,13 +3,14 @@ local assert = require "luassert"
 local busted = require "busted"
 local mw = require "mw"
 local program = require "spec.support.program"
+local transports = require "spec.support.transports"
 
 local kit = {}
 
 -- Describes the subject once for each transport. `body` receives a pool of two workers, which its
 -- specs share, and the transport.
 function kit.on_each_transport(subject, body)
-  for _, transport in ipairs { "ipc", "inline" } do
+  for _, transport in ipairs(transports) do
     busted.describe(("%s (%s)"):format(subject, transport), function()
       -- It has no workers unless one of its specs is selected.
       local pool = mw.pool { transport = transport, workers = 0 }

@@ -77,7 +77,7 @@ describe("a caller's mistake", function()
         "retries = -1", "retries = 0.5", "max_crashes = 0", "timeout = 0", "cost = -1",
         "after = { 1 }", "name = 1", "version = {}", "ordered = 0", "keep_going = 'yes'" },
       ["mw.pool"] = { "workers = -1", "workers = '2'", "workers = 1e9", "workers = { 1, 2 }",
-        "workers = { min = 3, max = 2 }", "transport = 'shm'", "init = 1", "benchmark = {}",
+        "workers = { min = 3, max = 2 }", "transport = 'udp'", "init = 1", "benchmark = {}",
         "on_worker = true", "seed = 0.5", "lost_after = 0", "on_suspend = 'ignore'", "command = {}",
         "command = 1", "max_value_size = 1" },
     } do

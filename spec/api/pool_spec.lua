@@ -3,6 +3,7 @@ local kit = require "spec.api.kit"
 local mw = require "mw"
 local program = require "spec.support.program"
 local signals = require "spec.api.signals"
+local transports = require "spec.support.transports"
 local uv = require "spec.support.uv"
 
 local function echo(...) return ... end
@@ -11,7 +12,7 @@ local function await_size(pool, count)
   await(count .. " workers", function() return pool:poll() or #pool:workers() == count end)
 end
 
-for _, transport in ipairs { "ipc", "inline" } do
+for _, transport in ipairs(transports) do
   local function pool_of(workers) return mw.pool { workers = workers, transport = transport } end
 
   describe(("a pool (%s)"):format(transport), function()

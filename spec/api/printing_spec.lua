@@ -1,10 +1,11 @@
 local await = require "spec.support.await"
 local kit = require "spec.api.kit"
 local mw = require "mw"
+local transports = require "spec.support.transports"
 
 local function here() return "printing_spec.lua:" .. debug.getinfo(2, "l").currentline end
 
-for _, transport in ipairs { "ipc", "inline" } do
+for _, transport in ipairs(transports) do
   describe(("tostring (%s)"):format(transport), function()
     local pool
     before_each(function() pool = mw.pool { workers = 1, transport = transport } end)

@@ -1,5 +1,6 @@
 local kit = require "spec.api.kit"
 local mw = require "mw"
+local transports = require "spec.support.transports"
 
 local function draw() return math.random(0) end
 
@@ -79,7 +80,7 @@ describe("with a seed, a task's random numbers", function()
   end)
 end)
 
-for _, transport in ipairs { "ipc", "inline" } do
+for _, transport in ipairs(transports) do
   describe(("random numbers (%s)"):format(transport), function()
     it("are never shared by workers or pools without a seed", function()
       local all = {}

@@ -1,10 +1,11 @@
 local kit = require "spec.api.kit"
 local mw = require "mw"
 local signals = require "spec.api.signals"
+local transports = require "spec.support.transports"
 
 local function data() return mw.current().data end
 
-for _, transport in ipairs { "ipc", "inline" } do
+for _, transport in ipairs(transports) do
   local function pool_with(options)
     options.transport, options.workers = transport, options.workers or 1
     return mw.pool(options)

@@ -1,6 +1,7 @@
 local mw = require "mw"
+local transports = require "spec.support.transports"
 
-for _, transport in ipairs { "ipc", "inline" } do
+for _, transport in ipairs(transports) do
   describe(("a search of tiny tasks (%s)"):format(transport), function()
     for name, order in pairs { lifo = "lifo", keyed = { highest = math.abs } } do
       it(("goes deep and not wide under a %s order"):format(name), function()

@@ -2,6 +2,7 @@
 local await = require "spec.support.await"
 local busted = require "busted"
 local mw = require "mw"
+local transports = require "spec.support.transports"
 
 local kit = setmetatable({}, { __index = require "spec.api.kit" })
 
@@ -10,7 +11,7 @@ local function echo(task) return task end
 -- Describes the subject once for each transport. `body` receives the transport's `mw.drive`, in
 -- which there is one worker and `work` returns its task, unless the options say otherwise.
 function kit.drive_on_each_transport(subject, body)
-  for _, transport in ipairs { "ipc", "inline" } do
+  for _, transport in ipairs(transports) do
     busted.describe(("%s (%s)"):format(subject, transport), function()
       body(function(options)
         options.transport, options.workers = transport, options.workers or 1

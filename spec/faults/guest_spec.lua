@@ -14,7 +14,7 @@ describe("the module, as a guest in a program,", function()
         end
       end
       local mw = require "mw"
-      for _, transport in ipairs { "ipc", "inline" } do
+      for _, transport in ipairs { "shm", "ipc", "inline" } do
         local pool <close> = mw.pool { workers = 1, transport = transport }
         pool:submit(error, {}):wait()
         pool:submit(function() return mw.map(math.abs, { 1 }) end):get()

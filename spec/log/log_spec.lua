@@ -6,6 +6,7 @@ local mw = require "mw"
 local probe = require "spec.support.probe"
 local program = require "spec.support.program"
 local remote = require "spec.remote.kit"
+local transports = require "spec.support.transports"
 
 local function logged(options, body)
   local dir <close> = folder.new()
@@ -18,7 +19,7 @@ local function logged(options, body)
 end
 
 describe("the log", function()
-  for _, transport in ipairs { "ipc", "inline" } do
+  for _, transport in ipairs(transports) do
     it(("counts each of many tiny tasks once, in few lines (%s)"):format(transport), function()
       local text = logged({ workers = 2, transport = transport }, function(pool)
         pool:map(math.abs, api.range(100000))

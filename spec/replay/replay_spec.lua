@@ -5,6 +5,7 @@ local mw = require "mw"
 local probe = require "spec.support.probe"
 local program = require "spec.support.program"
 local remote = require "spec.remote.kit"
+local transports = require "spec.support.transports"
 
 local TELL = [[
   local mw = require "mw"
@@ -66,7 +67,7 @@ describe("a failed task", function()
     end)
   end
 
-  for _, transport in ipairs { "ipc", "inline" } do
+  for _, transport in ipairs(transports) do
     it(("replays with all that its worker gave it (%s)"):format(transport), function()
       local bytes, message = fail(([[
         local Point = { __tostring = function(self) return "point" .. self.x end }

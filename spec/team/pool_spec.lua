@@ -3,11 +3,12 @@ local kit = require "spec.remote.kit"
 local mw = require "mw"
 local probe = require "spec.support.probe"
 local reference = require "spec.team.reference"
+local transports = require "spec.support.transports"
 
 local function add(a, b) return a + b end
 local function sum_ranks(comm) return comm:allreduce(comm.rank, add) end
 
-for _, transport in ipairs { "ipc", "inline" } do
+for _, transport in ipairs(transports) do
   describe("a team over " .. transport, function()
     local pool
     setup(function() pool = mw.pool { workers = 4, transport = transport } end)

@@ -1,6 +1,7 @@
 local kit = require "spec.api.kit"
+local transports = require "spec.support.transports"
 
-for _, transport in ipairs { "ipc", "inline" } do
+for _, transport in ipairs(transports) do
   -- The source has `run(fn, ...)`, which gives the results of a task.
   local function output_of(source, options)
     return (kit.script(([[

@@ -1,5 +1,6 @@
 local kit = require "spec.api.kit"
 local mw = require "mw"
+local transports = require "spec.support.transports"
 
 local function echo(...) return ... end
 
@@ -61,7 +62,7 @@ kit.on_each_transport("a value that cannot travel", function(pool)
   end)
 end)
 
-for _, transport in ipairs { "ipc", "inline" } do
+for _, transport in ipairs(transports) do
   describe(("max_value_size (%s)"):format(transport), function()
     local LIMIT = 4096
     local NAMED = "limit of 4096 bytes (max_value_size)"

@@ -1,8 +1,9 @@
 local folder = require "spec.support.folder"
 local kit = require "spec.api.kit"
+local transports = require "spec.support.transports"
 
 -- A registration lasts as long as its Lua state, so each spec is a program.
-for _, transport in ipairs { "ipc", "inline" } do
+for _, transport in ipairs(transports) do
   local function output_of(source)
     return (kit.script(([[
       local pool = mw.pool { workers = 1, transport = %q }

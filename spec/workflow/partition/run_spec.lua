@@ -123,7 +123,7 @@ describe("a workflow over several sites", function()
   end)
 
   it("names the master's own site", function()
-    kit.run_each({ "ipc", "inline" }, function()
+    kit.run_each({ "shm", "inline" }, function()
       assert.equal("local", flows.run(flows.of { { "a" } }).tasks.a.result.site)
     end)
   end)

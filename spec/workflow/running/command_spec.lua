@@ -65,7 +65,7 @@ describe("mw run, with a workflow,", function()
   end)
 
   it("refuses a second master, and at Ctrl-C ends its tasks and keeps what is done", function()
-    kit.run_each({ "ipc", "inline" }, function()
+    kit.run_each({ "shm", "inline" }, function()
       disk.enter()
       disk.write("flow.adl", [[
         task a note a > a
