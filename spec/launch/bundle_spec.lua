@@ -40,7 +40,7 @@ describe("mw bundle #plain", function()
         return io.open("/proc/self/maps"):read("a"), require "kit", (require "kit.a.b")
       end):get()
       for path in mapped:gmatch("(/[^\n]*)") do
-        assert(path:find("/mw-bundle-", 1, true) or path:find("mw-page", 1, true), path)
+        assert(path:find("/mw-bundle-", 1, true) or path:find("^/memfd:mw "), path)
       end
       io.write(kit, " ", below, " ", ...)
     ]])
