@@ -206,8 +206,6 @@ mw_terms_box *mw_push_terms(lua_State *L, int index, const char *verb);
 /* The plan lasts while what this pushes is on the stack. */
 mw_plan mw_push_plan(lua_State *L, const mw_terms_box *terms, int index, const char *verb);
 mw_manner mw_manner_of(const mw_engine *engine, const char *label, lua_Integer number);
-/* The random stream of the next call, or 0. */
-uint64_t mw_next_stream(const mw_state *state, mw_engine *engine);
 /* Lists what a task waits for: the terms' futures, and those among its arguments.
  * Returns whether there are any of the latter. */
 bool mw_gather_dependencies(lua_State *L, const mw_terms_box *terms, int first, int count,
@@ -258,8 +256,6 @@ void mw_fail_decoding(lua_State *L, uint32_t site, const char *name);
 void mw_open_future(lua_State *L);
 
 /* value.c */
-/* Pushes the value of the handle at `index`, which is decoded once. */
-void mw_push_shared(lua_State *L, mw_state *state, int index);
 /* The blob of a handle, or NULL for nil. */
 mw_blob *mw_opt_blob(lua_State *L, int index);
 /* Collects garbage if blobs, which the collector cannot see, have grown enough. */

@@ -229,7 +229,8 @@ static int feed(lua_State *L) {
   size_t most = (size_t)luaL_checkinteger(L, 4), bytes = 0;
   lua_settop(L, 2);
   luaL_checkstack(L, POPPED_AT_ONCE + LUA_MINSTACK, NULL);
-  if (lua_istable(L, 2) && !s->terms->engine->keyed && !s->terms->engine->history && s->added < last)
+  if (lua_istable(L, 2) && !s->terms->engine->keyed && !s->terms->engine->history &&
+      s->added < last)
     bytes = add_numbers(L, s, last);
   for (int top = 2; s->added < last && bytes < most;) {
     lua_geti(L, 2, s->added + 1);

@@ -134,8 +134,8 @@ static uint64_t stream_of(uint64_t parent, uint64_t identity) {
   return mw_mix(parent + identity) >> 2 | (uint64_t)1 << 62;
 }
 
-/* A call's number is its identity. */
-uint64_t mw_next_stream(const mw_state *state, mw_engine *engine) {
+/* The random stream of the next call, whose number is its identity; or 0. */
+static uint64_t next_stream(const mw_state *state, mw_engine *engine) {
   uint64_t parent = engine->seed, *calls = &engine->calls;
   if (engine->nested && state->task && state->task->random) {
     parent = mw_mix(~state->task->random);
@@ -151,7 +151,7 @@ mw_plan mw_push_plan(lua_State *L, const mw_terms_box *terms, int index, const c
   mw_blob *callee = mw_push_callee(L, state, terms->engine, index, verb);
   return (mw_plan){.options = terms->options,
                    .callee = callee,
-                   .random = mw_next_stream(state, terms->engine),
+                   .random = next_stream(state, terms->engine),
                    .site = mw_site(L, state)};
 }
 
@@ -354,7 +354,7 @@ static int submit_to_actor(lua_State *L) {
   mw_plan plan = {.options = terms->options, .site = mw_site(L, state)};
   plan.callee = role == MW_METHOD ? mw_opt_blob(L, CALLEE)
                                   : mw_push_callee(L, state, terms->engine, CALLEE, "actor");
-  plan.random = mw_next_stream(state, terms->engine);
+  plan.random = next_stream(state, terms->engine);
   mw_future *future = mw_future_new(L, state, engine);
   mw_parcel *parcel = mw_parcel_take(L, &state->codec);
   int parcel_index = lua_gettop(L);

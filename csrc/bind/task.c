@@ -81,7 +81,8 @@ static void join(lua_State *L, const span *s) {
 }
 
 /* Returns its results, which are in `number` if they are just that. */
-static mw_slice run_task(lua_State *L, span *s, int callee, mw_parcel *parcel, uint8_t number[1 + MW_NUMBER_MAX]) {
+static mw_slice run_task(lua_State *L, span *s, int callee, mw_parcel *parcel,
+                         uint8_t number[1 + MW_NUMBER_MAX]) {
   mw_codec *codec = &s->state->codec;
   s->stage = ARRIVING;
   lua_pushvalue(L, callee);

@@ -106,7 +106,7 @@ mw_blob *mw_opt_blob(lua_State *L, int index) {
 }
 
 /* A class that the running task brought along is at least as new as the one in a shared value. */
-void mw_push_shared(lua_State *L, mw_state *state, int index) {
+static void push_shared(lua_State *L, mw_state *state, int index) {
   mw_handle *handle = lua_touserdata(L, index);
   if (handle->decoded) {
     lua_getiuservalue(L, index, 1);
@@ -124,7 +124,7 @@ void mw_push_shared(lua_State *L, mw_state *state, int index) {
 
 static int get(lua_State *L) {
   check_handle(L, 1, "get");
-  mw_push_shared(L, mw_state_of(L), 1);
+  push_shared(L, mw_state_of(L), 1);
   return 1;
 }
 

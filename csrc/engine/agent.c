@@ -11,14 +11,6 @@
 
 /* Results are sent without waiting for the stand-in once they come to this many bytes. */
 enum { WORTH_A_FRAME = 64 << 10 };
-/* A post waits while this many bytes are under way. */
-enum { MOST_UNDER_WAY = 4 << 20 };
-
-typedef struct {
-  mw_list link;
-  size_t size;
-  uint8_t bytes[];
-} letter;
 
 void mw_agent_close_report(mw_agent *a) {
   if (a->reported == 0) return;
@@ -83,20 +75,6 @@ static void take_bound(mw_agent *a, mw_reader *in) {
   bound->publish = offer_to_master;
 }
 
-static void take_answer(mw_agent *a, mw_reader *in) {
-  if (a->answer) mw_put(a->answer, in->at, mw_left(in));
-  a->answer = NULL;
-}
-
-static void take_letter(mw_agent *a, mw_reader *in) {
-  letter *copy = malloc(sizeof *copy + mw_left(in));
-  a->link.in.failed |= !copy;
-  if (!copy) return;
-  copy->size = mw_left(in);
-  memcpy(copy->bytes, in->at, copy->size);
-  mw_list_add(&a->letters, &copy->link);
-}
-
 static void take_welcome(mw_agent *a, mw_reader *in) {
   mw_get_varint(in);
   a->heartbeat = mw_get_double(in);
@@ -143,10 +121,8 @@ static void obey_at_once(mw_agent *a, mw_message type, mw_reader *body, double n
     break;
   case MW_RECALL: give_back(a); break;
   case MW_BOUND: take_bound(a, body); break;
-  case MW_LETTER: take_letter(a, body); break;
-  case MW_RESPONSE:
-    if (mw_get_varint(body) == a->requests) take_answer(a, body);
-    break;
+  case MW_LETTER: mw_courier_take_letter(a, body); break;
+  case MW_RESPONSE: mw_courier_take_response(a, body); break;
   case MW_WANT: mw_household_take_want(a, body); break;
   case MW_OUTCOME: mw_household_take_outcome(a, body); break;
   case MW_VISIT: mw_parlour_take_visit(a, body); break;
@@ -305,7 +281,7 @@ void mw_agent_free(mw_agent *a) {
   if (a->transport) a->transport->close(a->transport);
   mw_link_close(&a->link);
   mw_inbox_free(&a->inbox);
-  MW_EACH(each, &a->letters, letter, link) free(each);
+  mw_courier_free(a);
   mw_bound_free_all(&a->bounds);
   mw_lifeline_release(&a->lifeline);
   free(a);
@@ -421,62 +397,6 @@ void mw_agent_reply(mw_agent *a, bool succeeded, mw_slice detail) {
 }
 
 const char *mw_agent_folder(const mw_agent *a) { return a->lifeline.folder; }
-
-void mw_agent_ask(mw_agent *a, mw_slice request, mw_slice bytes, mw_buf *answer) {
-  mw_duty_lock(&a->duty);
-  size_t mark = mw_agent_begin(a, MW_REQUEST);
-  a->requests++;
-  mw_put_varint(&a->link.out, a->ticket);
-  mw_put(&a->link.out, request.data, request.size);
-  mw_put(&a->link.out, bytes.data, bytes.size);
-  mw_message_end(&a->link.out, mark);
-  for (a->answer = answer; a->answer && !a->dismissed; mw_agent_heed_lifeline(a)) {
-    mw_duty_sleep(&a->duty, mw_agent_send(a));
-    mw_agent_receive(a);
-  }
-  a->answer = NULL;
-  mw_duty_hand_over(&a->duty);
-}
-
-void mw_agent_post(mw_agent *a, mw_slice address, mw_slice head, mw_slice rest) {
-  mw_duty_lock(&a->duty);
-  mw_buf *out = &a->link.out;
-  size_t mark = mw_agent_begin(a, MW_POST);
-  mw_put_slice(out, address);
-  size_t inner = mw_message_begin(out, MW_LETTER);
-  mw_put(out, head.data, head.size);
-  mw_put(out, rest.data, rest.size);
-  mw_message_end(out, inner);
-  mw_message_end(out, mark);
-  double due = mw_agent_send(a);
-  while (mw_link_position(&a->link) - a->link.confirmed > MOST_UNDER_WAY && !a->dismissed) {
-    mw_duty_sleep(&a->duty, due);
-    due = turn(&a->duty);
-  }
-  mw_duty_hand_over(&a->duty);
-}
-
-bool mw_agent_collect(mw_agent *a, double until, mw_buf *bytes, bool *needs_attention) {
-  mw_duty_lock(&a->duty);
-  if (mw_list_empty(&a->letters)) mw_agent_receive(a);
-  while (mw_list_empty(&a->letters) && !a->dismissed) {
-    double due = mw_agent_send(a);
-    *needs_attention = mw_parlour_needs_attention(a);
-    if (*needs_attention || mw_clock() >= until) break;
-    mw_duty_sleep(&a->duty, fmin(due, until));
-    mw_agent_receive(a);
-    if (mw_list_empty(&a->letters)) mw_agent_heed_lifeline(a);
-  }
-  letter *oldest = MW_FIRST(&a->letters, letter, link);
-  bool has_come = oldest != NULL;
-  if (has_come) {
-    mw_put(bytes, oldest->bytes, oldest->size);
-    mw_list_remove(&oldest->link);
-    free(oldest);
-  }
-  mw_duty_hand_over(&a->duty);
-  return has_come;
-}
 
 bool mw_agent_is_inline(const mw_agent *a) { return is_inline(a); }
 

@@ -74,6 +74,11 @@ void mw_agent_write_page(mw_agent *a);
 /* Asks to be killed. */
 void mw_agent_halt(mw_agent *a);
 
+/* courier.c */
+void mw_courier_take_letter(mw_agent *a, mw_reader *in);
+void mw_courier_take_response(mw_agent *a, mw_reader *in);
+void mw_courier_free(mw_agent *a);
+
 /* household.c */
 void mw_household_take_want(mw_agent *a, mw_reader *in);
 /* Offers spare tasks. Returns when to be called again. */

@@ -28,14 +28,18 @@ static char *setting(const char *name, const char *value) {
 static int spawn(mw_child *child, const mw_launch *launch, const int fds[MOST_FDS]) {
   char master[MW_FOLDER_MAX + 32] = "";
   bool is_worker = launch->folder != NULL;
-  if (is_worker) snprintf(master, sizeof master, "%" PRIx64 "%c%s", launch->session, launch->shm ? '+' : ' ', launch->folder);
+  if (is_worker)
+    snprintf(master, sizeof master, "%" PRIx64 "%c%s", launch->session, launch->shm ? '+' : ' ',
+             launch->folder);
   char *settings[] = {setting("LUA_PATH_5_4", launch->path),
                       setting("LUA_CPATH_5_4", launch->cpath),
                       is_worker ? setting(MW_WORKER_VARIABLE, master) : NULL, NULL};
   int error = ENOMEM;
   if (settings[0] && settings[1] && (settings[2] || !is_worker))
     error = mw_process_start(&child->process, launch->command, settings, fds,
-                             launch->shm ? MOST_FDS : is_worker ? MW_PAGE_FD : MW_LIFELINE_FD);
+                             launch->shm ? MOST_FDS
+                             : is_worker ? MW_PAGE_FD
+                                         : MW_LIFELINE_FD);
   for (int i = 0; i < 3; i++) free(settings[i]);
   return error;
 }

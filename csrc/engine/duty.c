@@ -97,7 +97,8 @@ static bool may_spin(const mw_duty *duty, double now) {
 static double give_way(mw_duty *duty, double before) {
   sched_yield();
   double now = mw_clock();
-  if (now - before > LINGER) duty->spin_from = now + fmin(ABSTINENCE * (now - before), MOST_ABSTINENCE);
+  if (now - before > LINGER)
+    duty->spin_from = now + fmin(ABSTINENCE * (now - before), MOST_ABSTINENCE);
   return now;
 }
 

@@ -20,17 +20,17 @@ struct mw_duty {
   /* Lists those descriptors with mw_watch. */
   void (*watch)(mw_duty *duty, mw_buf *fds);
   mw_transport *const *transport; /* where the local one is kept, or else NULL */
-  double nap;        /* between looks, while the owner is active */
-  bool naps_lightly; /* the descriptors end a nap, unless the owner is waiting often */
+  double nap;                     /* between looks, while the owner is active */
+  bool naps_lightly;              /* the descriptors end a nap, unless the owner is waiting often */
   double rest_until; /* a turn may set it: until then, what arrives is left to gather */
 
   pthread_mutex_t lock;
   pthread_t thread;
   mw_bell bell;
   mw_buf owner_fds;
-  unsigned short_waits; /* the owner's alone, like the next */
-  double spin_from;     /* the CPUs seem to have other work until then */
-  bool has_slept;       /* a turn may clear it: some descriptor may be readable */
+  unsigned short_waits;     /* the owner's alone, like the next */
+  double spin_from;         /* the CPUs seem to have other work until then */
+  bool has_slept;           /* a turn may clear it: some descriptor may be readable */
   _Atomic double waited_at; /* when the owner last began to, just after a turn of its own */
   bool started, stopping;
   bool active;    /* the owner has done something since the stand-in last looked */

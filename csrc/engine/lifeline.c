@@ -33,7 +33,8 @@ bool mw_lifeline_claim(mw_lifeline *lifeline) {
   char *folder = NULL;
   if (setting) lifeline->session = strtoull(setting, &folder, 16);
   lifeline->has_shm = folder && *folder == '+';
-  if (!folder || (*folder++ != ' ' && !lifeline->has_shm) || strlen(folder) >= sizeof lifeline->folder) {
+  if (!folder || (*folder++ != ' ' && !lifeline->has_shm) ||
+      strlen(folder) >= sizeof lifeline->folder) {
     errno = EINVAL;
     return false;
   }

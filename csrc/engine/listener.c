@@ -80,7 +80,6 @@ static void check_descriptors(mw_master *m) {
                 l->gate.connections.count);
 }
 
-/* A station that is not known here, and does not begin anew, must be made to dial again. */
 static void on_frame(mw_master *m, const mw_frame *frame) {
   mw_listener *l = m->listener;
   unsigned version;
@@ -88,15 +87,9 @@ static void on_frame(mw_master *m, const mw_frame *frame) {
   if (!session || version != MW_LINK_VERSION) return;
   mw_remote *r = find_remote(l, session);
   if (!r && mw_link_is_opening(frame)) r = mw_remote_add(m, session, NULL);
-  if (!r || r->via) {
-    mw_gate_forget(&l->gate, frame->route);
-    return;
-  }
-  if (r->wire.route != frame->route) {
-    mw_gate_forget(&l->gate, r->wire.route);
-    mw_link_resend(&r->wire, m->now);
-  }
-  mw_uplink_receive(m, r, frame);
+  mw_link *link = r && !r->via ? &r->wire : NULL;
+  mw_gate_follow(&l->gate, link, frame, m->now);
+  if (link) mw_uplink_receive(m, r, frame);
 }
 
 void mw_listener_receive(mw_master *m) {

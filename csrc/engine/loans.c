@@ -22,10 +22,13 @@ static mw_loan *new_loan(mw_household *h, mw_span *span, mw_role role) {
   return NULL;
 }
 
-/* A child's retries are left to its own master, which goes on counting wherever it runs. The real
+/* Lends the span's first task, and begins its MW_SUBMIT, which lacks the inputs. Returns false,
+ * with nothing done, when memory runs out.
+ *
+ * A child's retries are left to its own master, which goes on counting wherever it runs. The real
  * one hears only whether any are left. */
-bool mw_loan_begin(mw_agent *a, mw_span *span, mw_role role, uint64_t subject, uint32_t context,
-                   size_t *mark) {
+static bool begin_loan(mw_agent *a, mw_span *span, mw_role role, uint64_t subject, uint32_t context,
+                       size_t *mark) {
   const mw_loan *loan = new_loan(&a->household, span, role);
   if (!loan) return false;
   const mw_options *options = options_of(loan->call);
@@ -53,7 +56,7 @@ bool mw_loan_begin(mw_agent *a, mw_span *span, mw_role role, uint64_t subject, u
 bool mw_loan_child(mw_agent *a, const mw_master *m, mw_span *span) {
   const mw_job *job = span->job;
   size_t mark;
-  if (!mw_loan_begin(a, span, MW_CHILD, m->brood.frame, m->brood.context, &mark)) return false;
+  if (!begin_loan(a, span, MW_CHILD, m->brood.frame, m->brood.context, &mark)) return false;
   mw_put_inputs(&a->link.out, job);
   mw_message_end(&a->link.out, mark);
   return true;
@@ -159,7 +162,7 @@ mw_call *mw_envoy_submit(uint64_t actor, mw_role role, uint32_t context, const m
   mw_duty_lock(&m->duty);
   mw_call *call = mw_call_make(plan, &(mw_input){.bytes = input->bytes, .needs = input->needs});
   size_t mark;
-  if (call && mw_loan_begin(a, mw_sched_waiting(&call->job), role, actor, context, &mark)) {
+  if (call && begin_loan(a, mw_sched_waiting(&call->job), role, actor, context, &mark)) {
     mw_put_varint(&a->link.out, input->dependency_count);
     for (size_t i = 0; i < input->dependency_count; i++)
       put_input(a, &a->link.out, input->dependencies[i]);

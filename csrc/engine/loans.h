@@ -12,10 +12,6 @@ typedef struct {
   mw_role role;
 } mw_loan;
 
-/* Lends the span's first task, and begins its MW_SUBMIT, which lacks the inputs. Returns false,
- * with nothing done, when memory runs out. */
-bool mw_loan_begin(mw_agent *a, mw_span *span, mw_role role, uint64_t subject, uint32_t context,
-                   size_t *mark);
 /* Lends the span's first task as a child, with its whole MW_SUBMIT. */
 bool mw_loan_child(mw_agent *a, const mw_master *m, mw_span *span);
 /* Lends the brood's ready tasks for groups that this worker is not in. */

@@ -15,9 +15,9 @@ typedef struct mw_stream mw_stream;
 
 typedef struct {
   mw_policy policy;
-  bool is_inline; /* the owner runs the workers itself */
+  bool is_inline;    /* the owner runs the workers itself */
   bool wants_socket; /* to its local workers, and not shared memory */
-  bool enrols;    /* a new worker waits for mw_master_enrol */
+  bool enrols;       /* a new worker waits for mw_master_enrol */
   size_t largest_value;
   unsigned most_transfers; /* of files, at once */
   bool is_discreet;        /* it does not say how much of its checkpoint it has reused */

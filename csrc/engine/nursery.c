@@ -58,7 +58,8 @@ int mw_nursery_listen(mw_nursery *n) {
 
 int mw_nursery_start(const mw_nursery *n, mw_child *child, uint64_t session, size_t newborn) {
   if (!mw_make_room_for_descriptors(DESCRIPTORS_TO_START + newborn)) return EMFILE;
-  return mw_child_start(child, &(mw_launch){n->command, n->path, n->cpath, n->folder, session, n->has_socket ? NULL : n->transport});
+  return mw_child_start(child, &(mw_launch){n->command, n->path, n->cpath, n->folder, session,
+                                            n->has_socket ? NULL : n->transport});
 }
 
 void mw_nursery_stop_listening(mw_nursery *n) {

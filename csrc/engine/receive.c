@@ -122,7 +122,8 @@ bool mw_receive_all(mw_master *m) {
   mw_transport *transport = m->supervisor.nursery.transport;
   mw_frame frame;
   int count = 0;
-  for (; transport && count < MOST_FRAMES_A_TURN && transport->receive(transport, &frame); count++) {
+  for (; transport && count < MOST_FRAMES_A_TURN && transport->receive(transport, &frame);
+       count++) {
     unsigned version;
     uint64_t session = mw_link_session_of(&frame, &version);
     mw_peer *p = session ? mw_map_get(&m->peer_by_session, session) : NULL;

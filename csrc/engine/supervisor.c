@@ -280,7 +280,8 @@ double mw_supervise(mw_master *m) {
 void mw_supervisor_judge_crowding(mw_master *m) {
   mw_transport *transport = m->supervisor.nursery.transport;
   uint64_t held = mw_sched_counts(m->sched)->held, workers = m->supervisor.local.most;
-  if (transport) transport->is_crowded = (held < workers ? held : workers) >= m->settings.room.cores;
+  if (transport)
+    transport->is_crowded = (held < workers ? held : workers) >= m->settings.room.cores;
 }
 
 void mw_supervisor_excuse(mw_master *m, double seconds) {

@@ -12,6 +12,8 @@
 #define MW_GATHER_FOR 0.01
 /* In its place, while they are only the results of workers that have more to do. */
 #define MW_GATHER_AT_LEISURE 0.1
+/* How long work is held back for an owner who may be about to add better. */
+#define MW_MOMENT 0.005
 /* A task this long shares no report with those after it, which would blur its time. */
 #define MW_TIMED_ALONE 0.002
 
