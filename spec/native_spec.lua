@@ -27,6 +27,10 @@ describe("a link", function()
   it("delivers every packet once and in order over a lossy transport", passes "link")
 end)
 
+describe("a shared ring", function()
+  it("gives whole frames in order, though its writer is killed or writes nonsense", passes "ring")
+end)
+
 describe("under random operations,", function()
   it("a heap keeps its least member on top", passes "heap")
   it("a map finds just the keys that it holds", passes "map")

@@ -18,6 +18,7 @@ $(NATIVE_PROGRAMS): $(BUILD)/native/%: $(BUILD)/spec/native/%_test.o $(NATIVE_SH
 $(BUILD)/native/histories $(BUILD)/native/scheduler: $(NATIVE_SIMULATION)
 $(BUILD)/native/teams: $(NATIVE_SCHEDULER)
 $(BUILD)/native/link: $(BUILD)/csrc/net/link.o
+$(BUILD)/native/ring: $(BUILD)/csrc/net/ring.o $(BUILD)/csrc/os/shared.o
 $(BUILD)/native/inbox: $(BUILD)/csrc/engine/inbox.o
 
 -include $(NATIVE_SOURCES:%.c=$(BUILD)/%.d)
