@@ -139,3 +139,9 @@ int mw_gate_open(mw_gate *gate, const char *address) {
   gate->transport.largest -= MW_SEAL_BYTES;
   return 0;
 }
+
+void mw_gate_follow(mw_gate *gate, mw_link *link, const mw_frame *frame, double now) {
+  if (link && link->route == frame->route) return;
+  mw_gate_forget(gate, link ? link->route : frame->route);
+  if (link) mw_link_resend(link, now);
+}

@@ -6,7 +6,7 @@
 #include "base/list.h"
 #include "base/map.h"
 #include "net/cipher.h"
-#include "net/transport.h"
+#include "net/link.h"
 
 typedef struct mw_gate mw_gate;
 
@@ -33,5 +33,8 @@ struct mw_gate {
 int mw_gate_open(mw_gate *gate, const char *address);
 /* Nothing more passes on this route, and its dialler is told so when it next speaks. */
 void mw_gate_forget(mw_gate *gate, mw_route route);
+/* Comes before the link takes in a frame, which may be from a new connection. With no link, the
+ * sender is made to dial again. */
+void mw_gate_follow(mw_gate *gate, mw_link *link, const mw_frame *frame, double now);
 
 #endif

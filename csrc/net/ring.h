@@ -24,11 +24,11 @@ typedef struct {
 typedef struct {
   mw_ring_marks *marks;
   uint8_t *bytes;
-  size_t size;      /* a multiple of 8, and at least two of the largest record */
-  uint64_t own;     /* this end's mark */
-  uint64_t other;   /* the other's, as last read */
-  size_t offset;    /* of `own` in the bytes */
-  bool is_spoiled;  /* the writer has stored nonsense, and is no longer read */
+  size_t size;     /* a multiple of 8, and at least two of the largest record */
+  uint64_t own;    /* this end's mark */
+  uint64_t other;  /* the other's, as last read */
+  size_t offset;   /* of `own` in the bytes */
+  bool is_spoiled; /* the writer has stored nonsense, and is no longer read */
 } mw_ring;
 
 /* Writes the two parts as one frame. False if there is no room at present. */

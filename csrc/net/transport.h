@@ -1,5 +1,6 @@
 /* A transport moves frames between one listening end and the ends that dial it. It keeps their
- * order and never alters one, but may lose any unless it says otherwise. Calls need the owner's lock. */
+ * order and never alters one, but may lose any unless it says otherwise. Calls need the owner's
+ * lock. */
 #ifndef MW_NET_TRANSPORT_H
 #define MW_NET_TRANSPORT_H
 

@@ -169,7 +169,8 @@ int mw_watch_parent(int fd) {
   return -1;
 }
 
-/* The lowest numbers are taken first, so the search from the top is short. One poll tells of many. */
+/* The lowest numbers are taken first, so the search from the top is short. One poll tells of many.
+ */
 static rlim_t free_descriptors(rlim_t limit, rlim_t enough) {
   struct pollfd some[SPARE_DESCRIPTORS];
   rlim_t count = 0;

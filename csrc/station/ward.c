@@ -96,7 +96,6 @@ static void pass_up(mw_station *s, mw_ward *ward, mw_slice messages) {
   ward->passed += messages.size;
 }
 
-/* One that is not known here, and does not begin anew, must be made to dial again. */
 void mw_wards_take_frame(mw_station *s, const mw_frame *frame) {
   mw_manager *m = s->manager;
   unsigned version;
@@ -104,14 +103,8 @@ void mw_wards_take_frame(mw_station *s, const mw_frame *frame) {
   if (!session || version != MW_LINK_VERSION) return;
   mw_ward *ward = mw_ward_find(s, session);
   if (!ward && !s->cause && mw_link_is_opening(frame)) ward = add(m, session);
-  if (!ward) {
-    mw_gate_forget(&m->gate, frame->route);
-    return;
-  }
-  if (ward->wire.route != frame->route) {
-    mw_gate_forget(&m->gate, ward->wire.route);
-    mw_link_resend(&ward->wire, s->now);
-  }
+  mw_gate_follow(&m->gate, ward ? &ward->wire : NULL, frame, s->now);
+  if (!ward) return;
   mw_delivery delivery = mw_link_receive(&ward->wire, frame, s->now);
   ward->heard_at = s->now;
   if (ward->told_silence > 0) tell_silence(s, ward, 0);

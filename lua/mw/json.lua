@@ -12,18 +12,24 @@ function json.list(list) return list[1] == nil and EMPTY_LIST or list end
 ---@return string
 local function escape(byte) return ("\\u%04x"):format(byte:byte()) end
 
+---Replaces each byte that is no part of UTF-8.
+---@param text string
+---@param replace fun(byte: string): string
+---@return string
+function json.mend(text, replace)
+  local pieces, at = {}, 1
+  while true do
+    local _, stray = utf8.len(text, at)
+    if not stray then return table.concat(pieces) .. text:sub(at) end
+    pieces[#pieces + 1], at = text:sub(at, stray - 1) .. replace(text:sub(stray, stray)), stray + 1
+  end
+end
+
 ---Bytes that are not UTF-8 are read as Latin-1, since JSON cannot hold them.
 ---@param text string
 ---@return string
 local function quote(text)
-  local pieces, at = {}, 1
-  text = text:gsub('[\0-\31\127"\\]', escape)
-  for _ = 1, #text do
-    local _, stray = utf8.len(text, at)
-    if not stray then break end
-    pieces[#pieces + 1], at = text:sub(at, stray - 1) .. escape(text:sub(stray, stray)), stray + 1
-  end
-  return '"' .. table.concat(pieces) .. text:sub(at) .. '"'
+  return '"' .. json.mend(text:gsub('[\0-\31\127"\\]', escape), escape) .. '"'
 end
 
 ---The shortest of the usual forms that reads back as the same number. Infinity is null.

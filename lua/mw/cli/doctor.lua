@@ -4,6 +4,7 @@ local core = require "mw.core"
 local credentials = require "mw.credentials"
 local defaults = require "mw.defaults"
 local options = require "mw.options"
+local shell = require "mw.launch.shell"
 local version = require "mw.version"
 
 local doctor = {}
@@ -36,8 +37,6 @@ end
 
 ---@param word string
 ---@return string
-local function quote(word) return "'" .. word:gsub("'", [['\'']]) .. "'" end
-
 ---@param pool mw.Pool
 local function try_task(pool)
   assert(pool:submit(function(x) return x + 1 end, 41):get(PATIENCE) == 42, "a result was wrong")
@@ -85,9 +84,8 @@ local function check_remote_worker()
     core.executable() or "lua5.4", "-e", ("os.exit(require('mw.cli').main { 'worker', %q,"
       .. " '--slots', '1', '--linger', '0', '--key-file', %q })"):format(pool.address, key),
   }
-  for i, word in ipairs(words) do words[i] = quote(word) end
   local station = assert(io.popen(("LUA_PATH_5_4=%s LUA_CPATH_5_4=%s %s 2>&1")
-    :format(quote(package.path), quote(package.cpath), table.concat(words, " "))))
+    :format(shell.quote(package.path), shell.quote(package.cpath), shell.join(words))))
   local said, worked, problem = "", false, nil
   for line in station:lines("L") do
     if line:find("^mw: serving") then

@@ -31,7 +31,8 @@ end
 ---@return string
 local function default_output(log, suffix)
   local kind = require("mw.core").files.look(log)
-  if log == "-" or kind == "?" or log:find("^/dev/") then return "report" .. suffix end
+  local is_descriptor = log == "-" or log == "/dev/stdin" or log:find("^/dev/fd/")
+  if is_descriptor or kind == "?" then return "report" .. suffix end
   return log:gsub("%.jsonl?$", ""):gsub("%.ndjson$", ""):gsub("%.log$", "") .. suffix
 end
 

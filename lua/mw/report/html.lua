@@ -1,4 +1,6 @@
 -- Builds HTML in which a string is always text. Only what `html.tag` and `html.raw` give is markup.
+local json = require "mw.json"
+
 local html = {}
 
 ---@alias mw.Markup { markup: string }
@@ -13,22 +15,13 @@ for byte = 0, 31 do
   ESCAPES[string.char(byte)] = ESCAPES[string.char(byte)] or ("\\x%02x"):format(byte)
 end
 
----@param text string
----@return string utf8 in which each stray byte has been read as Latin-1
-local function repaired(text)
-  local pieces, at = {}, 1
-  while true do
-    local _, stray = utf8.len(text, at)
-    if not stray then return table.concat(pieces) .. text:sub(at) end
-    pieces[#pieces + 1], at = text:sub(at, stray - 1) .. utf8.char(text:byte(stray)), stray + 1
-  end
-end
+local function from_latin1(byte) return utf8.char(byte:byte()) end
 
 ---A control character is shown by its code.
 ---@param text string
 ---@return string
 local function escape(text)
-  return (repaired(text):gsub("\r\n", "\n"):gsub("[\0-\31\127&<>\"']", ESCAPES))
+  return (json.mend(text, from_latin1):gsub("\r\n", "\n"):gsub("[\0-\31\127&<>\"']", ESCAPES))
 end
 
 ---@param markup string
