@@ -4,6 +4,9 @@
 ---@class (private) mw.Core
 local core = {}
 
+---@class (private) mw.Engine
+local Engine = {}
+
 ---@param view mw.View
 ---@param task mw.Share
 ---@param order mw.JobOrder

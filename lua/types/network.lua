@@ -4,6 +4,9 @@
 ---@class (private) mw.Core
 local core = {}
 
+---@class (private) mw.Engine
+local Engine = {}
+
 ---@param path string
 ---@return string? problem
 function core.check_key(path) end
