@@ -11,6 +11,7 @@ local TIME_LIMIT = 120 -- seconds, so that a hang becomes a failure
 ---@field package? string what to install
 ---@field command string the interpreter, quoted for the shell
 ---@field is_base? boolean
+---@field is_slow? boolean it is measured in the first round only
 ---@field script string its file in sides/ and start/
 
 ---@return string path of the interpreter that runs this script
@@ -18,6 +19,23 @@ local function own_interpreter()
   local first = 0
   while arg[first - 1] do first = first - 1 end
   return arg[first]
+end
+
+-- Work Queue listens on every address, so the frameworks get a network with nothing but loopback.
+local ALONE = shell.quote {
+  "unshare", "--net", "--map-root-user",
+  "sh", "-c", 'PATH=$PATH:/usr/sbin:/sbin ip link set lo up && exec "$@"', "sh",
+}
+
+---@param python string
+---@param facts { package: string, script: string, prints_version: string }
+---@return Contestant
+local function find_framework(python, facts)
+  local command = ALONE .. " " .. shell.quote { python, "-B" }
+  return {
+    command = command, script = facts.script, package = facts.package, is_slow = true,
+    version = shell.run(command .. " " .. shell.quote { "-c", facts.prints_version }),
+  }
 end
 
 ---@return table<string, Contestant>
@@ -44,6 +62,15 @@ function contestants.find()
       version = ask_lua('"lua-cjson " .. require("cjson")._VERSION') },
     make = { package = "make", script = "make.lua", command = lua,
       version = (shell.run("make --version") or ""):match("^[^\n]+") },
+    Lanes = { package = "the rock lanes", script = "lanes.lua", command = lua,
+      version = ask_lua('"Lanes " .. require("lanes").configure().ABOUT.version') },
+    Dask = find_framework(executable or "python3", {
+      package = "python3-distributed", script = "with_dask.py",
+      prints_version = "import distributed; print('Dask', distributed.__version__)" }),
+    WQ = find_framework(executable or "python3", {
+      package = "python3-workqueue with coop-computing-tools", script = "with_work_queue.py",
+      prints_version = "import subprocess, work_queue; print('Work Queue', subprocess.check_output("
+        .. "['work_queue_worker', '--version'], text=True).split()[2])" }),
     Pool = python,
     pickle = python,
   }

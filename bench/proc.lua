@@ -3,12 +3,20 @@ local shell = require "shell"
 
 local proc = {}
 
+---@param field string
+---@param pid? integer
+---@return integer
+local function bytes_of(field, pid)
+  local file <close> = assert(io.open(("/proc/%s/status"):format(pid or "self")))
+  return tonumber(file:read("a"):match(field .. ":%s*(%d+) kB")) * 1024
+end
+
 ---@param pid? integer by default, this process
 ---@return integer bytes
-function proc.resident(pid)
-  local file <close> = assert(io.open(("/proc/%s/status"):format(pid or "self")))
-  return tonumber(file:read("a"):match("VmRSS:%s*(%d+) kB")) * 1024
-end
+function proc.resident(pid) return bytes_of("VmRSS", pid) end
+
+---@return integer bytes the most that this process has had resident
+function proc.peak() return bytes_of("VmHWM") end
 
 ---@return integer
 function proc.own_pid()

@@ -10,8 +10,9 @@ local function print_line(...)
 end
 
 ---@param value number
----@return string text with at least three significant digits from 1 up
+---@return string text with at least two significant digits
 local function number(value)
+  if value > 0 and value < 0.1 then return ("%.2g"):format(value) end
   return (value >= 100 and "%.0f" or value >= 10 and "%.1f" or "%.2f"):format(value)
 end
 
@@ -22,13 +23,13 @@ function report.header(contestants, rounds)
   print(("Machine:  %s, %s cores, %s"):format(
     cpu or shell.run("uname -m"), shell.run("nproc") or "?", (shell.run("uname -sr"))))
   local versions, missing = {}, {}
-  for _, name in ipairs { "mwlua", "luv", "cjson", "Pool", "make" } do
+  for _, name in ipairs { "mwlua", "luv", "cjson", "Lanes", "Pool", "make", "Dask", "WQ" } do
     local contestant = contestants[name]
     versions[#versions + 1] = contestant.version
     if not contestant.version then missing[#missing + 1] = contestant.package end
   end
   print("Software: " .. table.concat(versions, ", "))
-  if #missing > 0 then print("Skipped:  " .. table.concat(missing, ", ") .. " (not installed)") end
+  if #missing > 0 then print(("Skipped:  %s (not usable)"):format(table.concat(missing, ", "))) end
   print(("Method:   two workers; rounds: %d, medians shown; ratio = mwlua / peer\n"):format(rounds))
   print_line("row", "mwlua     ", "peer", "", "ratio", "target", "")
 end

@@ -42,9 +42,11 @@ local function measure_row(row, found, rounds)
   end
   for round = 1, row.once and 1 or rounds do
     for _, name in ipairs(names) do
-      local figure, message = contestants.measure(found[name], row, folder)
-      if not figure then return nil, ("%s: %s"):format(name, message) end
-      figures[name][round] = figure
+      if round == 1 or not found[name].is_slow then
+        local figure, message = contestants.measure(found[name], row, folder)
+        if not figure then return nil, ("%s: %s"):format(name, message) end
+        figures[name][round] = figure
+      end
     end
     table.insert(names, table.remove(names, 1)) -- so that none always goes first
   end

@@ -184,6 +184,15 @@ function measurements.memory(size)
   return bytes / size
 end
 
+function measurements.item_memory(size)
+  local pool <close>, inputs = ready_pool(), workload.integers(size)
+  local before = proc.resident()
+  local results = pool:map(identity, inputs)
+  local bytes = proc.peak() - before
+  measure.check(results, inputs)
+  return bytes / size
+end
+
 function measurements.stream(size)
   local pool <close>, sent, received = ready_pool(), 0, 0
   local function source()

@@ -133,5 +133,10 @@ def measure_memory(size):
         return used / size
 
 
+def main(names):
+    """Runs the measurement that the command line names, NAME SIZE, and prints its figure."""
+    print(names["measure_" + sys.argv[1]](int(sys.argv[2])))
+
+
 if __name__ == "__main__":
-    print(globals()["measure_" + sys.argv[1]](int(sys.argv[2])))
+    main(globals())
