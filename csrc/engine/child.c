@@ -9,8 +9,6 @@
 #include "os/shared.h"
 #include "os/system.h"
 
-enum { MOST_FDS = MW_PAGE_FD + MW_SHM_FDS };
-
 void mw_child_init(mw_child *child, mw_outlet *output, mw_outlet *errors) {
   *child = (mw_child){.process = MW_NO_PROCESS,
                       .output = {.from = -1, .to = output},
@@ -25,7 +23,7 @@ static char *setting(const char *name, const char *value) {
   return text;
 }
 
-static int spawn(mw_child *child, const mw_launch *launch, const int fds[MOST_FDS]) {
+static int spawn(mw_child *child, const mw_launch *launch, const int fds[MW_PAGE_FD]) {
   char master[MW_FOLDER_MAX + 32] = "";
   bool is_worker = launch->folder != NULL;
   if (is_worker)
@@ -37,9 +35,7 @@ static int spawn(mw_child *child, const mw_launch *launch, const int fds[MOST_FD
   int error = ENOMEM;
   if (settings[0] && settings[1] && (settings[2] || !is_worker))
     error = mw_process_start(&child->process, launch->command, settings, fds,
-                             launch->shm ? MOST_FDS
-                             : is_worker ? MW_PAGE_FD
-                                         : MW_LIFELINE_FD);
+                             is_worker ? MW_PAGE_FD : MW_LIFELINE_FD);
   for (int i = 0; i < 3; i++) free(settings[i]);
   return error;
 }
@@ -51,13 +47,13 @@ int mw_child_start(mw_child *child, const mw_launch *launch) {
     page = mw_shared_new(sizeof *child->page, launch->folder);
     ready = page >= 0 && (child->page = mw_shared_map(page, sizeof *child->page));
   }
-  int theirs[MOST_FDS] = {output[1], errors[1], lifeline[1], page, -1};
+  int theirs[] = {output[1], errors[1], lifeline[1], page};
   if (ready && launch->shm) {
     child->shm = launch->shm;
-    ready = (child->route = mw_shm_invite(launch->shm, theirs + MW_PAGE_FD)) != 0;
+    ready = (child->route = mw_shm_invite(launch->shm, lifeline[0])) != 0;
   }
   int error = ready ? spawn(child, launch, theirs) : errno;
-  for (int i = 0; i < MW_FIRST_SHM_FD; i++) mw_close(&theirs[i]);
+  for (int i = 0; i < MW_PAGE_FD; i++) mw_close(&theirs[i]);
   child->output.from = output[0];
   child->errors.from = errors[0];
   child->lifeline = lifeline[0];

@@ -52,8 +52,7 @@ bool mw_lifeline_claim(mw_lifeline *lifeline) {
 }
 
 mw_transport *mw_lifeline_dial(const mw_lifeline *lifeline) {
-  if (lifeline->has_shm)
-    return mw_shm_dial((int[]){MW_FIRST_SHM_FD, MW_FIRST_SHM_FD + 1, MW_FIRST_SHM_FD + 2});
+  if (lifeline->has_shm) return mw_shm_dial(lifeline->fd);
   char address[MW_ADDRESS_MAX];
   mw_socket_address(lifeline->folder, address);
   return mw_nanomsg_dial(address);

@@ -88,12 +88,12 @@ enum { MW_LARGE_BLOB = 2048 };
 typedef enum { MW_FAULT_ERROR, MW_FAULT_FINAL, MW_FAULT_TIMEOUT } mw_fault;
 
 /* A local worker is started with these descriptors, and in this variable "SESSION FOLDER" if it is
- * to dial the socket in that folder, or "SESSION+FOLDER" if it has shared memory. */
+ * to dial the socket in that folder, or "SESSION+FOLDER" if its lifeline begins with an invitation
+ * to shared memory. */
 #define MW_WORKER_VARIABLE "MW_WORKER"
 enum {
   MW_LIFELINE_FD = 3, /* a byte means: leave; the end means that the master is dead */
   MW_PAGE_FD = 4,
-  MW_FIRST_SHM_FD = 5,
   MW_FOLDER_MAX = 96 /* with the socket's name, below the 108 bytes that abort nanomsg */
 };
 

@@ -4,7 +4,6 @@
  * An end that is about to sleep says so in the channel and then looks once more. The other end
  * writes and then looks whether it sleeps. So one of them sees the other, and while both are awake
  * neither makes a system call. */
-#include <fcntl.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -17,7 +16,7 @@
 
 enum { RING_BYTES = 2 * MW_FRAME_MAX + 4096 };
 enum { LISTENER, DIALLER };
-enum { MEMORY_FD, DIALLERS_BELL, LISTENERS_BELL };
+enum { MEMORY_FD, DIALLERS_BELL, LISTENERS_BELL, FDS };
 
 typedef struct {
   _Alignas(MW_CACHE_LINE) atomic_uint sleeps;
@@ -183,31 +182,30 @@ mw_transport *mw_shm_listen(void) {
   return end ? &end->base : NULL;
 }
 
-mw_route mw_shm_invite(mw_transport *listener, int fds[MW_SHM_FDS]) {
+mw_route mw_shm_invite(mw_transport *listener, int socket) {
   endpoint *end = (endpoint *)listener;
   int memory = mw_shared_new(sizeof(layout), NULL);
   channel *c = memory < 0 ? NULL : open_channel(end, memory, LISTENER, mw_doorbell_new());
-  if (c && mw_map_set(&end->by_route, c->route = ++end->last_route, c)) {
-    fds[MEMORY_FD] = memory;
-    fds[DIALLERS_BELL] = c->bell;
-    fds[LISTENERS_BELL] = listener->read_fd;
-    return c->route;
-  }
-  if (c) {
-    mw_list_remove(&c->link);
-    free_channel(c);
-  }
+  bool is_sent =
+      c && mw_descriptors_send(socket, (int[FDS]){memory, c->bell, listener->read_fd}, FDS);
   mw_close(&memory);
+  if (!c) return 0;
+  c->route = ++end->last_route;
+  if (is_sent && mw_map_set(&end->by_route, c->route, c)) return c->route;
+  mw_list_remove(&c->link);
+  free_channel(c);
   return 0;
 }
 
-mw_transport *mw_shm_dial(const int fds[MW_SHM_FDS]) {
-  int memory = fds[MEMORY_FD];
-  for (int i = 0; i < MW_SHM_FDS; i++)
-    if (fcntl(fds[i], F_SETFD, FD_CLOEXEC) != 0) return NULL;
+mw_transport *mw_shm_dial(int socket) {
+  int fds[FDS];
+  if (!mw_descriptors_receive(socket, fds, FDS)) return NULL;
   endpoint *end = open_endpoint(fds[DIALLERS_BELL]);
-  if (end) end->only = open_channel(end, memory, DIALLER, fds[LISTENERS_BELL]);
-  mw_close(&memory);
+  if (end)
+    end->only = open_channel(end, fds[MEMORY_FD], DIALLER, fds[LISTENERS_BELL]);
+  else
+    mw_close(&fds[LISTENERS_BELL]);
+  mw_close(&fds[MEMORY_FD]);
   if (end && end->only) return &end->base;
   if (end) close_endpoint(&end->base);
   return NULL;

@@ -56,13 +56,11 @@ mw_transport *mw_files_listen(const char *folder);
 mw_transport *mw_files_dial(const char *folder);
 
 /* Through shared memory. A listener fails where the system has none to give. */
-enum { MW_SHM_FDS = 3 };
 mw_transport *mw_shm_listen(void);
-/* Makes room for one dialler until its route, or 0 on failure, is forgotten. It must be given
- * copies of these descriptors, of which the caller then closes the first. */
-mw_route mw_shm_invite(mw_transport *listener, int fds[MW_SHM_FDS]);
-/* Takes over the descriptors. */
-mw_transport *mw_shm_dial(const int fds[MW_SHM_FDS]);
+/* Makes room for one dialler until its route, or 0 on failure, is forgotten. The invitation is one
+ * byte on a Unix socket, at whose other end the dialler finds it. */
+mw_route mw_shm_invite(mw_transport *listener, int socket);
+mw_transport *mw_shm_dial(int socket);
 
 /* The folder in an address "files://FOLDER", or NULL for any other. */
 static inline const char *mw_files_folder(const char *address) {

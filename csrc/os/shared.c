@@ -6,8 +6,10 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #ifdef __linux__
@@ -54,6 +56,42 @@ void *mw_shared_map(int fd, size_t size) {
 
 void mw_shared_unmap(void *memory, size_t size) {
   if (memory) munmap(memory, size);
+}
+
+typedef struct {
+  struct msghdr message;
+  struct iovec part;
+  char byte;
+  _Alignas(struct cmsghdr) char control[CMSG_SPACE(MW_MOST_HANDED * sizeof(int))];
+} envelope;
+
+static struct cmsghdr *prepare(envelope *e, size_t count) {
+  *e = (envelope){.part = {&e->byte, 1}};
+  e->message = (struct msghdr){.msg_iov = &e->part,
+                               .msg_iovlen = 1,
+                               .msg_control = e->control,
+                               .msg_controllen = CMSG_SPACE(count * sizeof(int))};
+  return CMSG_FIRSTHDR(&e->message);
+}
+
+bool mw_descriptors_send(int socket, const int *fds, size_t count) {
+  envelope e;
+  struct cmsghdr *rights = prepare(&e, count);
+  rights->cmsg_len = CMSG_LEN(count * sizeof *fds);
+  rights->cmsg_level = SOL_SOCKET;
+  rights->cmsg_type = SCM_RIGHTS;
+  memcpy(CMSG_DATA(rights), fds, count * sizeof *fds);
+  return sendmsg(socket, &e.message, MSG_DONTWAIT | MSG_NOSIGNAL) == 1;
+}
+
+bool mw_descriptors_receive(int socket, int *fds, size_t count) {
+  envelope e;
+  const struct cmsghdr *rights = prepare(&e, count);
+  if (recvmsg(socket, &e.message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC) < 0) return false;
+  errno = e.message.msg_flags & MSG_CTRUNC ? EMFILE : EPROTO;
+  if (rights->cmsg_len != CMSG_LEN(count * sizeof *fds)) return false;
+  memcpy(fds, CMSG_DATA(rights), count * sizeof *fds);
+  return true;
 }
 
 #ifdef __linux__

@@ -19,6 +19,12 @@ int mw_doorbell_new(void);
 void mw_doorbell_ring(int fd);
 void mw_doorbell_hush(int fd);
 
+/* Passes copies of up to MW_MOST_HANDED descriptors through a socket, with one byte. Neither call
+ * waits, and what is received closes on exec. */
+enum { MW_MOST_HANDED = 4 };
+bool mw_descriptors_send(int socket, const int *fds, size_t count);
+bool mw_descriptors_receive(int socket, int *fds, size_t count);
+
 /* Tells the processor that this thread is spinning. */
 static inline void mw_relax(void) {
 #if defined(__x86_64__) || defined(__i386__)

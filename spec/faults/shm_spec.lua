@@ -37,6 +37,14 @@ describe("shared memory", function()
     assert.equal("1\n", output_of("print(mw.submit(shared_maps):get())", { words = words }))
   end)
 
+  it("reaches a worker whose wrapper passes on only descriptors 3 and 4 #plain", function()
+    assert.equal("2\n", output_of(([[
+      local command = { "sh", "-c", 'exec "$@" 5>&- 6>&- 7>&- 8>&- 9>&-', "sh", %q, "-lmw.boot" }
+      local pool <close> = mw.pool { workers = 1, command = command }
+      print(pool:submit(shared_maps):get())
+    ]]):format(program.LUA)))
+  end)
+
   it("is hidden from a task's programs #plain", function()
     assert.equal("0\n", output_of [[
       print(mw.submit(function()
