@@ -5,7 +5,7 @@
 
 #include "os/shared.h"
 
-static const double LINGER = 0.0002;
+static const double LINGER = 0.0002, DEFERENCE = 0.006;
 static const double ABSTINENCE = 20, MOST_ABSTINENCE = 0.1;
 enum { HABIT = 8 }; /* short waits in a row; a few come from any burst of frames */
 
@@ -19,34 +19,41 @@ void mw_duty_destroy(mw_duty *duty) {
   pthread_mutex_destroy(&duty->lock);
 }
 
-/* Seconds until a nap has passed since the owner last waited. */
+/* An owner that waits often does all itself, and is only hindered by a rival for the lock. Returns
+ * until when it counts as such. */
 static double left_to_owner(const mw_duty *duty, double nap) {
-  return atomic_load_explicit(&duty->waited_at, memory_order_relaxed) + nap - mw_clock();
+  return atomic_load_explicit(&duty->waited_at, memory_order_relaxed) + fmin(nap, DEFERENCE);
 }
 
-/* Returns how long to sleep on `fds`. */
-static double look_in(mw_duty *duty, mw_buf *fds) {
+typedef struct {
+  double rest_until, until; /* the sleep's first part, which no descriptor ends, and its end */
+  double due;               /* it is put off no further than this */
+  double nap;
+} slumber;
+
+static slumber look_in(mw_duty *duty, mw_buf *fds) {
   mw_bell_silence(&duty->bell);
   mw_buf_reset(fds);
   mw_watch(fds, duty->bell.ends[0]);
   duty->attentive = duty->active;
   duty->active = false;
-  if (duty->waiting) return duty->attentive ? duty->nap : INFINITY;
-  duty->has_slept = true;
-  double due = duty->turn(duty);
-  if (!duty->attentive || (duty->naps_lightly && left_to_owner(duty, duty->nap) <= 0)) {
+  duty->has_slept |= !duty->waiting;
+  double due = duty->waiting ? INFINITY : duty->turn(duty), now = mw_clock();
+  slumber next = {fmin(duty->rest_until, due), due, due, duty->nap};
+  bool defers = duty->attentive && now < left_to_owner(duty, duty->nap);
+  if (!duty->waiting && (!duty->attentive || (duty->naps_lightly && !defers))) {
     duty->watch(duty, fds);
-    if (!mw_transport_may_sleep(*duty->transport)) due = 0;
+    if (!mw_transport_may_sleep(*duty->transport)) next.until = next.due = 0;
   }
-  double seconds = due - mw_clock();
-  return duty->attentive || fds->failed ? fmin(seconds, duty->nap) : seconds;
+  if (duty->attentive || fds->failed)
+    next.until = fmin(next.until, now + (defers ? fmin(duty->nap, DEFERENCE) : duty->nap));
+  return next;
 }
 
-/* Returns how much is left of the seconds, or -1 if a signal came. */
-static double rest(double until, double seconds) {
-  double pause = until > 0 ? fmin(until - mw_clock(), seconds) : 0;
-  if (pause <= 0) return fmax(seconds, 0);
-  return mw_poll(NULL, 0, pause) < 0 ? -1 : seconds - pause;
+/* False if a signal came. */
+static bool rest(double until) {
+  double pause = until > 0 ? until - mw_clock() : 0;
+  return pause <= 0 || mw_poll(NULL, 0, pause) >= 0;
 }
 
 static void *stand_in(void *argument) {
@@ -54,12 +61,12 @@ static void *stand_in(void *argument) {
   mw_buf fds = {0};
   mw_duty_lock(duty);
   while (!duty->stopping) {
-    double seconds = look_in(duty, &fds), rest_until = duty->rest_until, nap = duty->nap;
+    slumber next = look_in(duty, &fds);
     mw_duty_unlock(duty);
-    /* An owner that waits often does all itself, and is only hindered by a rival for the lock. */
-    for (seconds = rest(rest_until, seconds); mw_poll_watched(&fds, seconds) == 0;) {
-      seconds = left_to_owner(duty, nap);
-      if (seconds <= 0) break;
+    rest(next.rest_until);
+    for (double until = next.until; mw_poll_watched(&fds, until - mw_clock()) == 0;) {
+      until = fmin(left_to_owner(duty, next.nap), next.due);
+      if (until <= mw_clock()) break;
     }
     mw_duty_lock(duty);
   }
@@ -130,11 +137,11 @@ static bool sleep_on_descriptors(mw_duty *duty, double now, double spin_until, d
   mw_buf *fds = &duty->owner_fds;
   mw_buf_reset(fds);
   duty->watch(duty, fds);
+  double rest_until = fmin(duty->rest_until, until);
   if (!mw_transport_may_sleep(*duty->transport)) until = spin_until = 0;
   duty->waiting = true;
-  double rest_until = duty->rest_until;
   mw_duty_unlock(duty);
-  int ready = rest(rest_until, until - now) < 0 ? -1 : spin_on_descriptors(duty, now, spin_until);
+  int ready = rest(rest_until) ? spin_on_descriptors(duty, now, spin_until) : -1;
   if (ready == 0) ready = mw_poll_watched(fds, fds->failed ? duty->nap : until - mw_clock());
   mw_duty_lock(duty);
   duty->waiting = false;

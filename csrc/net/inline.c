@@ -5,6 +5,8 @@
 #include "base/list.h"
 #include "net/transport.h"
 
+enum { MOST_UNREAD = 32 };
+
 typedef struct {
   mw_list link;
   mw_route route;
@@ -15,6 +17,7 @@ typedef struct {
 typedef struct endpoint {
   mw_transport base;
   mw_list letters;
+  unsigned unread;
   mw_list diallers, link;
   struct endpoint *listener; /* NULL for a listener, or once it has closed */
   mw_route route;            /* for a listener, the last one given out */
@@ -29,13 +32,15 @@ static endpoint *addressee(endpoint *from, mw_route route) {
 
 static bool send_frame(mw_transport *self, mw_route route, mw_slice head, mw_slice body) {
   endpoint *from = (endpoint *)self, *to = addressee(from, route);
-  letter *sent = to ? malloc(sizeof *sent + head.size + body.size) : NULL;
+  letter *sent =
+      to && to->unread < MOST_UNREAD ? malloc(sizeof *sent + head.size + body.size) : NULL;
   if (!sent) return !to;
   sent->route = from->route;
   sent->size = head.size + body.size;
   memcpy(sent->bytes, head.data, head.size);
   if (body.size) memcpy(sent->bytes + head.size, body.data, body.size);
   mw_list_add(&to->letters, &sent->link);
+  to->unread++;
   return true;
 }
 
@@ -43,6 +48,7 @@ static bool receive_frame(mw_transport *self, mw_frame *frame) {
   letter *first = MW_FIRST(&((endpoint *)self)->letters, letter, link);
   if (!first) return false;
   mw_list_remove(&first->link);
+  ((endpoint *)self)->unread--;
   *frame = (mw_frame){{first->bytes, first->size}, first->route, first};
   return true;
 }

@@ -156,6 +156,7 @@ double mw_link_flush(mw_link *link, double now, double heartbeat) {
     if (!window_is_open(link) || !wants_frame(link, now)) break;
     number_frame(link, now);
   } while (transmit_next(link, now));
+  if (is_lossless(link)) forget_confirmed(link);
   bool owes_answer = link->unanswered > 0 && !answers_lazily(link);
   if (!link->blocked && (owes_answer || now >= link->sent_at + heartbeat))
     transmit(link, 0, BARE, (mw_slice){NULL, 0}, now);

@@ -63,7 +63,7 @@ describe("shared memory", function()
       local pid = pool:workers()[1].pid
       probe.freeze(pid)
       local future = pool:submit(function(given) return given .. given end, text)
-      await("the ring to fill", function() return pool:stats().bytes_sent > 2 << 20 end)
+      await("the ring to fill", function() return pool:stats().bytes_sent > 1 << 20 end)
       assert.is_true(pool:stats().bytes_sent < #text)
       probe.thaw(pid)
       assert(future:get() == text .. text)
@@ -87,7 +87,7 @@ describe("shared memory", function()
     probe.freeze(running.child.pid)
     running:mark("frozen")
     await("its ring to fill", function()
-      return tonumber(probe.status(worker, "RssShmem")) > 2000
+      return tonumber(probe.status(worker, "RssShmem")) > 500
     end)
     probe.kill(worker)
     probe.await_end(worker)

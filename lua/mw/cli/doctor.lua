@@ -35,8 +35,6 @@ local function is_on_path(program)
   return false
 end
 
----@param word string
----@return string
 ---@param pool mw.Pool
 local function try_task(pool)
   assert(pool:submit(function(x) return x + 1 end, 41):get(PATIENCE) == 42, "a result was wrong")
