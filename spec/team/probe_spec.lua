@@ -15,6 +15,14 @@ describe("mw probe", function()
     end)
   end)
 
+  it("offers only the pool's flags that say where workers are", function()
+    kit.run(function()
+      local help = kit.expect(0, kit.start_mw { "probe", "--help" }).stdout
+      assert.matches("%-%-listen", help)
+      assert.not_matches("%-%-save%-failures", help)
+    end)
+  end)
+
   it("measures inside each site and between each two, as JSON", function()
     local run = kit.run(function()
       local master = kit.start_mw { "probe", "--json", "--seconds", 0, "--sizes", "1K", "--listen",

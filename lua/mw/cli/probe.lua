@@ -22,6 +22,7 @@ local SETTLE = 3 -- seconds without a new worker, after which no more are expect
 local IGNORED = {
   transport = true, seed = true, checkpoint = true, resume = true, pattern = true, objective = true,
   log = true, history = true, on_suspend = true, max_value_size = true, max_transfers = true,
+  save_failures = true,
 }
 
 ---@param text string
