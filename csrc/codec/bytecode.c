@@ -63,12 +63,14 @@ static size_t global_at(mw_slice code, size_t at, unsigned environment) {
 }
 
 /* For an instruction that reaches for a global. A name in a register is read at once, or else it is
- * assigned to later. */
+ * assigned to later; the value to assign may itself be read from some other table. */
 static bool assigns(mw_slice code, size_t at) {
-  unsigned op = instruction(code, at) & 0x7f;
+  uint32_t word = instruction(code, at);
+  unsigned op = word & 0x7f;
   if (op != OP_GETUPVAL) return op == OP_SETTABUP;
   size_t after_name = at + ((instruction(code, at + 1) & 0x7f) == OP_LOADK ? 2 : 3);
-  return (instruction(code, after_name) & 0x7f) != OP_GETTABLE;
+  uint32_t use = instruction(code, after_name);
+  return (use & 0x7f) != OP_GETTABLE || (use >> 16 & 0xff) != (word >> 7 & 0xff);
 }
 
 static void find_names(mw_slice code, const mw_buf *constants, unsigned environment,

@@ -144,3 +144,23 @@ for _, transport in ipairs(transports) do
     end)
   end)
 end
+
+describe("the scan for globals", function()
+  local mw, core = require "mw", require "mw.core"
+
+  local function is_assigned(name, source)
+    local fn = assert(load("local t, k = ...; " .. source))
+    mw.encode(fn)
+    return core.globals_of(fn)[name] == true
+  end
+
+  it("tells an assignment from a read, where the name is in a register", function()
+    local long, constants = ("long"):rep(11), {}
+    for i = 1, 300 do constants[i] = i + 0.5 end
+    local crowd = "t = {" .. table.concat(constants, ",") .. "}"
+    for name, before in pairs { [long] = "", short = crowd } do
+      assert.is_true(is_assigned(name, ("%s %s = t[k]"):format(before, name)))
+      assert.is_false(is_assigned(name, ("%s t[k] = %s"):format(before, name)))
+    end
+  end)
+end)
