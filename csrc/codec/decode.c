@@ -162,6 +162,12 @@ static void push_kept(decoder *d) {
   number_object(d);
 }
 
+static void push_code(decoder *d, mw_slice code) {
+  expect(d, mw_code_is_intact(code));
+  mw_code_load(d->L, code);
+  expect_body(d, FUNCTION);
+}
+
 static void push_function(decoder *d) {
   unsigned tag = get_tag(d);
   expect(d, tag == TAG_KEPT || tag == TAG_SEEN);
@@ -169,10 +175,8 @@ static void push_function(decoder *d) {
   expect(d, lua_type(d->L, -1) == LUA_TSTRING);
   mw_slice code;
   code.data = (const uint8_t *)lua_tolstring(d->L, -1, &code.size);
-  expect(d, mw_code_is_intact(code));
-  mw_code_load(d->L, code);
+  push_code(d, code);
   lua_remove(d->L, -2);
-  expect_body(d, FUNCTION);
 }
 
 static mw_blob *get_need(decoder *d) {
@@ -222,10 +226,7 @@ static void push_value(decoder *d, unsigned tag) {
     push_table(d);
     expect_body(d, TABLE);
     break;
-  case TAG_LINKED_FUNCTION:
-    mw_code_load(d->L, mw_blob_bytes(get_need(d)));
-    expect_body(d, FUNCTION);
-    break;
+  case TAG_LINKED_FUNCTION: push_code(d, mw_blob_bytes(get_need(d))); break;
   case TAG_SHARE:
     mw_handle_for(d->L, d->codec, get_need(d));
     number_object(d);

@@ -96,6 +96,14 @@ describe("mw.decode", function()
     end
   end)
 
+  it("refuses a linked function whose need is no code", function()
+    local core, linked_function = require "mw.core", "\1\12\0"
+    for _, need in ipairs { "", "short", "no check" .. string.dump(function() end) } do
+      local message = core.handle_of(linked_function, { core.handle_of(need, {}) })
+      assert.equal("encoded data is damaged", kit.raised(core.unseal, message))
+    end
+  end)
+
   it("says when the bytes are not its own, or of another format", function()
     kit.contains("not made by mw.encode", kit.raised(mw.decode, string.dump(sample)))
     kit.contains("format 99", kit.raised(mw.decode, replace(mw.encode(1), 4, "\99")))
