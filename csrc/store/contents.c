@@ -89,6 +89,7 @@ bool mw_contents_has(mw_contents *c, mw_slice record) {
 void mw_contents_extend(mw_contents *c, uint64_t offset, uint64_t size) {
   size_t indexed = mw_contents_count(c);
   c->source.size = size;
+  mw_buf_reset(&c->source.window); /* it may hold a torn record that was where these are */
   for (mw_record record; mw_record_at(&c->source, offset, &record); offset += record.whole.size)
     add_result(c, &record);
   index_results(c, indexed);

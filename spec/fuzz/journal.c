@@ -172,6 +172,7 @@ static void prepare(void) {
   seed((const char[]){CUT, 5, 0}, 3);
   seed((const char[]){JUNK, 2, (char)0xc7, 0x4d}, 4);
   seed((const char[]){ADOPT, 18, [18] = 1, 0}, 20);
+  seed((const char[]){CUT, 5, 0, ADOPT, 18, [21] = 1, 0}, 23); /* where the torn record was */
   seed((const char[]){LARGE_RECORD, MW_RECORD_RESULT, 20, [23] = RECORD, MW_RECORD_BOUND, 0}, 26);
   add_seed((mw_slice){(const uint8_t[]){0, FLIP, 3, 0, 2}, 5});
 }
