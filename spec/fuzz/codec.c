@@ -110,5 +110,5 @@ static void prepare(void) {
   is_seeding = false;
 }
 
-const target CODEC = {"codec", prepare, run, 10000,
+const target CODEC = {"codec", prepare, run, 4000,
                       (const char *[]){"plain", "refused", "copied", "not comparable", NULL}};

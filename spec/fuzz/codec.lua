@@ -113,10 +113,10 @@ local function judge(is_decoded, ...)
   end
   local values = table.pack(...)
   if not is_comparable(values) then
-    pcall(mw.encode, values)
+    pcall(pack, values)
     return "not comparable"
   end
-  local same, where = is_copy(values, mw.decode(mw.encode(values)), is_known)
+  local same, where = is_copy(values, core.unpack(pack(values)), is_known)
   if not same then error("the copy differs at " .. where) end
   return "copied"
 end

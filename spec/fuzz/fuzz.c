@@ -25,9 +25,15 @@ void fail(const char *file, int line, const char *what) {
   abort();
 }
 
+/* libFuzzer would take what is given to strcmp for words of the format. */
+static bool is_same(const char *a, const char *b) {
+  while (*a && *a == *b) a++, b++;
+  return *a == *b;
+}
+
 void reach(const char *name) {
   size_t i = 0;
-  while (chosen->cases[i] && strcmp(chosen->cases[i], name) != 0) i++;
+  while (chosen->cases[i] && !is_same(chosen->cases[i], name)) i++;
   if (!chosen->cases[i] || i >= MOST_CASES) fail(__FILE__, __LINE__, name);
   counts[i]++;
 }

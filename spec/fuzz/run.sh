@@ -24,9 +24,11 @@ run_binary() {
     rm -rf "$corpus"
   fi
   mkdir -p "$corpus" "$build/found"
+  # Leaks are looked for at the end; after each input it would take most of the time.
   # shellcheck disable=SC2086
   "$build/fuzz" --target="$1" --seeds="$corpus" $limit -max_len=4096 -timeout=60 \
-    -malloc_limit_mb=256 -close_fd_mask=2 -artifact_prefix="$build/found/$1-" "$corpus"
+    -malloc_limit_mb=256 -detect_leaks=0 -close_fd_mask=2 \
+    -artifact_prefix="$build/found/$1-" "$corpus"
 }
 
 status=0

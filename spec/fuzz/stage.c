@@ -21,6 +21,10 @@ static uint64_t last_session;
 WRAP(mw_new_session);
 uint64_t wrap_mw_new_session(void) { return ++last_session; }
 
+/* Under AddressSanitizer this would take most of a run's time. */
+WRAP(mw_expect_large_blocks);
+void wrap_mw_expect_large_blocks(void) {}
+
 WRAP(mw_duty_start);
 bool wrap_mw_duty_start(mw_duty *duty) { return duty != NULL; }
 
