@@ -125,7 +125,8 @@ void mw_on_send(void *owner, mw_worker_id worker, uint32_t ticket, mw_tasks task
     const mw_data *results = carried_by(tasks.job, i);
     if (results) mw_stock_supply(&p->stock, out, mw_data_blob(results));
   }
-  if (is_remote(p)) mw_checkpoint_send_keys(owner, p, ticket, tasks);
+  /* Only a team's first member returns the task's results. */
+  if (is_remote(p) && p->rank == 0) mw_checkpoint_send_keys(owner, p, ticket, tasks);
   size_t mark = mw_message_begin(out, MW_SPAN);
   mw_put_varint(out, ticket);
   mw_put_varint(out, tasks.first);

@@ -75,6 +75,19 @@ describe("a master that is killed and restarted computes nothing again that its 
   end)
 
 describe("a restarted master", function()
+  it("takes a team's result from its first member alone", function()
+    lan.run(function()
+      local script = [[
+        local pool <close> = mw.pool {}
+        local function member(comm) work(comm.rank, true) return comm.rank end
+        for _ = 1, 2 do io.write(table.concat(pool:team(2, member):get(), ","), ";") end
+        print()]]
+      local run = outage.begin(script, "fixed port", 2)
+      run:finish_alone()
+      assert.equal("1,2;1,2;", run:resume(script))
+    end)
+  end)
+
   it("runs again the tasks that are still under way", function()
     lan.run(function()
       local run = outage.begin(CHAINS, "fixed port", 2)
