@@ -76,8 +76,9 @@ function on_pool.commands(pool, salt, accept)
   end)
 end
 
-function on_pool.nested(pool, salt, accept)
-  gather(pool, answers.PARENTS, function(id) return pool:submit(tasks.parent, salt, id) end, accept)
+function on_pool.nested(pool, salt, accept, groups)
+  local view = pool:with { groups = groups }
+  gather(pool, answers.PARENTS, function(id) return view:submit(tasks.parent, salt, id) end, accept)
 end
 
 -- A call that may have begun on a lost actor fails, as the manual says, and is made anew.

@@ -170,6 +170,7 @@ function Lane:record(subject, measure, value)
   local series = self.readings[subject][measure] or {}
   series[#series + 1] = { time = loop.now() - self.plan.began, value = value }
   self.readings[subject][measure] = series
+  self.rig:trace(subject, ("%s %d"):format(measure, value))
 end
 
 function Lane:measure_process(subject, pid)

@@ -39,7 +39,7 @@ local function options()
 end
 
 -- One worker is spared all faults, so that it lives long enough to show a leak. It stays out of
--- teams too, whose failure would restart it.
+-- teams and nested tasks too, where another's death would restart it.
 local function steady_pool()
   local chosen, elder = options(), nil
   if transport == "inline" then return mw.pool(chosen) end
@@ -57,14 +57,14 @@ end
 
 if mode == "cycling" then return jobs.cycles(options(), orders) end
 
-local pool, team_groups
-if mode == "steady" then pool, team_groups = steady_pool() end
+local pool, groups
+if mode == "steady" then pool, groups = steady_pool() end
 for order in orders do
   if jobs.alone[order.kind] then
     jobs.alone[order.kind](options(), order.salt, order.accept)
   else
     pool = pool or mw.pool(options())
-    jobs.on_pool[order.kind](pool, order.salt, order.accept, team_groups)
+    jobs.on_pool[order.kind](pool, order.salt, order.accept, groups)
   end
   order.finish()
 end

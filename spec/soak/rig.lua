@@ -15,11 +15,16 @@ local NOTES_KEPT = 40
 local Rig = {}
 Rig.__index = Rig
 
+function Rig:trace(who, text)
+  local line = ("%8.2f %s: %s"):format(loop.now() - self.began, who, text)
+  if os.getenv("SOAK_VERBOSE") then print(self.name, line) end
+  return line
+end
+
 -- Keeps a line for the diagnosis.
 function Rig:note(who, text)
-  table.insert(self.notes, ("%8.2f %s: %s"):format(loop.now() - self.began, who, text))
+  table.insert(self.notes, self:trace(who, text))
   if #self.notes > NOTES_KEPT then table.remove(self.notes, 1) end
-  if os.getenv("SOAK_VERBOSE") then print(self.name, self.notes[#self.notes]) end
 end
 
 local function environment(home)

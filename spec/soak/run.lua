@@ -4,7 +4,7 @@
 --   SOAK_SEED      chooses the jobs and the faults, though not their exact moments
 --   SOAK_LANES     a Lua pattern, such as "steady" or "single tcp", for the lanes to run
 --   SOAK_PATIENCE  the seconds without a result that count as a stall; 120 by default
---   SOAK_VERBOSE   prints each job, fault and message
+--   SOAK_VERBOSE   prints each job, fault, message and reading
 --
 -- The exit status is 1 after a violation, and 2 for wrong use.
 local kit = require "spec.remote.kit"
@@ -15,7 +15,7 @@ local uv = require "spec.support.uv"
 
 local MODES = { "steady", "cycling", "single" }
 local TRANSPORTS = { "shm", "ipc", "inline", "tcp", "files", "manager" }
-local SHORTEST_JUDGED, LONGEST_REST = 600, 2
+local SHORTEST_JUDGED, LONGEST_REST = 600, 3
 
 local function refuse(message)
   io.stderr:write("soak: ", message, "\n")
