@@ -1,6 +1,6 @@
 -- What each kind of job must yield, as values by task. They are worked out serially, without mwlua.
 local answers = {
-  GRAPH = 60, MAP = 3000, IMAP = 1000, LARGE = 3, SHARED = 40, COMMANDS = 5, PARENTS = 4,
+  GRAPH = 60, MAP = 3000, IMAP = 1000, LARGE = 2, SHARED = 40, COMMANDS = 5, PARENTS = 4,
   LEAVES = 16, CALLS = 40, TEAMS = 3, MEMBERS = 2, TREE = 127, BRANCHES = 3,
 }
 

@@ -7,9 +7,11 @@ local flatness = {}
 
 local FEWEST_READINGS = 12 -- in each window
 
--- Memory is in KiB. Its allowance is for the allocator's scatter; `files` has caches in it.
+-- Memory is in KiB, and its allowance is for the allocator's scatter. Caches are among the files. A
+-- master starts up to eight threads for files, as it comes to need them. The rest have none.
 local ALLOWANCES = {
   memory = function(early) return 512 + 0.05 * early end,
+  threads = function() return 7 end,
   files = function(early) return 4 + 0.25 * early end,
 }
 

@@ -44,10 +44,11 @@ function on_pool.imap(pool, salt, accept)
   end
 end
 
--- Each value is 3.5 MiB, of a block that is longer than a frame, so that no link can compress it.
+-- Each value repeats a block that is longer than a frame, so that no link can compress it. Its
+-- 8.2 MiB are more than a buffer keeps for later use, which would blur the readings of memory.
 function on_pool.large(pool, salt, accept)
   local block = kit.noise(300 * 1024, salt)
-  local function text(id) return block:rep(12, tostring(id)) end
+  local function text(id) return block:rep(28, tostring(id)) end
   gather(pool, answers.LARGE, function(id)
     return pool:submit(tasks.reverse, salt, id, text(id))
   end, function(id, reversed, life)

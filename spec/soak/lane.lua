@@ -137,7 +137,7 @@ function Lane:await_repair()
 end
 
 -- A fault comes at one of a job's first cues: of eight, unless it has fewer.
-local CUES = { large = 3, commands = 5, team = 6, workflow = 7 }
+local CUES = { large = 2, commands = 5, team = 6, workflow = 7 }
 
 function Lane:do_job(number)
   local job = {

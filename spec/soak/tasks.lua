@@ -20,10 +20,12 @@ local function cue(salt, id)
   pipe:write(("%d %d %d\n"):format(mw.current().pid, salt, id))
 end
 
--- One task in `every` gives a cue, and stays long enough to be struck.
+-- One task in `every` gives a cue, and stays long enough to be struck. It also collects what large
+-- values have left, so that a worker's low readings of memory are of what it keeps.
 local function linger(salt, id, every)
   if id % every ~= 0 then return end
   cue(salt, id)
+  if collectgarbage("count") > 4096 then collectgarbage() end
   mw.sleep(0.03)
 end
 
