@@ -1,8 +1,9 @@
 -- Whether what a process holds stays flat.
 --
 -- The first fifth of a run is warm-up. The second is the early window, and the last the late one.
--- A leak lifts even the low readings, and a passing load does not. So a series has grown if three
--- quarters of its late readings lie above the early median, by more than the allowance.
+-- A leak lifts even the low readings, and a passing load does not. So a window's level is its
+-- lower quartile, and a series has grown if nine tenths of its late readings lie above the early
+-- level, by more than the allowance.
 local flatness = {}
 
 local FEWEST_READINGS = 12 -- in each window
@@ -25,16 +26,16 @@ local function window(series, from, to)
 end
 
 -- `series` is a list of { time =, value = } from a run of so many seconds. Returns the `early` and
--- `late` medians and `has_grown`, or nil if there are too few readings.
+-- `late` levels and `has_grown`, or nil if there are too few readings.
 function flatness.judge(measure, series, seconds)
   local early = window(series, 0.2 * seconds, 0.4 * seconds)
   local late = window(series, 0.8 * seconds, seconds)
   if not (early and late) then return nil end
-  local median, allowance = early[(#early + 1) // 2], ALLOWANCES[measure]
+  local level, allowance = early[#early // 4 + 1], ALLOWANCES[measure]
   return {
-    early = median,
-    late = late[(#late + 1) // 2],
-    has_grown = late[#late // 4 + 1] > median + (allowance and allowance(median) or 0),
+    early = level,
+    late = late[#late // 4 + 1],
+    has_grown = late[#late // 10 + 1] > level + (allowance and allowance(level) or 0),
   }
 end
 
