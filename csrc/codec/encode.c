@@ -52,7 +52,7 @@ void mw_refuse(mw_encoder *e, int index, const char *why) {
   raise_refusal(L, e->manner, e->root);
 }
 
-static void check_room(const mw_encoder *e, size_t more) {
+void mw_check_room(const mw_encoder *e, size_t more) {
   lua_State *L = e->L;
   if (e->out->failed) mw_out_of_memory(L);
   if (e->out->size - e->start + more <= e->manner->limit) return;
@@ -112,14 +112,14 @@ static void put_nested(mw_encoder *e, int index, size_t length) {
   e->nesting--;
   e->parent = parent;
   if (index != top) lua_pop(e->L, 1);
-  check_room(e, 0);
+  mw_check_room(e, 0);
 }
 
 static void put_string(mw_encoder *e, int index, bool is_key) {
   mw_slice text = mw_string_at(e->L, index);
   bool kept = is_key || text.size >= LONG_STRING;
   if (kept && put_seen(e, index)) return;
-  if (kept) check_room(e, text.size);
+  if (kept) mw_check_room(e, text.size);
   mw_put_byte(e->out, kept ? TAG_KEPT : TAG_STRING);
   mw_put_slice(e->out, text);
   if (!kept) return;
@@ -248,7 +248,7 @@ static void put_body(mw_encoder *e, uint32_t id) {
   else
     put_table_body(e, index, lua_rawlen(e->L, index), it.hint_at);
   lua_pop(e->L, 1);
-  check_room(e, 0);
+  mw_check_room(e, 0);
 }
 
 static void put_message(mw_encoder *e, int first, int count) {
@@ -261,7 +261,7 @@ static void put_message(mw_encoder *e, int first, int count) {
   for (e->root = 0; e->root < count; e->root++) mw_encode_value(e, first + e->root);
   e->root = 0;
   for (uint32_t id = 1; id <= e->count; id++) put_body(e, id);
-  check_room(e, 0);
+  mw_check_room(e, 0);
 }
 
 /* A second pass knows all that the first found out, unless a hook makes new classes each time. */

@@ -72,6 +72,8 @@ size_t mw_encode_table(mw_encoder *e, int table, size_t length) {
   int key = table + 1, value = table + 2;
   bool packed = length >= SHORTEST_PACKED;
   run last = {.tag = TAG_NIL};
+  /* Now and then, so that a table far over the limit is not copied first. */
+  enum { CHECKED_EVERY = 4096 };
   lua_pushnil(L);
   bool more = lua_next(L, table);
   for (lua_Integer i = 1; more && lua_isinteger(L, key) && lua_tointeger(L, key) == i; i++) {
@@ -79,6 +81,7 @@ size_t mw_encode_table(mw_encoder *e, int table, size_t length) {
       put_element(e, &last, value);
     else
       mw_encode_value(e, value);
+    if (i % CHECKED_EVERY == 0) mw_check_room(e, 0);
     lua_settop(L, key);
     more = lua_next(L, table);
   }
@@ -89,6 +92,7 @@ size_t mw_encode_table(mw_encoder *e, int table, size_t length) {
     if (mw_encode_key(e, key) && is_metamethod(L, key) && !is_own_metatable(L, table))
       e->stale |= mw_make_class(L, e->codec, table);
     mw_encode_value(e, value);
+    if ((keys + 1) % CHECKED_EVERY == 0) mw_check_room(e, 0);
     lua_settop(L, key);
     more = lua_next(L, table);
   }

@@ -107,7 +107,7 @@ static void put_watch(mw_encoder *e, int index) {
 void mw_encode_rebuilt(mw_encoder *e, int index) {
   lua_State *L = e->L;
   int top = lua_gettop(L), answer = top + 1;
-  if (e->depth >= MW_DEEPEST_REBUILT) mw_refuse(e, index, "its codecs nest too deeply");
+  if (e->depth >= MW_DEEPEST_REBUILT) mw_refuse(e, index, "its codecs nest too deeply (over 64)");
   lua_pushvalue(L, index);
   if (lua_rawget(L, e->known) != LUA_TSTRING) {
     lua_pop(L, 1);

@@ -31,6 +31,8 @@ bool mw_encode_key(mw_encoder *e, int index);
 void mw_note_reading(const mw_encoder *e, int holder, int key, int value);
 /* Appends the values as a message inside the present one. */
 void mw_encode_inner(mw_encoder *e, int first, int count);
+/* Raises an error if `more` bytes would take the message past its limit. */
+void mw_check_room(const mw_encoder *e, size_t more);
 /* Raises an error that gives the path to the value. */
 void mw_refuse(mw_encoder *e, int index, const char *why);
 
