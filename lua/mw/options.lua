@@ -90,6 +90,14 @@ local function count_from(least)
   return function(value) return value == math.huge or check.whole(value, least) end
 end
 
+---@param most integer
+---@param default? integer
+---@return mw.Rule
+local function count_up_to(most, default)
+  return rule(("count from 1 to %d"):format(most),
+    function(value) return check.whole(value, 1, most) end, default)
+end
+
 local function is_positive(value) return type(value) == "number" and value > 0 end
 
 ---Accepts one such value, or a list of them with no other keys.
@@ -156,7 +164,7 @@ local TASK = {
   end),
   after = rule("future or list of futures", one_or_list(options.is_future)),
   name = rule("string", is_word),
-  cores = rule("count of at least 1", function(value) return check.whole(value, 1, 1 << 20) end),
+  cores = count_up_to(1 << 20),
   memory = rule(units.BYTES, units.bytes),
   version = rule("string or number", function(value)
     return type(value) == "string" or type(value) == "number"
@@ -198,9 +206,7 @@ local POOL = {
   log = rule("path", is_path),
   save_failures = rule("count", count_from(0), 100),
   history = rule("path", is_path),
-  max_transfers = rule("count of at least 1", function(value)
-    return check.whole(value, 1, 1 << 20)
-  end, 16),
+  max_transfers = count_up_to(1 << 20, 16),
   max_value_size = rule("bytes from 1024 to 2^31", function(value)
     return check.whole(value, 1024, 1 << 31)
   end, 1 << 30),

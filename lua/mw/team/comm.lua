@@ -14,7 +14,13 @@ local comm = {}
 ---@field sites string[] The name of each rank's site.
 ---@field _mail mw.Mail
 local Comm = { __name = "mw.comm" }
-Comm.__index = Comm
+
+---Each member has its own `sites`. It is copied when asked for, since all may be in one process.
+function Comm:__index(key)
+  if key ~= "sites" then return Comm[key] end
+  self.sites = table.move(self._mail.wire.sites, 1, self._mail.size, 1, {})
+  return self.sites
+end
 
 ---A message on its way, from `isend`.
 ---@class mw.Sending
@@ -29,8 +35,7 @@ codec.forbid(Sending, "it is what isend has returned, and works only in that mem
 ---@param mail mw.Mail
 ---@return mw.Comm
 function comm.new(mail)
-  local sites = table.move(mail.wire.sites, 1, mail.size, 1, {})
-  return setmetatable({ rank = mail.rank, size = mail.size, sites = sites, _mail = mail }, Comm)
+  return setmetatable({ rank = mail.rank, size = mail.size, _mail = mail }, Comm)
 end
 
 function Comm:__tostring() return ("mw.comm (rank %d of %d)"):format(self.rank, self.size) end

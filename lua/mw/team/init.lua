@@ -50,7 +50,7 @@ end
 function team.submit(self, size, fn, ...)
   view.check(self, "team")
   local count, pool = check.whole(size, 1, MOST_MEMBERS), self._pool
-  check.argument(count, 1, "team", "count of members", size)
+  check.argument(count, 1, "team", ("count of members from 1 to %d"):format(MOST_MEMBERS), size)
   check.argument(check.is_callable(fn), 2, "team", "function", fn)
   ---@cast count integer
   if not pool._nested then check_room(pool, count) end

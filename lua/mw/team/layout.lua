@@ -18,9 +18,14 @@ local layout = {}
 ---@field runs mw.Run[] in the order of ranks
 ---@field run_of mw.Run[] by rank
 
----@param names string[] of each rank's site
+---Members in one process have the same list of names, and share its layout.
+---@type table<string[], mw.Layout>
+local made = setmetatable({}, { __mode = "k" })
+
+---@param names string[] of each rank's site. Neither it nor the layout may be changed
 ---@return mw.Layout
 function layout.new(names)
+  if made[names] then return made[names] end
   local self, by_name = { sites = {}, site_of = {}, place_of = {}, runs = {}, run_of = {} }, {}
   for rank, name in ipairs(names) do
     if not by_name[name] then
@@ -32,6 +37,7 @@ function layout.new(names)
     site[#site + 1], run.last = rank, rank
     self.site_of[rank], self.place_of[rank], self.run_of[rank] = site, #site, run
   end
+  made[names] = self
   return self
 end
 
