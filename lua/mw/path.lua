@@ -1,13 +1,15 @@
 -- Paths as text. Nothing here looks at a disk, so ".." undoes a name even if that is a link.
 local path = {}
 
+local SLASH, DOT = ("/."):byte(1, 2)
+
 ---With no ".", no repeated or final "/", and ".." only at the start of a relative one.
 ---@param text string
 ---@return string
 function path.tidy(text)
-  if not (text:find("//", 1, true) or text:find("%f[^/\0]%.%.?%f[/\0]") or text:find("./$")) then
-    return text
-  end
+  local is_suspect = text:byte() == DOT or text:byte(-1) == SLASH or text:find("/.", 1, true)
+    or text:find("//", 1, true)
+  if not is_suspect then return text end
   local names, is_absolute = {}, text:find("^/")
   for name in text:gmatch("[^/]+") do
     if name == ".." and #names > 0 and names[#names] ~= ".." then
@@ -24,7 +26,7 @@ end
 ---@param text string
 ---@return string absolute and tidy
 function path.resolve(folder, text)
-  return path.tidy(text:find("^/") and text or folder .. "/" .. text)
+  return path.tidy(text:byte() == SLASH and text or folder .. "/" .. text)
 end
 
 ---@param text string tidy

@@ -53,6 +53,7 @@ end
 ---@return integer status
 function check.run(arguments)
   local load = require "mw.workflow.load"
+  collectgarbage("incremental") -- quicker than lua5.4's own mode, with a heap that only grows
   local graph, message = require("mw.workflow.problem").catch(load.file, arguments.file)
   if not graph then
     io.stderr:write("mw: ", message, "\n")

@@ -94,7 +94,7 @@ function job.add_input(self, text, name) return add(self, self.inputs, text, nam
 ---@return mw.JobFile
 function job.add_output(self, text, name)
   local file = add(self, self.outputs, text, name)
-  file.is_folder = (name or text):find("./$") and true
+  file.is_folder = (name or text):find("^./", -2) and true
   return file
 end
 
@@ -135,11 +135,8 @@ end
 function job.find_overreach(self, home)
   local above_inputs = {}
   for _, input in ipairs(self.outputs[1] and self.inputs or {}) do
-    local folder = input.path
-    while folder ~= "/" and not above_inputs[path.parent(folder)] do
-      folder = path.parent(folder)
-      above_inputs[folder] = true
-    end
+    local folder = path.parent(input.path)
+    while not above_inputs[folder] do above_inputs[folder], folder = true, path.parent(folder) end
   end
   for _, output in ipairs(self.outputs) do
     local place, what = output.path, nil
@@ -187,6 +184,8 @@ local function quote(word)
   return "'" .. word:gsub("'", [['\'']]):gsub("%c", "?") .. "'"
 end
 
+local STREAMS = { { "stdin", "<" }, { "stdout", ">" }, { "stderr", "2>" } }
+
 ---For people.
 ---@param self mw.Job
 ---@return string
@@ -197,7 +196,7 @@ function job.show(self)
   end
   local quoted = {}
   for i, word in ipairs(words) do quoted[i] = quote(word) end
-  for _, stream in ipairs { { "stdin", "<" }, { "stdout", ">" }, { "stderr", "2>" } } do
+  for _, stream in ipairs(STREAMS) do
     local file = self[stream[1]]
     if file then
       quoted[#quoted + 1] = stream[2] .. " " .. quote(path.within(self.folder, file) or file)

@@ -11,7 +11,8 @@ local freshness = {}
 ---@return string
 function freshness.signature(run, step)
   local version = step.job and step.job.options.version or run.session.task_options.version
-  return core.digest(false, step.job and job.essence(step.job) or step.signature, version) or ""
+  local essence = step.job and job.essence(step.job) or step.sign and step.sign()
+  return core.digest(false, essence, version) or ""
 end
 
 ---Files say whether an inferred parent has changed anything. A stated one counts by having run.

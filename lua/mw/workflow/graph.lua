@@ -7,13 +7,15 @@ local graph = {}
 
 graph.MOST_STEPS, graph.MOST_EDGES = 1000000, 10000000
 
+local NONE = {}
+
 ---A task of a workflow. It has a job, or a way to perform itself, or with neither cannot be run.
 ---@class (private) mw.FlowStep
 ---@field name string
 ---@field where? string "FILE:LINE"
 ---@field job? mw.Job edges are inferred from its files
 ---@field perform? fun(context: mw.StepContext): boolean, string? whether it succeeded, and why not
----@field signature? any with `perform`: plain data, whose change makes the step stale
+---@field sign? fun(): any with `perform`: gives plain data, whose change makes the step stale
 ---@field summary? string with `perform`: what it would run
 ---@field requires? string[] absolute paths that must exist before the workflow runs
 ---@field expects? string[] absolute paths whose absence draws a warning from a check
@@ -79,8 +81,10 @@ graph.MOST_STEPS, graph.MOST_EDGES = 1000000, 10000000
 ---@field monitors mw.Monitor[]
 ---@field finals mw.Final[]
 ---@field warnings string[]
----@field stated { [1]: string, [2]: string, [3]: string? }[] parent, child, where
+---@field stated { [1]: string[]|string, [2]: string, [3]: string? }[] parents, child, where
+---@field stated_count integer of those edges
 ---@field warned table<string, true>
+---@field above table<string, string> the parent of any folder; many files lie in few of them
 ---@field order mw.FlowStep[] parents first; the fields from here on are set by `seal`
 ---@field writers table<string, mw.FlowStep> by absolute path
 ---@field writers_within table<string, mw.FlowStep[]> of each folder
@@ -88,14 +92,47 @@ graph.MOST_STEPS, graph.MOST_EDGES = 1000000, 10000000
 local Graph = {}
 Graph.__index = Graph
 
+local Parents = {}
+
+function Parents:__index(folder)
+  self[folder] = path.parent(folder)
+  return self[folder]
+end
+
 ---@param folder string absolute
 ---@param file? string
 ---@return mw.Graph
 function graph.new(folder, file)
   return setmetatable({
     folder = folder, file = file, steps = {}, by_name = {}, transients = {}, limits = {},
-    monitors = {}, finals = {}, warnings = {}, stated = {}, warned = {},
+    monitors = {}, finals = {}, warnings = {}, stated = {}, stated_count = 0, warned = {},
+    above = setmetatable({}, Parents),
   }, Graph)
+end
+
+---@param where? string
+local function refuse_step_count(where)
+  problem.raise(where, "the workflow exceeds the limit of %d tasks", graph.MOST_STEPS)
+end
+
+---Refuses a text with too many tasks before it is parsed, which takes many times its size.
+---@param source string
+---@param file string
+---@param opening string a pattern for the start of a task, which captures a position
+function graph.check_text(source, file, opening)
+  local SHORTEST_TASK, count = 8, 0
+  if #source < SHORTEST_TASK * graph.MOST_STEPS then return end
+  for at in source:gmatch(opening) do
+    count = count + 1
+    if count > graph.MOST_STEPS then
+      local line = 1
+      for line_end in source:gmatch("()\n") do
+        if line_end > at then break end
+        line = line + 1
+      end
+      refuse_step_count(("%s:%d"):format(file, line))
+    end
+  end
 end
 
 ---@param step table the fields of a mw.FlowStep before `index`
@@ -106,7 +143,7 @@ function Graph:add(step)
     problem.raise(step.where, "there is already a task '%s'%s", step.name,
       other.where and ", at " .. other.where or "")
   elseif #self.steps >= graph.MOST_STEPS then
-    problem.raise(step.where, "the workflow exceeds the limit of %d tasks", graph.MOST_STEPS)
+    refuse_step_count(step.where)
   end
   step.index = #self.steps + 1
   self.steps[step.index], self.by_name[step.name] = step, step
@@ -118,13 +155,14 @@ local function check_edge_count(count, where)
   problem.raise(where, "the workflow exceeds the limit of %d edges", graph.MOST_EDGES)
 end
 
----States an edge, by names that need not exist yet.
----@param parent string
+---States edges, by names that need not exist yet. A list is kept, so that children can share one.
+---@param parents string[]|string
 ---@param child string
 ---@param where? string
-function Graph:connect(parent, child, where)
-  check_edge_count(#self.stated + 1, where)
-  self.stated[#self.stated + 1] = { parent, child, where }
+function Graph:connect(parents, child, where)
+  local count = self.stated_count + (type(parents) == "table" and #parents or 1)
+  check_edge_count(count, where)
+  self.stated[#self.stated + 1], self.stated_count = { parents, child, where }, count
 end
 
 ---Notes a warning, unless there has been one with the same text from anywhere.
@@ -148,10 +186,11 @@ function Graph:show(file) return path.within(self.folder, file) or file end
 ---@return string[]
 local function paths_of(files, first, second)
   local paths = {}
-  local function add(file) paths[#paths + 1] = file ~= job.NULL and file or nil end
-  for _, file in ipairs(files) do add(file.path) end
-  add(first)
-  if second ~= first then add(second) end
+  for _, file in ipairs(files) do
+    if file.path ~= job.NULL then paths[#paths + 1] = file.path end
+  end
+  if first and first ~= job.NULL then paths[#paths + 1] = first end
+  if second and second ~= first and second ~= job.NULL then paths[#paths + 1] = second end
   return paths
 end
 
@@ -170,8 +209,10 @@ end
 ---@return mw.FlowStep?
 ---@return string?
 function Graph:writer_of(file)
-  while not self.writers[file] and file ~= "/" do file = path.parent(file) end
-  return self.writers[file], file
+  local writers = self.writers
+  if not writers[file] then file = path.parent(file) end
+  while not writers[file] and file ~= "/" do file = self.above[file] end
+  return writers[file], file
 end
 
 local function at(step) return step.where and (" (%s)"):format(step.where) or "" end
@@ -202,15 +243,15 @@ function Graph:find_writers()
   for _, step in ipairs(self.steps) do
     for _, file in ipairs(graph.writes(step)) do
       local other = self:writer_of(file)
-      for _, inner in ipairs(within[file] or {}) do other = inner ~= step and inner or other end
+      for _, inner in ipairs(within[file] or NONE) do other = inner ~= step and inner or other end
       if other and other ~= step then refuse(step, file, other) end
       writers[file] = step
-      repeat
-        file = path.parent(file)
-        local list = within[file] or {}
-        within[file] = list
-        if list[#list] ~= step then list[#list + 1] = step end
-      until file == "/"
+      local folder = path.parent(file)
+      while true do
+        local list = within[folder] or {}
+        if list[#list] == step then break end -- and so it is in those above
+        within[folder], list[#list + 1], folder = list, step, self.above[folder]
+      end
     end
   end
   return within
@@ -224,13 +265,21 @@ function Graph:find(name, where)
 end
 
 function Graph:find_edges()
-  local within, stated, count = self:find_writers(), {}, 0
+  local within, count = self:find_writers(), 0
   for _, step in ipairs(self.steps) do step.parents, step.children, step.awaits = {}, {}, nil end
-  for _, edge in ipairs(self.stated) do
-    local parent, child = self:find(edge[1], edge[3]), self:find(edge[2], edge[3])
-    stated[child], child.awaits = stated[child] or {}, child.awaits or {}
-    table.insert(stated[child], parent)
+  local function await(name, edge)
+    local parent, child = self:find(name, edge[3]), self:find(edge[2], edge[3])
+    child.awaits = child.awaits or {}
+    if not child.awaits[parent] then table.insert(child.parents, parent) end
     child.awaits[parent] = true
+  end
+  for _, edge in ipairs(self.stated) do
+    local parents = edge[1]
+    if type(parents) == "string" then
+      await(parents, edge)
+    else
+      for _, name in ipairs(parents) do await(name, edge) end
+    end
   end
   local function link(parent, child)
     local children = parent.children
@@ -240,14 +289,17 @@ function Graph:find_edges()
     children[#children + 1], child.parents[#child.parents + 1] = child, parent
   end
   for _, step in ipairs(self.steps) do
-    for _, parent in ipairs(stated[step] or {}) do link(parent, step) end
+    for _, parent in ipairs(step.parents) do table.insert(parent.children, step) end
+    count = count + #step.parents
+    check_edge_count(count, step.where)
     for _, file in ipairs(graph.reads(step)) do
       local writer = self:writer_of(file)
       if writer == step then
         problem.raise(step.where, "task '%s' reads '%s', which it writes itself; that is a cycle",
           step.name, self:show(file))
       end
-      for _, parent in ipairs(writer and { writer } or within[file] or {}) do
+      if writer then link(writer, step) end
+      for _, parent in ipairs(not writer and within[file] or NONE) do
         if parent ~= step then link(parent, step) end
       end
     end

@@ -1,4 +1,5 @@
 -- Reads a Problem Solving Schema, the XML of the Easy Grid framework.
+local graphs = require "mw.workflow.graph"
 local job = require "mw.exec.job"
 local path = require "mw.path"
 local problem = require "mw.workflow.problem"
@@ -155,6 +156,7 @@ end
 ---@param graph mw.Graph
 ---@param source string
 function pss.fill(graph, source)
+  graphs.check_text(source, graph.file, "<()[tT][aA][sS][kK][%s>]")
   local root = xml.parse(source, graph.file)
   if root.tag ~= "problem" then
     problem.raise(root.where, "a PSS file begins with <problem>, not <%s>", root.tag)

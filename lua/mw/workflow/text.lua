@@ -1,4 +1,5 @@
 -- Reads a workflow's files as editors save them, so that each reader meets one kind of text.
+local core = require "mw.core"
 local problem = require "mw.workflow.problem"
 
 local text = {}
@@ -18,15 +19,19 @@ local function read_bytes(file, refuse)
   if file:find("\0", 1, true) then refuse("its name has a zero byte") end
   local stream <close>, why = io.open(file, "rb")
   if not stream then return refuse("%s", tostring(why):match("[^:]*$"):sub(2)) end
+  local function check_size(bytes)
+    if bytes <= text.MOST_BYTES then return end
+    refuse("it exceeds the limit of %d MiB", text.MOST_BYTES >> 20)
+  end
+  local kind, known_size = core.files.look(file)
+  if kind ~= "d" then check_size(known_size or 0) end
   local blocks, size = {}, 0
   while true do
     local block, failure = stream:read(BLOCK)
     if failure then refuse("%s", failure == "Is a directory" and "it is a folder" or failure) end
     if not block then return table.concat(blocks) end
     size, blocks[#blocks + 1] = size + #block, block
-    if size > text.MOST_BYTES then
-      refuse("it exceeds the limit of %d MiB", text.MOST_BYTES >> 20)
-    end
+    check_size(size)
   end
 end
 

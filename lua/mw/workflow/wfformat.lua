@@ -1,4 +1,5 @@
 -- Reads WfFormat 1.5, the JSON in which WfCommons records workflows. Its steps have costs, no jobs.
+local graphs = require "mw.workflow.graph"
 local library = require "mw.workflow.library"
 local problem = require "mw.workflow.problem"
 
@@ -159,6 +160,7 @@ end
 ---@param graph mw.Graph
 ---@param source string
 function wfformat.fill(graph, source)
+  graphs.check_text(source, graph.file, '"()parents"%s*:')
   local document, null = decode(source, graph.file)
   local reader =
     setmetatable({ graph = graph, null = null, lines = find_ids(source), files = {} }, Reader)

@@ -1,5 +1,6 @@
 -- Reads GRID-ADL: makes a step of each `task`.
 local disk = require "mw.workflow.disk"
+local graphs = require "mw.workflow.graph"
 local job = require "mw.exec.job"
 local machine = require "mw.workflow.adl.machine"
 local parser = require "mw.workflow.adl.parser"
@@ -52,7 +53,8 @@ end
 local function add_lists(run, task, self)
   local folder = run.graph.folder
   -- A program may also open by name the file that is its standard input.
-  add_files(self, self.inputs, folder, run:list(task.inputs), {})
+  if task.inputs[1] then add_files(self, self.inputs, folder, run:list(task.inputs), {}) end
+  if not task.outputs[1] then return end
   add_files(self, self.outputs, folder, run:list(task.outputs),
     { [self.stdout or false] = true, [self.stderr or false] = true })
 end
@@ -99,7 +101,7 @@ end
 function Builder:task(run, task)
   local step = self.graph:add { name = filled(run, task.name, "name"), where = task.where }
   local program = filled(run, task.program, "program")
-  local is_submit = SUBMIT_EXTENSIONS[(program:match("%.(%a+)$") or ""):lower()]
+  local is_submit = SUBMIT_EXTENSIONS[(program:match("^.*%.(%a+)$") or ""):lower()]
   local describe = is_submit and self.describe_by_file or self.describe
   describe(self, run, task, step, program)
   for _, file in ipairs(step.job.outputs) do self.writers[file.path] = step end
@@ -135,6 +137,7 @@ end
 ---@param graph mw.Graph
 ---@param source string
 function adl.fill(graph, source)
+  graphs.check_text(source, graph.file, "%f[^\n\0][ \t]*()[tT][aA][sS][kK][ \t]+[^=%s]")
   local builder = setmetatable(
     { graph = graph, kind_of = disk.remembering(), direct = {}, writers = {} }, Builder)
   machine.run(graph, parser.parse(graph, source), function(run, statement)

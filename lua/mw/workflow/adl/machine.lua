@@ -24,6 +24,7 @@ local SEPARATORS = { [false] = "[;,%s]+", ['"'] = ";+" }
 ---@field values table<string, mw.Rope>
 ---@field spent table<string, number> by limit
 ---@field prepaid table<mw.AdlStatement, boolean> loops that an outer one has paid for
+---@field parts mw.Rope[] room for those of an assignment
 ---@field where? string of the statement under way
 local Machine = {}
 Machine.__index = Machine
@@ -100,19 +101,19 @@ end
 
 ---@param statement mw.AdlStatement
 function Machine:assign(statement)
-  local parts, total, longest, most = {}, 0, 1, 0
-  for i, piece in ipairs(statement.pieces) do
-    parts[i] = self:value(piece)
-    local length = rope.length(parts[i])
-    total = total + length
+  local parts, pieces, total, longest, most = self.parts, statement.pieces, 0, 1, 0
+  for i = 1, #pieces do
+    local part = pieces[i].text or self:value(pieces[i])
+    local length = rope.length(part)
+    parts[i], total = part, total + length
     if length > most then longest, most = i, length end
   end
   if total > MOST_LENGTH then
     problem.raise(self.where, "the variable '%s' exceeds the limit of %d bytes", statement.variable,
       MOST_LENGTH)
   end
-  self:spend("bytes", total - most + #parts)
-  self.values[statement.variable] = rope.join(parts, total, longest)
+  self:spend("bytes", total - most + #pieces)
+  self.values[statement.variable] = rope.join(parts, #pieces, total, longest)
 end
 
 ---Nil if the words are a list. Bounds with leading zeros give their width to every number.
@@ -222,8 +223,9 @@ function machine.run(flow, program, visit)
   local function rehearse(self, statement) self:weigh(statement.words) end
   for _, visitor in ipairs { rehearse, visit } do
     local spent = { tasks = 0, statements = 0, bytes = 0, names = 0 }
-    local fields = { graph = flow, visit = visitor, values = {}, prepaid = {}, spent = spent }
-    setmetatable(fields, Machine):run(program)
+    setmetatable({
+      graph = flow, visit = visitor, values = {}, prepaid = {}, spent = spent, parts = {},
+    }, Machine):run(program)
   end
 end
 

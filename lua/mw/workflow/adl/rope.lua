@@ -30,19 +30,31 @@ function rope.text(value)
   return value.middle --[[@as string]]
 end
 
+---@param parts mw.Rope[] which it spoils
+---@param first integer
+---@param last integer
+---@return string
+local function text_of(parts, first, last)
+  if first >= last then return first == last and rope.text(parts[first]) or "" end
+  for i = first, last do parts[i] = rope.text(parts[i]) end
+  return table.concat(parts, "", first, last)
+end
+
 ---Copies all but the longest part, and spoils the list.
 ---@param parts mw.Rope[]
+---@param count integer
 ---@param length integer of them all
 ---@param longest integer its index
 ---@return mw.Rope
-function rope.join(parts, length, longest)
-  if length <= SHORT then return table.concat(parts) end
+function rope.join(parts, count, length, longest)
+  if length <= SHORT then return table.concat(parts, "", 1, count) end
   local middle = parts[longest]
-  for i, part in ipairs(parts) do parts[i] = i == longest and "" or rope.text(part) end
-  return {
-    length = length, middle = middle,
-    before = table.concat(parts, "", 1, longest), after = table.concat(parts, "", longest),
-  }
+  local before, after = text_of(parts, 1, longest - 1), text_of(parts, longest + 1, count)
+  -- Short ends are merged, or a chain of knots would take many times the room of its text.
+  if type(middle) ~= "string" and middle.before and #middle.before + #middle.after < SHORT then
+    before, middle, after = before .. middle.before, middle.middle, middle.after .. after
+  end
+  return { length = length, middle = middle, before = before, after = after }
 end
 
 return rope

@@ -39,7 +39,11 @@ end
 
 ---@param what string
 ---@return string
-function Cursor:word(what) return self:take("^(%S+)") or self:refuse("lacks %s", what) end
+function Cursor:word(what)
+  local word, at = self.text:match("^(%S+)%s*()", self.at)
+  self.at = at or self:refuse("lacks %s", what)
+  return word
+end
 
 ---A word, or anything within double quotes.
 ---@param what string

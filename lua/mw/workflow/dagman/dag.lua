@@ -10,6 +10,7 @@ local scope = require "mw.workflow.dagman.scope"
 local script = require "mw.workflow.dagman.script"
 local shelf = require "mw.workflow.dagman.shelf"
 local submit = require "mw.workflow.dagman.submit"
+local syntax = require "mw.workflow.dagman.syntax"
 
 local dags = {}
 
@@ -26,7 +27,7 @@ local MOST_PARENT_NAMES = 2000 -- bytes, as in DAGMan
 ---@field nodes mw.DagNode[] but for the final one
 ---@field final? mw.DagNode
 ---@field size integer with the final one
----@field parents table<mw.DagNode, mw.DagNode[]>
+---@field parents table<mw.DagNode, mw.DagNode[][]> a list for each PARENT line
 ---@field has_children table<mw.DagNode, true>
 ---@field config_command? mw.DagCommand
 ---@field config mw.DagConfig
@@ -39,8 +40,8 @@ Dag.__index = Dag
 ---@return string
 function Dag:parent_names(node)
   local steps, names, size = {}, {}, 0
-  for i, parent in ipairs(self.parents[node] or steps) do
-    steps[i] = self.graph.by_name[parent.name]
+  for _, parents in ipairs(self.parents[node] or {}) do
+    for _, parent in ipairs(parents) do steps[#steps + 1] = self.graph.by_name[parent.name] end
   end
   table.sort(steps, function(a, b) return a.index < b.index end)
   for i, step in ipairs(steps) do
@@ -148,8 +149,9 @@ end
 
 ---What a node does, without the places where that is written, which a comment would move.
 ---@param node mw.DagNode
+---@param surroundings? string|false
 ---@return any[]
-function Dag:sign(node)
+function Dag:sign(node, surroundings)
   local texts, source = {}, node.source
   for _, each in ipairs(node.variables) do
     texts[#texts + 1] = ("%s %s=%s"):format(each.appends, each.key, each.value)
@@ -160,16 +162,17 @@ function Dag:sign(node)
   end
   return { node.command, self.graph:show(node.folder), type(source) == "string" and source,
     node.is_noop or false, node.pre or false, node.post or false, node.skip or false,
-    node.abort or false, self.config, texts }
+    node.abort or false, self.config, texts, surroundings }
 end
 
 ---@param step mw.FlowStep
 ---@param node mw.DagNode
 function Dag:describe(step, node)
-  step.signature = self:sign(node)
+  local summary, files, surroundings
+  function step.sign() return self:sign(node, surroundings) end
   if node.is_done then return end
-  local summary, files, surroundings = self:try(node)
-  table.insert(step.signature, surroundings or false)
+  summary, files, surroundings = self:try(node)
+  surroundings = surroundings or false
   if node.pre then summary = ("PRE %s; %s"):format(table.concat(node.pre.words, " "), summary) end
   if node.post then summary = summary .. "; POST " .. table.concat(node.post.words, " ") end
   files[#files + 1] = node.pre and script.program(node.pre, node.folder)
@@ -188,6 +191,7 @@ function dags.build(self, where)
   self.nodes, self.parents, self.has_children = {}, {}, {}
   nesting.check(self.shelf, self.file, self.folder, where)
   scope.expand(self, self.file, self.folder, "", where)
+  if not self.outer then self.shelf:forget(syntax.parse, self.file) end
   local command, steps = self.config_command, self.graph.steps
   self.config = config.read(self, command and path.resolve(self.folder, command.file),
     command and command.where)

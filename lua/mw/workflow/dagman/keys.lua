@@ -34,12 +34,12 @@ end
 
 ---@param macros mw.Macros
 local function refuse_unsupported(macros)
-  local first
-  for key in pairs(macros.assigned) do
-    local value = REFUSED[key] ~= nil and macros:get(key)
+  local first, assigned = nil, macros.assigned
+  for key in pairs(REFUSED) do
+    local value = assigned[key] and macros:get(key)
     if value and truth(value) ~= REFUSED[key] and (not first or key < first) then first = key end
   end
-  local refused = macros.assigned[first]
+  local refused = assigned[first]
   if refused then
     problem.raise(refused.where, "'%s = %s' is not supported", refused.name, refused.value)
   end
@@ -106,7 +106,7 @@ local function set_options(submission, job, is_local)
   job.timeout = integer(macros, "allowed_execute_duration", 1)
     or integer(macros, "allowed_job_duration", 1)
   if is_local then return end
-  local groups = lines.pieces(names or "", '[^,%s"]+') --[[@as (string|integer)[] ]]
+  local groups = names and lines.pieces(names, '[^,%s"]+') or {} --[[@as (string|integer)[] ]]
   for i, name in ipairs(groups) do
     groups[i] = tostring(name):find("^%-?%d+$") and math.tointeger(tonumber(name)) or name
   end

@@ -1,6 +1,8 @@
 -- The lines of a DAG or a submit file: trimmed, joined after a final "\", and without comments.
 local lines = {}
 
+local SPACE, HASH, BACKSLASH = (" #\\"):byte(1, 3)
+
 ---@class (private) mw.DagLine
 ---@field text string never empty
 ---@field where string
@@ -8,6 +10,7 @@ local lines = {}
 ---@param text string
 ---@return string
 function lines.trim(text)
+  if (text:byte() or 0) > SPACE and text:byte(-1) > SPACE then return text end
   local first = text:find("%S")
   return first and text:match(".*%S", first) or ""
 end
@@ -34,7 +37,7 @@ function lines.split(text, name)
   end
   for raw in text:gmatch("([^\n]*)\n") do
     local line = lines.trim(raw)
-    local is_comment, goes_on = line:sub(1, 1) == "#", line:sub(-1) == "\\"
+    local is_comment, goes_on = line:byte() == HASH, line:byte(-1) == BACKSLASH
     number = number + 1
     if not parts and not is_comment and goes_on then parts, first = {}, number end
     if parts then

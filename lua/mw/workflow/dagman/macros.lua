@@ -74,7 +74,7 @@ end
 ---@param assignment mw.SubmitKey
 function Macros:assign(assignment)
   local key, size = assignment.key, 0
-  if assignment.value:lower():find(key, 1, true) then
+  if assignment.value:find("$", 1, true) and assignment.value:lower():find(key, 1, true) then
     self.where = assignment.where
     local value = assignment.value:gsub("(%$+)%(([%w_.]+):?([^()]*)%)", function(mark, name, other)
       if mark ~= "$" or name:lower() ~= key then return nil end

@@ -141,13 +141,12 @@ function Scope:connect(parents, children, where)
     self:connect(parents, { join }, where)
     parents = { join }
   end
+  local names = {}
+  for i, parent in ipairs(parents) do names[i], dag.has_children[parent] = parent.name, true end
   for _, child in ipairs(children) do
-    local list = dag.parents[child] or {}
-    dag.parents[child] = list
-    for _, parent in ipairs(parents) do
-      dag.graph:connect(parent.name, child.name, where)
-      list[#list + 1], dag.has_children[parent] = parent, true
-    end
+    dag.graph:connect(names[2] and names or names[1], child.name, where)
+    dag.parents[child] = dag.parents[child] or {}
+    table.insert(dag.parents[child], parents)
   end
 end
 

@@ -40,6 +40,11 @@ function Shelf:has(file)
   return self.found[file]
 end
 
+---Frees what has been parsed of a file that will not be asked for again.
+---@param parse function
+---@param file string absolute
+function Shelf:forget(parse, file) self.parsed[parse][file] = nil end
+
 ---@generic T
 ---@param parse fun(text: string, name: string): T
 ---@param file string absolute

@@ -2,6 +2,7 @@
 local check = require "mw.check"
 local cursor = require "mw.workflow.dagman.cursor"
 local description = require "mw.workflow.dagman.description"
+local graph = require "mw.workflow.graph"
 local lines = require "mw.workflow.dagman.lines"
 local macros = require "mw.workflow.dagman.macros"
 local problem = require "mw.workflow.problem"
@@ -195,6 +196,7 @@ end
 ---@param name string of its file
 ---@return mw.DagCommand[]
 function syntax.parse(text, name)
+  graph.check_text(text, name, "%f[^\n\0][ \t]*()[jJ][oO][bB][ \t]+[^=%s]")
   local list, commands, at = lines.split(text, name), {}, 1
   ---@type mw.InlineReader
   local function inline(line)
@@ -218,7 +220,7 @@ function syntax.parse(text, name)
     local command = parser(line, inline)
     line:finish()
     command.command, command.where = line.command, line.where
-    commands[#commands + 1], at = command, at + 1
+    commands[#commands + 1], list[at], at = command, false, at + 1
   end
   return commands
 end
