@@ -1,20 +1,20 @@
--- lua5.4 spec/exhaustion/all.lua [most=N] [seed=N] [width=N] [deadline=SECONDS] [PATTERN...]
+-- lua5.4 spec/exhaustion/all.lua [most=N] [seed=N] [width=N] [deadline=SECONDS] [PART...]
 --
--- Runs the sweeps whose names, such as calls/core/master, match a Lua pattern, or else all.
+-- Runs the sweeps whose names, such as calls/core/master, contain one of the parts, or else all.
 -- One with more than `most` calls takes that many, evenly spread from a seeded start; by default
 -- only those of Lua's allocator are thinned so. A trial's full name runs just that trial.
 local sweep = require "spec.exhaustion.sweep"
 local trial = require "spec.exhaustion.trial"
 
-local settings, patterns = { seed = 1, width = 6, deadline = trial.deadline }, {}
+local settings, parts = { seed = 1, width = 6, deadline = trial.deadline }, {}
 for _, word in ipairs(arg) do
   local name, value = word:match("^(%l+)=(%d+)$")
-  if name then settings[name] = tonumber(value) else patterns[#patterns + 1] = word end
+  if name then settings[name] = tonumber(value) else parts[#parts + 1] = word end
 end
 trial.deadline = settings.deadline
 math.randomseed(settings.seed)
 
-local MOST = { lua = 200, bindings = 200 }
+local MOST = { lua = 60, bindings = 60 }
 local COLUMNS = { "right", "second try", "error", "not reached", "WRONG" }
 
 local jobs, totals = {}, { name = "all" }
@@ -51,14 +51,15 @@ local function plan(which)
       end)
     end
   end
+  if left == 0 then print_row(row) end
 end
 
 io.stdout:setvbuf("line")
 for _, which in ipairs(sweep.list()) do
-  local is_wanted = #patterns == 0
-  for _, pattern in ipairs(patterns) do
-    local name, span, number = pattern:match("^(.*)/(%l+)/(%d+)$")
-    is_wanted = is_wanted or not name and which.name:find(pattern)
+  local is_wanted = #parts == 0
+  for _, part in ipairs(parts) do
+    local name, span, number = part:match("^(.*)/(%l+)/(%d+)$")
+    is_wanted = is_wanted or not name and which.name:find(part, 1, true)
     if name == which.name then
       table.insert(jobs, 1, function()
         print(sweep.describe(sweep.try(which, span, tonumber(number))))

@@ -96,7 +96,7 @@ end
 
 function Trial:start_station(address, fault)
   return self:start({
-    ROOT .. "/lua/bin/mw", "worker", address, "-n", "1", "--group", "far", "--site", "afar",
+    ROOT .. "/lua/bin/mw", "worker", address, "--slots", "1", "--group", "far", "--site", "afar",
     "--linger", "5",
   }, "station", "slot", fault)
 end
@@ -122,7 +122,8 @@ function Trial:run_script(fault)
   wait("the master to end", function()
     if has_ended(master) then return true end
     local address = master.stdout:match("address\t(.-)\n")
-    if address and (not station or station.status and station.status ~= 0) then
+    local has_given_up = #self.children == 2 and station and (station.status or 0) ~= 0
+    if address and (not station or has_given_up) then
       station = self:start_station(address, not station and fault or nil)
     end
     if case.may_wait and fault and fault.is_of_disk and find_any(self:messages(), self.causes) then

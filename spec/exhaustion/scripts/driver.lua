@@ -2,7 +2,7 @@
 local mw = require "mw"
 local script = require "spec.exhaustion.script"
 
-local most = tonumber(os.getenv("MOST"))
+local most, has_worked = tonumber(os.getenv("MOST")), false
 
 local state, stats, bound = mw.drive {
   workers = 1, checkpoint = "run.mw", checkpoint_every = { tasks = 3 },
@@ -19,9 +19,10 @@ local state, stats, bound = mw.drive {
   on_result = function(d, _, sum, ...)
     d.state.sum, d.state.count = d.state.sum + sum, d.state.count + 1
     for _, half in ipairs { ... } do d:add(half) end
+    has_worked = true
     script.stored(d.state.count)
     if d.state.count == most then os.exit(0) end
   end,
 }
-script.reused(stats.reused)
+script.reused(has_worked and stats.reused or stats.done) -- a finished run repeats its statistics
 print("answer", state.sum, state.count, select(2, bound:best())[1])
