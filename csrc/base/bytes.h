@@ -85,6 +85,14 @@ static inline void mw_put(mw_buf *buf, const void *data, size_t size) {
   buf->size += size;
 }
 
+/* For a buffer that is whole without these bytes, and so stays usable if they do not fit. */
+static inline bool mw_try_put(mw_buf *buf, const void *data, size_t size) {
+  mw_put(buf, data, size);
+  bool fits = !buf->failed;
+  buf->failed = false;
+  return fits;
+}
+
 static inline void mw_put_byte(mw_buf *buf, unsigned byte) {
   if (mw_buf_reserve(buf, 1)) buf->data[buf->size++] = (uint8_t)byte;
 }

@@ -168,7 +168,7 @@ static int descriptor(lua_State *L) {
 
 static int news(lua_State *L) {
   static const char *const types[] = {"settled", "enrol", "lost", "unwritten",
-                                      "census",  "asked", "dial"};
+                                      "census",  "asked", "dial", "spoiled"};
   mw_news item;
   if (!mw_master_news(check_master(L), &item)) return 0;
   lua_pushstring(L, types[item.type]);
@@ -178,6 +178,11 @@ static int news(lua_State *L) {
   else
     lua_pushinteger(L, (lua_Integer)item.detail);
   return 3;
+}
+
+static int spoil(lua_State *L) {
+  mw_master_spoil(check_master(L));
+  return 0;
 }
 
 static int stats(lua_State *L) {
@@ -258,8 +263,10 @@ static int add_group(lua_State *L) {
 }
 
 static int join(lua_State *L) {
-  lua_pushboolean(L, mw_master_join(check_master(L), (mw_worker_id)luaL_checkinteger(L, 2),
-                                    (mw_group_id)luaL_checkinteger(L, 3), mw_opt_blob(L, 4)));
+  bool joined = mw_master_join(check_master(L), (mw_worker_id)luaL_checkinteger(L, 2),
+                               (mw_group_id)luaL_checkinteger(L, 3), mw_opt_blob(L, 4));
+  if (!joined && errno == ENOMEM) mw_out_of_memory(L);
+  lua_pushboolean(L, joined);
   return 1;
 }
 
@@ -282,6 +289,7 @@ void mw_open_engine(lua_State *L) {
                                      {"turn", turn},
                                      {"fd", descriptor},
                                      {"news", news},
+                                     {"spoil", spoil},
                                      {"stats", stats},
                                      {"workers", workers},
                                      {"worker", worker},

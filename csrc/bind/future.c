@@ -41,7 +41,6 @@ static void push_facts(lua_State *L, const char *kind, uint64_t site, mw_slice n
 }
 
 static void push_record(lua_State *L, mw_slice bytes) {
-  if (bytes.size == 0) mw_out_of_memory(L);
   mw_failure record = mw_failure_read(bytes);
   push_facts(L, mw_outcome_word(record.outcome), record.site, record.name);
   set_text(L, "host", record.host);
@@ -158,7 +157,6 @@ static int push_outcome(lua_State *L, mw_call *call) {
   if (status.outcome != MW_DONE) {
     mw_push_failure(L, status.outcome, status.bytes, status.site, status.name);
   } else {
-    if (status.bytes.size == 0) mw_out_of_memory(L);
     lua_pushcfunction(L, decode_results);
     lua_pushvalue(L, 1);
     lua_pushlightuserdata(L, &status.bytes);

@@ -44,6 +44,7 @@ static int resolve(lua_State *L) {
   const char *name = luaL_checkstring(L, 1);
   mw_parcel *hosts = mw_parcel_take(L, &mw_state_of(L)->codec);
   const char *problem = mw_resolve(name, &hosts->bytes);
+  if (hosts->bytes.failed) mw_out_of_memory(L);
   if (problem)
     lua_pushnil(L);
   else
@@ -55,6 +56,7 @@ static int resolve(lua_State *L) {
 static int interfaces(lua_State *L) {
   mw_parcel *found = mw_parcel_take(L, &mw_state_of(L)->codec);
   mw_list_interfaces(&found->bytes);
+  if (found->bytes.failed) mw_out_of_memory(L);
   lua_newtable(L);
   for (size_t i = 0; i < found->bytes.size / sizeof(mw_interface); i++) {
     const mw_interface *each = (const mw_interface *)(void *)found->bytes.data + i;
@@ -187,6 +189,7 @@ static int machine(lua_State *L) {
   mw_parcel *groups = mw_parcel_take(L, &mw_state_of(L)->codec);
   mw_machine_facts facts;
   if (!mw_master_machine(master, id, &facts, &groups->bytes)) return 0;
+  if (groups->bytes.failed) mw_out_of_memory(L);
   if (!facts.is_remote) facts.vitals = (mw_vitals){NAN, NAN, NAN, NAN, NAN};
   if (!facts.is_remote && measures)
     facts.vitals = (mw_vitals){mw_load(), (double)mw_memory_free(), NAN, mw_measure_flops(), NAN};

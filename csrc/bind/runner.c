@@ -177,6 +177,8 @@ static int run(lua_State *L) {
   task.patron = runner->is_nested && outer ? outer->patron : runner->agent;
   task.context = runner->is_nested && outer ? outer->context : 0;
   mw_generator saved = mw_save_generator(state);
+  lua_getiuservalue(L, MW_AT_RUNNER, RUNNER_ENGINE);
+  const mw_engine *engine = lua_touserdata(L, -1);
   lua_settop(L, MW_AT_WORKER);
   lua_pushvalue(L, lua_upvalueindex(1));
   lua_pushcclosure(L, obey_orders, 1);
@@ -186,6 +188,9 @@ static int run(lua_State *L) {
   int status = lua_pcall(L, MW_AT_WORKER, 1, 0);
   state->task = outer;
   mw_restore_generator(state, saved);
+  if (engine && engine->master && runner->agent &&
+      (status == LUA_ERRMEM || mw_agent_is_broken(runner->agent)))
+    mw_master_spoil(engine->master);
   return status == LUA_OK ? 1 : lua_error(L);
 }
 

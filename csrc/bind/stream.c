@@ -348,6 +348,7 @@ static int collect(lua_State *L) {
   stream *s = check_stream(L);
   bool waits = lua_toboolean(L, ORDER + 1);
   lua_settop(L, ORDER);
+  if (s->reports.failed) mw_out_of_memory(L); /* those that were lost will not come again */
   lua_getiuservalue(L, 1, STREAM_ENGINE);
   if (waits) mw_await(L, ORDER + 1, (mw_goal){.stream = s->stream}, INFINITY);
   check_stream(L);

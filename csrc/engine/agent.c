@@ -309,7 +309,7 @@ static inline bool advance(mw_agent *a, unsigned task) {
 
 /* No span is sent to a worker that has visits, so those in the inbox came first. */
 static bool take_queued(mw_agent *a, mw_order *order) {
-  if (a->halted) return false;
+  if (a->halted || a->link.in.failed) return false;
   if (!mw_inbox_take(&a->inbox, &order->type, &order->body)) {
     order->type = MW_VISIT;
     if (!mw_parlour_next(a)) return false;
@@ -397,6 +397,13 @@ void mw_agent_reply(mw_agent *a, bool succeeded, mw_slice detail) {
 }
 
 const char *mw_agent_folder(const mw_agent *a) { return a->lifeline.folder; }
+
+bool mw_agent_is_broken(mw_agent *a) {
+  mw_duty_lock(&a->duty);
+  bool is_broken = mw_link_broken(&a->link);
+  mw_duty_unlock(&a->duty);
+  return is_broken;
+}
 
 bool mw_agent_is_inline(const mw_agent *a) { return is_inline(a); }
 

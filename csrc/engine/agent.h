@@ -48,6 +48,8 @@ mw_bound *mw_agent_bound(mw_agent *agent, uint64_t id);
 /* The blob that has come under the master's id, or NULL. It is kept until it is dropped. */
 mw_blob *mw_agent_blob(mw_agent *agent, uint64_t id);
 void mw_agent_drop_blob(mw_agent *agent, uint64_t id);
+/* Whether memory ran out for a message. A worker that is not inline then ends its process. */
+bool mw_agent_is_broken(mw_agent *agent);
 bool mw_agent_is_inline(const mw_agent *agent);
 bool mw_agent_is_remote(const mw_agent *agent);
 

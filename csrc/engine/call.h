@@ -31,6 +31,9 @@ typedef struct {
   bool is_inherited; /* from a dependency; the bytes do not tell */
 } mw_failure;
 
+#define MW_SHORTAGE "the master ran out of memory"
+
+/* No bytes are the record that there was no memory for. */
 mw_failure mw_failure_read(mw_slice bytes);
 const char *mw_outcome_word(mw_outcome outcome);
 
@@ -134,7 +137,7 @@ typedef struct {
   bool settled, running;
   bool needs_wait; /* its master has news, or output that must come first */
   mw_outcome outcome;
-  mw_slice bytes; /* its results or record, for as long as it lives; empty if memory ran out */
+  mw_slice bytes; /* its results or record, for as long as it lives */
   uint32_t site;
   const char *name;
 } mw_status;

@@ -115,7 +115,7 @@ static void finish(mw_office *o, mw_errand *e, mw_slice answer) {
   if (answer.size > 0)
     send_answer(e->peer, answer);
   else
-    answer_with(e->peer, MW_DENIED, "the master ran out of memory");
+    answer_with(e->peer, MW_DENIED, MW_SHORTAGE);
   e->state = IDLE;
   if (is_granted && e->goes_on) return;
   end_turn(o, e);
@@ -274,8 +274,7 @@ bool mw_errand_take(mw_master *m, mw_peer *p, mw_reader *in) {
   mw_list_add(&m->office->errands, &e->link);
   if (!path || e->fields.failed || !set_path(e, path)) {
     end_turn(m->office, e);
-    answer_with(p, MW_DENIED,
-                path ? "the master ran out of memory" : "the task has not declared it");
+    answer_with(p, MW_DENIED, path ? MW_SHORTAGE : "the task has not declared it");
   } else if (e->has_turn || (verb != MW_ASK_READ && verb != MW_ASK_WRITE)) {
     begin(m, e);
   } else {

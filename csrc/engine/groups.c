@@ -1,4 +1,5 @@
 /* Groups' names, and the values that their members are given. */
+#include <errno.h>
 #include <stdio.h>
 
 #include "engine/inside.h"
@@ -17,12 +18,8 @@ mw_group_id mw_master_add_group(mw_master *m, mw_blob *name, const char *label) 
   mw_group_name entry = {name, ""};
   snprintf(entry.label, sizeof entry.label, "%s", label);
   mw_duty_lock(&m->duty);
-  bool fits = !m->closed && mw_buf_reserve(&m->group_names, sizeof entry);
-  m->group_names.failed = false;
-  if (fits) {
-    mw_blob_retain(name);
-    mw_put(&m->group_names, &entry, sizeof entry);
-  }
+  bool fits = !m->closed && mw_try_put(&m->group_names, &entry, sizeof entry);
+  if (fits) mw_blob_retain(name);
   mw_group_id id = fits ? (mw_group_id)group_count(m) : 0;
   mw_duty_unlock(&m->duty);
   return id;
@@ -53,6 +50,7 @@ bool mw_master_join(mw_master *m, mw_worker_id id, mw_group_id group, mw_blob *v
     mw_map_remove(&p->groups, group);
   }
   mw_master_unlock(m);
+  errno = p && !joined ? ENOMEM : 0;
   return joined;
 }
 

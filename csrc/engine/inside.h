@@ -38,6 +38,12 @@ typedef struct {
   char label[64];
 } mw_group_name;
 
+typedef struct {
+  bool is_fresh; /* the open tasks have yet to fail for it */
+  bool has_happened, has_spoiled;
+  mw_larder larder;
+} mw_shortage;
+
 struct mw_master {
   mw_duty duty;
   mw_settings settings;
@@ -75,6 +81,7 @@ struct mw_master {
   uint64_t bound_changes, bound_resets;
   bool journal_failed;
   int untold_error; /* of the journal, while the owner has not had the news */
+  mw_shortage shortage;
   mw_times times;
   double tallied_at;
   int pauses;        /* none at all is, while there are any */
@@ -122,10 +129,18 @@ void mw_master_heed_cancel(mw_master *m);
 
 /* wait.c */
 void mw_master_announce(mw_master *m, mw_news news);
+bool mw_master_has_news(const mw_master *m);
 unsigned mw_master_ready_workers(const mw_master *m);
 
 /* The job itself, or the one among those it depends on that waits only for a worker. */
 mw_job *mw_obstacle(const mw_master *m, mw_job *job);
+
+/* shortage.c */
+/* These two may be called from within the scheduler. */
+void mw_shortage_note(mw_master *m);
+void mw_shortage_spoil(mw_master *m);
+/* Fails the open tasks if it must. Returns when to be called again. */
+double mw_shortage_tend(mw_master *m);
 
 /* prospects.c */
 /* Whether a worker may yet come with no help from the owner. */
@@ -152,7 +167,7 @@ void mw_put_inputs(mw_buf *out, const mw_job *job);
 
 /* site.c */
 enum { MW_OWN_SITE = 1 };
-/* The number of the site with this name, which may be new. */
+/* The number of the site with this name, which may be new; or 0 without memory. */
 uint32_t mw_site_number(mw_master *m, const char *name);
 const char *mw_site_name(const mw_master *m, uint32_t number);
 /* Appends the worker's address for posts, with no size. */

@@ -52,6 +52,7 @@ void mw_jobs_put_status(mw_master *m, mw_remote *manager, mw_buf *out) {
   mw_put_byte(out, m->closed);
   mw_put_fixed(out, mw_jobs_backlog(m), 8);
   mw_put(out, departed->data, departed->size);
+  out->failed |= departed->failed;
   mw_buf_reset(departed);
   MW_EACH(r, stations_of(m, manager), mw_remote, in_wards) {
     if (r->job[0]) put_station(m, out, r, state_of(m, r));

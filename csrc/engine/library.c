@@ -36,14 +36,16 @@ static void fill_in(mw_buf *file, const char *pattern, size_t size, const char *
 
 static int search(const char *search_path, const char *name, mw_buf *module) {
   int error = ENOENT;
-  for (const char *at = search_path; *at && error; at += *at == ';') {
+  for (const char *at = search_path; *at && error && error != ENOMEM; at += *at == ';') {
     size_t size = strcspn(at, ";");
     fill_in(module, at, size, name);
     at += size;
     char path[PATH_MAX];
     struct stat facts;
-    if (!module->failed && mw_join_path(path, (const char *)module->data, "") == 0 &&
-        stat(path, &facts) == 0 && S_ISREG(facts.st_mode) && facts.st_size <= LARGEST_MODULE)
+    if (module->failed)
+      error = ENOMEM;
+    else if (mw_join_path(path, (const char *)module->data, "") == 0 && stat(path, &facts) == 0 &&
+             S_ISREG(facts.st_mode) && facts.st_size <= LARGEST_MODULE)
       error = mw_read_part(path, 0, (size_t)facts.st_size, module);
   }
   return error;
@@ -68,6 +70,7 @@ static int acquire(mw_library *library, const char *search_path, const char *nam
     mw_put(all, name, strlen(name) + 1);
     mw_put_slice(all, mw_buf_slice(&module));
   }
+  all->failed = false;
   mw_buf_free(&module);
   return error;
 }

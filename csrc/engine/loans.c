@@ -64,7 +64,9 @@ bool mw_loan_child(mw_agent *a, const mw_master *m, mw_span *span) {
 
 void mw_loans_send_foreign(mw_agent *a, mw_master *m) {
   for (mw_span *span; m->brood.has_foreign && (span = mw_sched_parked(m->sched));) {
-    if (!call_of(span->job)->stays && mw_loan_child(a, m, span)) continue;
+    bool stays = call_of(span->job)->stays;
+    if (!stays && mw_loan_child(a, m, span)) continue;
+    a->link.out.failed |= !stays; /* it must not pass for having run in its group */
     span->job->is_parked = false;
     mw_sched_restore(m->sched, span);
   }

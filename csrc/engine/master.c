@@ -36,7 +36,7 @@ static double flush(mw_master *m, mw_peer *p) {
   mw_stock_sweep(&p->stock, &p->wire.out, m->now);
   if (!mw_link_broken(&p->wire))
     return is_remote(p) ? INFINITY : mw_link_flush(&p->wire, m->now, INFINITY);
-  mw_master_abandon(m, MW_UNSCHEDULABLE, "the master ran out of memory");
+  mw_shortage_note(m);
   mw_supervisor_kill(m, p, RELOAD);
   return m->now;
 }
@@ -88,6 +88,7 @@ double mw_master_turn(mw_master *m) {
   MW_EACH_AWAKE(p, m) due = fmin(due, flush(m, p));
   mw_checkpoint_flush(m);
   due = fmin(due, mw_listener_flush(m));
+  due = fmin(due, mw_shortage_tend(m));
   due = fmin(due, mw_rounds_end_turn(m));
   tidy(m);
   double rest = mw_rounds_rest(m);

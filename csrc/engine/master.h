@@ -122,11 +122,14 @@ typedef struct {
     MW_NEWS_UNWRITTEN, /* an errno value: the checkpoint takes no more */
     MW_NEWS_CENSUS,    /* one is due, and this is not said again until it has been taken */
     MW_NEWS_ASKED,     /* someone waits for mw_inquiries_answer */
-    MW_NEWS_DIAL       /* the session of an inline worker that awaits mw_master_dial */
+    MW_NEWS_DIAL,      /* the session of an inline worker that awaits mw_master_dial */
+    MW_NEWS_SPOILED    /* by a lack of memory; this comes after all others, again and again */
   } type;
   uint64_t subject, detail;
 } mw_news;
 
+/* For an owner that has lost news, or an inline worker's order, for want of memory. */
+void mw_master_spoil(mw_master *m);
 /* False if there is none. */
 bool mw_master_news(mw_master *m, mw_news *news);
 /* Readable while there is news, or an inline pool has work. -1 on failure. */
@@ -169,7 +172,7 @@ bool mw_master_worker(mw_master *m, mw_worker_id id, mw_worker_facts *facts, mw_
 void mw_master_enrol(mw_master *m, mw_worker_id id, mw_blob *data);
 /* `name` is the group as a value and `label` as text. Returns its id, or 0 without memory. */
 mw_group_id mw_master_add_group(mw_master *m, mw_blob *name, const char *label);
-/* These return false if the worker is gone or lost. */
+/* These return false if the worker is gone or lost, or with ENOMEM in errno. */
 bool mw_master_join(mw_master *m, mw_worker_id id, mw_group_id group, mw_blob *value);
 bool mw_master_leave(mw_master *m, mw_worker_id id, mw_group_id group);
 

@@ -44,8 +44,12 @@ static size_t write_until_pause(int fd, mw_slice bytes) {
 void mw_outlet_put(mw_outlet *outlet, mw_slice bytes) {
   size_t done =
       outlet->fd < 0 || mw_outlet_stalled(outlet) ? 0 : write_until_pause(outlet->fd, bytes);
-  if (done < bytes.size) mw_put(&outlet->backlog, bytes.data + done, bytes.size - done);
-  outlet->backlog.failed = false;
+  if (done == bytes.size || mw_try_put(&outlet->backlog, bytes.data + done, bytes.size - done))
+    return;
+  outlet->has_gap |= outlet->fd < 0;
+  if (outlet->fd < 0) return;
+  mw_outlet_finish(outlet);
+  mw_write_all(outlet->fd, bytes.data + done, bytes.size - done);
 }
 
 void mw_outlet_say(mw_outlet *outlet, const char *format, ...) {

@@ -8,9 +8,11 @@
 typedef struct {
   int fd; /* -1 if the owner takes all from the backlog */
   mw_buf backlog;
+  bool has_gap; /* with no descriptor: memory ran out */
 } mw_outlet;
 
 static inline bool mw_outlet_stalled(const mw_outlet *outlet) { return outlet->backlog.size > 0; }
+/* Without memory it waits for the reader. */
 void mw_outlet_put(mw_outlet *outlet, mw_slice bytes);
 /* As mw_say. */
 __attribute__((format(printf, 2, 3))) void mw_outlet_say(mw_outlet *outlet, const char *format,

@@ -1,4 +1,6 @@
-/* Reading the workers' messages. Each handler returns false if its message makes no sense. */
+/* Reading the workers' messages. Each handler returns false if its message makes no sense, or
+ * with ENOMEM in errno. */
+#include <errno.h>
 #include <stdio.h>
 
 #include "engine/inside.h"
@@ -31,6 +33,7 @@ static bool on_reply(mw_master *m, mw_peer *p, mw_reader *in) {
     p->score = mw_get_double(in);
     mw_sched_rate(m->sched, p->id, p->score);
     p->benchmark = mw_blob_new(mw_get_rest(in), MW_NO_NEEDS);
+    if (!p->benchmark) return false;
   } else {
     p->initialized = true;
     p->crew->failures = 0;
@@ -96,8 +99,12 @@ static bool on_message(mw_master *m, mw_peer *p, mw_message type, mw_reader *bod
   }
 }
 
+/* A shortage may have put the master out of step with it. */
 static void replace(mw_master *m, mw_peer *p) {
-  mw_outlet_say(&m->errors, "worker %u broke the protocol, and is replaced", p->id);
+  if (m->shortage.has_happened || mw_sched_exhausted(m->sched))
+    mw_outlet_say(&m->errors, "worker %u is replaced, since " MW_SHORTAGE, p->id);
+  else
+    mw_outlet_say(&m->errors, "worker %u broke the protocol, and is replaced", p->id);
   mw_supervisor_kill(m, p, RELOAD);
 }
 
@@ -105,7 +112,10 @@ void mw_receive_messages(mw_master *m, mw_peer *p, mw_slice messages) {
   /* Ending the worker closes its link, and with it the packet. */
   for (mw_reader in = mw_read(messages), body; !p->ending && mw_left(&in) > 0;) {
     mw_message type = mw_message_read(&in, &body);
-    if (in.failed || !on_message(m, p, type, &body)) replace(m, p);
+    errno = 0;
+    if (!in.failed && on_message(m, p, type, &body)) continue;
+    if (errno == ENOMEM) mw_shortage_note(m);
+    replace(m, p);
   }
 }
 

@@ -15,10 +15,15 @@ static void keep_tail(mw_relay *relay, const uint8_t *data, size_t size) {
   relay->tail[kept + fresh] = '\0';
 }
 
+static void pass_on(mw_relay *relay, const uint8_t *data, size_t size) {
+  if (size == 0) return;
+  mw_outlet_put(relay->to, (mw_slice){data, size});
+  keep_tail(relay, data, size);
+  relay->is_mid_line = data[size - 1] != '\n';
+}
+
 static void emit(mw_relay *relay, size_t size) {
-  mw_outlet_put(relay->to, (mw_slice){relay->line.data, size});
-  keep_tail(relay, relay->line.data, size);
-  relay->is_mid_line = relay->line.data[size - 1] != '\n';
+  pass_on(relay, relay->line.data, size);
   mw_buf_drop_front(&relay->line, size);
 }
 
@@ -29,8 +34,11 @@ static void pass(mw_relay *relay) {
   if (size == 0 || (size < 0 && errno != EAGAIN && errno != EINTR)) mw_close(&relay->from);
   if (size <= 0) return;
   size_t old = line->size;
-  mw_put(line, fresh, (size_t)size);
-  line->failed = false;
+  if (!mw_try_put(line, fresh, (size_t)size)) { /* a line in pieces is better than none */
+    emit(relay, old);
+    pass_on(relay, fresh, (size_t)size);
+    return;
+  }
   size_t whole = line->size;
   while (whole > old && line->data[whole - 1] != '\n') whole--;
   if (whole > old)
@@ -46,7 +54,8 @@ void mw_relay_pass(mw_relay *relay) {
 void mw_relay_finish(mw_relay *relay) {
   if (relay->from >= 0) pass(relay);
   mw_close(&relay->from);
-  if (relay->line.size > 0 || relay->is_mid_line) mw_put_byte(&relay->line, '\n');
-  if (relay->line.size > 0) emit(relay, relay->line.size);
+  if (relay->line.size > 0) mw_put_byte(&relay->line, '\n');
+  emit(relay, relay->line.size);
+  if (relay->is_mid_line) pass_on(relay, mw_text("\n").data, 1);
   mw_buf_free(&relay->line);
 }

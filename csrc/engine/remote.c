@@ -96,7 +96,7 @@ void mw_remote_end_slot(const mw_peer *p, bool gently) {
 /* Moves what has gathered on a link that has no transport of its own. */
 static void wrap(mw_buf *out, mw_uplink_message type, mw_link *inner) {
   mw_buf *messages = &inner->out;
-  if (messages->size == 0) return;
+  if (messages->size == 0 || messages->failed) return;
   mw_uplink_wrap(out, type, inner->session, mw_buf_slice(messages));
   messages->size = 0;
   if (messages->capacity > LARGEST_KEPT) mw_buf_free(messages);
@@ -156,7 +156,7 @@ double mw_remote_flush(mw_master *m, mw_remote *r) {
   allow_output(m, r);
   mw_vitals_probe(m, r);
   bool broken = mw_link_broken(&r->wire);
-  if (broken) mw_master_abandon(m, MW_UNSCHEDULABLE, "the master ran out of memory");
+  if (broken) mw_shortage_note(m);
   if (!broken && m->now < time_to_forget(m, r))
     return fmin(fmin(due, time_to_forget(m, r)), transmit(m, r));
   mw_remote_remove(m, r, MW_VANISHED);

@@ -22,6 +22,8 @@ const char *mw_outcome_word(mw_outcome outcome) {
 }
 
 mw_failure mw_failure_read(mw_slice bytes) {
+  if (bytes.size == 0)
+    return (mw_failure){.outcome = MW_UNSCHEDULABLE, .reason = mw_text(MW_SHORTAGE)};
   mw_reader in = mw_read(bytes);
   mw_failure record = {.outcome = mw_get_byte(&in)};
   record.attempts = mw_get_varint(&in);
@@ -111,9 +113,12 @@ static mw_slice outcome_of(mw_master *m, mw_tasks tasks, mw_verdict verdict) {
   return mw_get_slice(&in);
 }
 
+/* Results that cannot be kept must not pass for none. The scheduler reads the outcome for the
+ * dependents only after this. */
 static void settle_call(mw_master *m, mw_call *call, mw_tasks tasks, mw_verdict verdict) {
-  mw_data_set(&call->data, outcome_of(m, tasks, verdict), MW_NO_NEEDS);
-  m->pauses += verdict.outcome == MW_DONE && options_of(call)->pauses;
+  bool is_kept = mw_data_set(&call->data, outcome_of(m, tasks, verdict), MW_NO_NEEDS);
+  if (!is_kept && verdict.outcome == MW_DONE) call->job.outcome = MW_UNSCHEDULABLE;
+  m->pauses += call->job.outcome == MW_DONE && options_of(call)->pauses;
   if (!call->watched) return;
   mw_master_announce(m, (mw_news){MW_NEWS_SETTLED, (uintptr_t)call, 0});
   if (verdict.worker && options_of(call)->is_ranked && m->held_until == 0)

@@ -11,8 +11,7 @@ uint32_t mw_site_number(mw_master *m, const char *name) {
   uint32_t number = MW_OWN_SITE + 1;
   for (mw_reader in = mw_read(mw_buf_slice(&m->sites)); mw_left(&in) > 0; number++)
     if (strcmp(mw_get_text(&in), name) == 0) return number;
-  mw_put(&m->sites, name, strlen(name) + 1);
-  return m->sites.failed ? MW_OWN_SITE : number;
+  return mw_try_put(&m->sites, name, strlen(name) + 1) ? number : 0;
 }
 
 const char *mw_site_name(const mw_master *m, uint32_t number) {

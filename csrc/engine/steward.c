@@ -67,6 +67,16 @@ void mw_steward_watch(const mw_master *m, mw_buf *fds) {
   mw_child_watch_talk(&s->child, &s->out, fds);
 }
 
+/* When its lifeline closes, it cancels its jobs and ends. */
+static void speak(mw_master *m) {
+  mw_steward *s = m->steward;
+  if (s->in.failed || s->out.failed) {
+    fail(m, mw_text("no more workers are launched, since " MW_SHORTAGE));
+    mw_close(&s->child.lifeline);
+  }
+  mw_child_speak(&s->child, &s->out);
+}
+
 static void bury(mw_master *m) {
   char how[128], why[192];
   mw_child_end(&m->steward->child, how, sizeof how);
@@ -81,7 +91,7 @@ double mw_steward_tend(mw_master *m) {
   bool is_watched = s->child.process.watch >= 0;
   mw_buf_reset(&s->fds);
   mw_steward_watch(m, &s->fds);
-  if (is_watched && mw_poll_watched(&s->fds, 0) == 0) return INFINITY;
+  if (is_watched && !s->fds.failed && mw_poll_watched(&s->fds, 0) == 0) return INFINITY;
   bool ended = mw_child_tend(&s->child);
   size_t whole = mw_child_listen(&s->child, &s->in);
   for (mw_reader in = mw_read((mw_slice){s->in.data, whole}), body; mw_left(&in) > 0;) {
@@ -89,7 +99,7 @@ double mw_steward_tend(mw_master *m) {
     obey(m, type, &body);
   }
   mw_buf_drop_front(&s->in, whole);
-  mw_child_speak(&s->child, &s->out);
+  speak(m);
   if (ended) bury(m);
   return is_watched ? INFINITY : m->now + UNWATCHED_CHECK;
 }
@@ -112,7 +122,7 @@ int mw_master_start_steward(mw_master *m, mw_slice words, mw_slice settings, uns
     mw_message_end(&s->out, mark);
     s->most = most;
     m->steward = s;
-    mw_child_speak(&s->child, &s->out);
+    speak(m);
   }
   mw_master_unlock(m);
   if (error) free(s);

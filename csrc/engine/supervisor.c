@@ -306,8 +306,9 @@ void mw_master_resize(mw_master *m, unsigned least, unsigned most) {
   uint32_t cores = most > m->settings.room.cores ? most : m->settings.room.cores;
   if (cores != crew->host.size.cores) {
     crew->host.size.cores = cores;
-    MW_EACH(p, &crew->peers, mw_peer, in_crew)
-    mw_sched_place(m->sched, p->id, &crew->host, INFINITY);
+    MW_EACH(p, &crew->peers, mw_peer, in_crew) {
+      if (!mw_sched_place(m->sched, p->id, &crew->host, INFINITY)) mw_shortage_spoil(m);
+    }
   }
   start_afresh(m);
   mw_master_unlock(m);

@@ -65,6 +65,9 @@ static bool on_join(mw_master *m, mw_remote *r, mw_reader *in) {
   r->share = mw_get_double(in);
   mw_slice groups = mw_get_rest(in);
   mw_put(&r->groups, groups.data, groups.size);
+  uint32_t site_number = *site ? mw_site_number(m, site) : MW_OWN_SITE;
+  r->wire.in.failed |= r->groups.failed || !site_number;
+  if (mw_link_broken(&r->wire)) return false;
   if (in->failed || slots > MW_MOST_SLOTS || !(r->linger >= 0) || isnan(seconds_left)) return false;
   mw_supervisor_add_crew(m, &r->crew, size);
   if (r->via) {
@@ -72,7 +75,7 @@ static bool on_join(mw_master *m, mw_remote *r, mw_reader *in) {
     r->crew.host.lag = r->via->crew.host.lag;
     r->crew.host.round_trip = r->via->crew.host.round_trip;
   }
-  if (*site) r->crew.host.site = mw_site_number(m, site);
+  if (*site) r->crew.host.site = site_number;
   r->crew.least = r->crew.most = (unsigned)slots;
   r->crew.expires_at = m->now + seconds_left;
   admit(m, r);
@@ -188,7 +191,7 @@ void mw_uplink_obey(mw_master *m, mw_remote *r, mw_slice messages) {
     mw_uplink_message type = (mw_uplink_message)mw_message_read(&in, &body);
     sensible = !in.failed && on_message(m, r, type, &body);
   }
-  if (!sensible) expel(m, r);
+  if (!sensible && !mw_link_broken(&r->wire)) expel(m, r);
 }
 
 void mw_uplink_receive(mw_master *m, mw_remote *r, const mw_frame *frame) {

@@ -7,20 +7,24 @@
 
 void mw_master_announce(mw_master *m, mw_news news) {
   mw_put(&m->news, &news, sizeof news);
+  if (m->news.failed) mw_shortage_spoil(m);
   mw_bell_ring(&m->news_bell);
 }
 
-static bool has_news(const mw_master *m) { return m->news_taken < m->news.size; }
+bool mw_master_has_news(const mw_master *m) {
+  return m->news_taken < m->news.size || (m->shortage.has_spoiled && !m->closed);
+}
 
 static void update_bell(mw_master *m) {
   bool work = m->settings.is_inline && mw_sched_counts(m->sched)->open > 0;
-  (work || has_news(m) ? mw_bell_ring : mw_bell_silence)(&m->news_bell);
+  (work || mw_master_has_news(m) ? mw_bell_ring : mw_bell_silence)(&m->news_bell);
 }
 
 bool mw_master_news(mw_master *m, mw_news *news) {
   mw_duty_lock(&m->duty);
-  bool found = has_news(m);
-  if (found) {
+  bool found = mw_master_has_news(m);
+  *news = (mw_news){.type = MW_NEWS_SPOILED};
+  if (m->news_taken < m->news.size) {
     memcpy(news, m->news.data + m->news_taken, sizeof *news);
     m->news_taken += sizeof *news;
     if (news->type == MW_NEWS_UNWRITTEN) m->untold_error = 0;
@@ -125,10 +129,11 @@ static bool is_hopeless(mw_master *m, const mw_goal *goal) {
 
 static void turn_until_met(mw_master *m, const mw_goal *goal, double until) {
   m->unturned = 0;
-  if (!has_news(m) || isinf(m->held_until)) m->held_until = 0;
+  if (!mw_master_has_news(m) || isinf(m->held_until)) m->held_until = 0;
   for (bool calm = true;;) {
     double due = mw_master_turn(m);
-    if (is_over(m, goal) || has_news(m) || !calm) return;
+    if (mw_larder_stays_bare(&m->shortage.larder, m->now)) mw_shortage_spoil(m);
+    if (is_over(m, goal) || mw_master_has_news(m) || !calm) return;
     if (m->now >= goal->patience && !is_met(m, goal) && is_hopeless(m, goal))
       give_up(m, goal);
     else if (m->now >= until || m->settings.is_inline)
@@ -145,7 +150,7 @@ mw_wake mw_master_wait(mw_master *m, const mw_goal *goal, double until) {
   bool turns = !(goal->call || goal->stream) || !is_over(m, goal);
   if (turns) turn_until_met(m, goal, until);
   const mw_counts *counts = mw_sched_counts(m->sched);
-  mw_wake wake = {is_over(m, goal), has_news(m),
+  mw_wake wake = {is_over(m, goal), mw_master_has_news(m),
                   counts->queued + counts->held + counts->parked > 0};
   (turns ? mw_duty_hand_over : mw_duty_unlock)(&m->duty);
   return wake;

@@ -51,11 +51,14 @@ void mw_dialler_add(mw_dialler *d, const char *address, const char *label, bool 
   }
   if (overheard && count >= MOST_OVERHEARD) drop(oldest);
   target *t = calloc(1, sizeof *t);
+  d->lacks_address |= !t;
   if (!t) return;
   *t = (target){.address = strdup(address), .label = strdup(label), .overheard = overheard};
   t->began_at = -INFINITY;
   mw_list_add(&d->targets, &t->link);
-  if (!t->address || !t->label) drop(t);
+  if (t->address && t->label) return;
+  d->lacks_address = true;
+  drop(t);
 }
 
 void mw_dialler_add_all(mw_dialler *d, mw_slice addresses) {
@@ -161,6 +164,8 @@ bool mw_dialler_is_refused(const mw_dialler *d) {
 }
 
 void mw_dialler_describe(const mw_dialler *d, mw_buf *text) {
+  static const char SHORTAGE[] = "\n  not enough memory";
+  if (d->lacks_address) mw_put(text, SHORTAGE, strlen(SHORTAGE));
   MW_EACH(t, &d->targets, target, link) {
     const char *parts[] = {"\n  ", t->label, ": ", *t->problem ? t->problem : "no answer"};
     for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)

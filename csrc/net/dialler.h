@@ -13,8 +13,9 @@ typedef struct {
   uint32_t version;
 
   mw_transport transport;
-  bool disowned;   /* the other end says that it does not know this connection */
-  char label[256]; /* of the address that answered */
+  bool disowned;      /* the other end says that it does not know this connection */
+  bool lacks_address; /* memory ran out for one */
+  char label[256];    /* of the address that answered */
   mw_list targets;
   mw_transport *outer; /* NULL until the first connection */
   mw_cipher cipher;

@@ -37,7 +37,7 @@ typedef struct {
   uint64_t sent;
   mw_buf listed; /* names, the last to be read first */
   double active_at, listed_at;
-  bool made_folder;
+  bool made_folder, has_complained;
   char path[];
 } endpoint;
 
@@ -68,6 +68,14 @@ static void note_activity(endpoint *end) {
   end->base.pause = SHORTEST_PAUSE;
 }
 
+/* The frame is sent again, and the disk may recover, but the wait must not be silent. */
+static void heed_failure(endpoint *end) {
+  bool is_of_disk = errno == ENOSPC || errno == EDQUOT || errno == EIO || errno == EROFS;
+  if (!is_of_disk || end->has_complained) return;
+  end->has_complained = true;
+  mw_say("messages cannot pass through '%s', and are tried again: %s", end->path, strerror(errno));
+}
+
 /* Frames are encrypted, so the folder's own permissions decide who takes part. */
 static bool send_frame(mw_transport *self, mw_route route, mw_slice head, mw_slice body) {
   endpoint *end = (endpoint *)self;
@@ -76,12 +84,17 @@ static bool send_frame(mw_transport *self, mw_route route, mw_slice head, mw_sli
   snprintf(file, sizeof file, ".%016" PRIx64 "-%016" PRIx64, end->route | to, ++end->sent);
   int fd =
       openat(end->folder, path_in(draft, to, file), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
-  if (fd < 0) return true;
+  if (fd < 0) {
+    heed_failure(end);
+    return true;
+  }
   fchmod(fd, 0644);
   bool written = mw_write_all(fd, head.data, head.size) && mw_write_all(fd, body.data, body.size);
   written &= close(fd) == 0;
-  if (!written || renameat(end->folder, draft, end->folder, path_in(path, to, file + 1)) != 0)
+  if (!written || renameat(end->folder, draft, end->folder, path_in(path, to, file + 1)) != 0) {
+    heed_failure(end);
     unlinkat(end->folder, draft, 0);
+  }
   note_activity(end);
   return true;
 }
@@ -92,6 +105,7 @@ static void list_box(endpoint *end) {
   char path[PATH_BYTES];
   DIR *box = open_listing(end->folder, path_in(path, end->route, ""));
   end->base.is_cut = !box && errno == ENOENT;
+  if (!box) heed_failure(end);
   mw_buf_reset(&end->listed);
   for (const struct dirent *entry; box && (entry = readdir(box));)
     if (is_frame(entry->d_name)) mw_put(&end->listed, entry->d_name, sizeof(name));
@@ -100,7 +114,7 @@ static void list_box(endpoint *end) {
     qsort(end->listed.data, end->listed.size / sizeof(name), sizeof(name), later_first);
 }
 
-static bool read_frame(const endpoint *end, const char *file, mw_frame *frame) {
+static bool read_frame(endpoint *end, const char *file, mw_frame *frame) {
   char path[PATH_BYTES];
   struct stat facts;
   int fd = openat(end->folder, path_in(path, end->route, file),
@@ -109,6 +123,7 @@ static bool read_frame(const endpoint *end, const char *file, mw_frame *frame) {
               facts.st_size <= MW_REMOTE_FRAME_MAX;
   void *memory = fits ? malloc((size_t)facts.st_size) : NULL;
   ssize_t size = memory ? read(fd, memory, (size_t)facts.st_size) : -1;
+  if (fd < 0 || (memory && size < 0)) heed_failure(end);
   mw_close(&fd);
   /* One that stays would be read again at every look. */
   if (unlinkat(end->folder, path, 0) != 0 || size <= 0) {

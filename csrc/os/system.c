@@ -14,6 +14,9 @@
 
 #include "os/footer.h"
 
+static const double LOOK_EVERY = 0.5;
+enum { LARGEST_RETRIED = 1200 << 10 };
+
 double mw_clock(void) {
   struct timespec now;
   clock_gettime(CLOCK_MONOTONIC, &now);
@@ -73,11 +76,24 @@ int mw_nameless_file(void) {
   return fd;
 }
 
+static bool can_allocate(size_t size) {
+  void *volatile block = malloc(size);
+  bool has_come = block != NULL;
+  free(block);
+  return has_come;
+}
+
 /* glibc raises its thresholds to fit the largest block yet freed. Until then, each message of a
  * megabyte costs hundreds of page faults. Unlike mallopt, this overrides no setting of the host. */
-void mw_expect_large_blocks(void) {
-  void *volatile block = malloc(16 << 20);
-  free(block);
+void mw_expect_large_blocks(void) { can_allocate(16 << 20); }
+
+bool mw_larder_stays_bare(mw_larder *larder, double now) {
+  if (larder->look_at == 0) larder->look_at = now + LOOK_EVERY;
+  if (now < larder->look_at) return false;
+  bool was_bare = larder->was_bare;
+  larder->look_at = now + LOOK_EVERY;
+  larder->was_bare = !can_allocate(LARGEST_RETRIED);
+  return was_bare && larder->was_bare;
 }
 
 bool mw_thread_start(pthread_t *thread, void *(*run)(void *), void *argument) {

@@ -45,3 +45,5 @@ void mw_sched_time(mw_sched *s, double now) {
 const mw_counts *mw_sched_counts(const mw_sched *s) { return &s->counts; }
 
 bool mw_sched_exhausted(const mw_sched *s) { return s->exhausted; }
+
+void mw_sched_forget_exhaustion(mw_sched *s) { s->exhausted = false; }

@@ -212,8 +212,10 @@ void mw_sched_pause(mw_sched *s, bool paused);
 const mw_counts *mw_sched_counts(const mw_sched *s);
 /* How many workers the tasks that are queued or held could use. */
 uint64_t mw_sched_demand(const mw_sched *s);
-/* Whether memory ran out in an event, which may then have cost a task an extra attempt. */
+/* Whether memory ran out in an event, which may have cost a task an extra attempt, left it with a
+ * silent worker, or put a worker out of step. */
 bool mw_sched_exhausted(const mw_sched *s);
+void mw_sched_forget_exhaustion(mw_sched *s);
 /* NULL if the state is consistent, or else the rule that it breaks. Takes linear time. */
 const char *mw_sched_check(const mw_sched *s);
 

@@ -73,6 +73,7 @@ void mw_berth_end(mw_station *s, mw_berth *b, bool gently) {
 static bool may_print(const mw_station *s) { return s->unprinted < MOST_UNPRINTED; }
 
 static void send_output(mw_station *s) {
+  s->uplink.out.failed |= s->output.has_gap || s->errors.has_gap;
   for (unsigned is_errors = 0; is_errors < 2; is_errors++) {
     mw_buf *lines = is_errors ? &s->errors.backlog : &s->output.backlog, *out = &s->uplink.out;
     if (lines->size == 0) continue;

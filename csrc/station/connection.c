@@ -150,6 +150,7 @@ double mw_connection_keep(mw_station *s) {
     s->dialler.transport.close(&s->dialler.transport);
     open_dialler(s);
   }
+  if (s->dialler.lacks_address) mw_station_starve(s);
   if (is_seeking(s))
     seek(s);
   else
@@ -246,11 +247,7 @@ double mw_connection_flush(mw_station *s) {
   bool pulses = s->admitted && !s->pulsing && !s->cause;
   if (pulses && s->now >= s->pulse_at) pulse(s);
   double due = transmit(s);
-  if (mw_link_broken(&s->uplink) && !s->cause) {
-    mw_say("ran out of memory");
-    s->failed = true;
-    mw_station_leave(s, MW_VANISHED);
-  }
+  if (mw_link_broken(&s->uplink)) mw_station_starve(s);
   return pulses && !s->pulsing ? fmin(due, s->pulse_at) : due;
 }
 

@@ -65,6 +65,7 @@ typedef struct {
   double round_trip, flops, flops_at;
 
   /* Leaving. */
+  mw_larder larder;
   double expires_at;
   mw_cause cause;
   double leave_at; /* at the latest, once there is a cause */
@@ -74,6 +75,8 @@ typedef struct {
 /* station.c */
 /* Ends the slots, and soon the station. Only the first cause counts. */
 void mw_station_leave(mw_station *s, mw_cause cause);
+
+void mw_station_starve(mw_station *s);
 
 /* connection.c */
 /* False if it cannot, which it has then explained. */

@@ -48,7 +48,10 @@ static double converse(mw_manager *m) {
     }
   }
   mw_buf_drop_front(&m->from_steward, whole);
-  mw_child_speak(&m->steward, &m->to_steward);
+  if (m->from_steward.failed || m->to_steward.failed)
+    mw_station_starve(s);
+  else
+    mw_child_speak(&m->steward, &m->to_steward);
   if (!m->steward_waits || !s->admitted) return INFINITY;
   if (s->now < m->ask_at) return m->ask_at;
   tell_master(s, MW_JOBS_ASK, mw_text(""));

@@ -18,6 +18,13 @@ void mw_station_leave(mw_station *s, mw_cause cause) {
   MW_EACH(b, &s->berths, mw_berth, link) mw_berth_end(s, b, false);
 }
 
+void mw_station_starve(mw_station *s) {
+  if (s->cause) return;
+  mw_say("ran out of memory");
+  s->failed = true;
+  mw_station_leave(s, MW_VANISHED);
+}
+
 static void heed_limits(mw_station *s) {
   bool is_signalled = mw_signals_came();
   if (s->cause) return;
@@ -26,6 +33,8 @@ static void heed_limits(mw_station *s) {
   } else if (s->now >= s->expires_at) {
     mw_say("the walltime is nearly over; leaving");
     mw_station_leave(s, MW_EXPIRED);
+  } else if (mw_larder_stays_bare(&s->larder, s->now)) {
+    mw_station_starve(s);
   }
 }
 

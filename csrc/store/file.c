@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
@@ -81,13 +82,12 @@ static const char *open_and_lock(mw_file *file, const char *path) {
 }
 
 static void sync_folder(const char *path) {
-  char *folder = strdup(path);
-  if (!folder) return;
+  char folder[PATH_MAX];
+  mw_copy_text(folder, sizeof folder, mw_text(path));
   strrchr(folder, '/')[1] = '\0';
   int fd = open(folder, O_RDONLY | O_CLOEXEC);
   if (fd >= 0) fsync(fd);
   mw_close(&fd);
-  free(folder);
 }
 
 const char *mw_file_open(mw_file *file, const char *path) {

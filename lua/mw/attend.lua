@@ -116,6 +116,12 @@ function readers.dial(pool, session)
   table.insert(pool._agenda.servants, worker.new(core.dial(pool._engine, session), pool))
 end
 
+---@param pool mw.Pool
+function readers.spoiled(pool)
+  pool._is_spoiled = true
+  core.blame("the pool has run out of memory, and cannot go on")
+end
+
 ---For a coroutine of its own, where Ctrl-C cannot come between taking an item and acting on it.
 ---@param pool mw.Pool
 local function read_news(pool)
@@ -162,7 +168,9 @@ end
 ---@return boolean worked whether an inline worker did anything
 function attend.to(pool)
   local engine, agenda = pool._engine, pool._agenda
-  coroutine.wrap(read_news)(pool)
+  local has_read, problem = coroutine.resume(coroutine.create(read_news), pool)
+  if problem == "not enough memory" then engine:spoil() end -- an item may be lost
+  if not has_read then error(problem, 0) end
   if #agenda.due > 0 and not agenda.calling then call_due(agenda) end
   local why = agenda.unwritten
   agenda.unwritten = nil

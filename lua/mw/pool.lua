@@ -55,6 +55,7 @@ local pool = {}
 ---@field _keeps? boolean it saves its failed tasks
 ---@field _history? mw.History
 ---@field _nested boolean?
+---@field _is_spoiled? boolean by a lack of memory
 ---@field _token integer by which its actors' proxies know it
 ---@field _given_bound? { id: integer, name: string } a driver's
 ---@field _most integer
