@@ -174,18 +174,21 @@ static mw_slice describe(lua_State *L, const span *s, int note, bool *is_final) 
   lua_pushstring(L, stages[s->stage]);
   lua_pushlstring(L, (const char *)&s->generator,
                   s->random || s->stage == ARRIVING ? 0 : sizeof s->generator);
-  if (lua_pcall(L, 4, 2, 0) == LUA_OK) {
+  int status = lua_pcall(L, 4, 2, 0);
+  if (status == LUA_OK) {
     *is_final |= lua_toboolean(L, -1);
     return mw_string_at(L, -2);
   }
   lua_pushvalue(L, note);
   if (lua_istable(L, note)) lua_getfield(L, note, "value");
   if (lua_type(L, -1) != LUA_TSTRING)
-    lua_pushliteral(L, "an error that the worker could not describe");
+    lua_pushstring(L, status == LUA_ERRMEM ? "not enough memory to describe its error"
+                                           : "an error that the worker could not describe");
   lua_pushvalue(L, -1);
   mw_parcel *parcel = lua_touserdata(L, MW_AT_PARCEL);
   mw_buf_reset(&parcel->bytes);
   mw_encode_plain(L, &parcel->bytes, lua_gettop(L) - 1, 2, s->runner->limit);
+  if (parcel->bytes.failed) mw_out_of_memory(L);
   return mw_buf_slice(&parcel->bytes);
 }
 

@@ -255,7 +255,7 @@ bool mw_errand_take(mw_master *m, mw_peer *p, mw_reader *in) {
   }
   mw_errand *e = errand_of(m, p);
   if (!e) {
-    answer_with(p, MW_DENIED, "the master has no thread or memory for it");
+    answer_with(p, MW_DENIED, MW_SHORTAGE " or threads");
     return true;
   }
   e->verb = verb;

@@ -125,6 +125,15 @@ int mw_move_file(const char *from, const char *to, bool runs) {
   return error ? error : rename(from, to) == 0 ? 0 : errno;
 }
 
+int mw_exchange(const char *one, const char *other) {
+#ifdef RENAME_EXCHANGE
+  if (renameat2(AT_FDCWD, one, AT_FDCWD, other, RENAME_EXCHANGE) == 0) return 0;
+  if (errno != EINVAL && errno != ENOSYS && errno != EPERM) return errno;
+#endif
+  (void)one, (void)other;
+  return ENOTSUP;
+}
+
 int mw_read_part(const char *path, uint64_t offset, size_t size, mw_buf *out) {
   int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
   int error = fd < 0 ? errno : mw_buf_reserve(out, size) ? 0 : ENOMEM;
@@ -170,7 +179,12 @@ static int try_claim(mw_claim *claim, const char *parent) {
   int error = mw_make_folders(parent);
   if (!error) error = mw_join_path(claim->path, parent, "XXXXXX");
   if (error) return error == EEXIST ? ENOENT : error;
-  if (!mkdtemp(claim->path) || (claim->lock = open_folder(claim->path)) < 0) return errno;
+  if (!mkdtemp(claim->path)) return errno;
+  if ((claim->lock = open_folder(claim->path)) < 0) {
+    error = errno;
+    rmdir(claim->path);
+    return error;
+  }
   bool is_taken = flock(claim->lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
   if (!is_taken && access(claim->path, F_OK) == 0) return 0;
   mw_close(&claim->lock);
@@ -182,6 +196,7 @@ int mw_claim_folder(mw_claim *claim, const char *parent) {
   remove_unclaimed(parent);
   int error = ENOENT;
   for (int i = 0; i < MOST_TRIES && error == ENOENT; i++) error = try_claim(claim, parent);
+  if (error) rmdir(parent);
   return error;
 }
 

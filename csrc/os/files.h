@@ -14,6 +14,8 @@ bool mw_is_plain_name(const char *name);
 int mw_make_folders(const char *path);
 /* Follows no link. A path that is missing is no error. */
 int mw_remove_tree(const char *path);
+/* Swaps their names at one stroke. ENOTSUP if the disk cannot. */
+int mw_exchange(const char *one, const char *other);
 /* Appends the names in a folder, each ending in a zero byte. */
 int mw_list_folder(const char *path, mw_buf *names);
 /* Replaces whatever file is at `to`, which is not atomic. */

@@ -113,6 +113,7 @@ static bool start(mw_sched *s, mw_span *span) {
   if (width == 0 || find_members(s, queue, span, needs_all, NULL) < width) return false;
   mw_worker **free_ones = malloc(s->worker_by_id.count * sizeof(mw_worker *));
   mw_worker_id *members = malloc(width * sizeof *members);
+  s->exhausted |= !free_ones || !members;
   if (free_ones && members)
     choose(free_ones, find_members(s, queue, span, needs_all, free_ones), members, width);
   bool has_started = free_ones && members && !is_worth_waiting(s, queue, members) &&

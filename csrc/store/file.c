@@ -206,7 +206,15 @@ int mw_file_keep_as(const mw_file *file, const char *suffix, char *name, size_t 
                              : snprintf(name, size, "%s%s-%u", file->path, suffix, number);
     if ((size_t)length >= size) return ENAMETOOLONG;
     if (link(file->path, name) == 0) return 0;
+    if (errno == ENOSPC || errno == EDQUOT || errno == EIO) return errno;
     if (errno != EEXIST && access(name, F_OK) != 0)
       return rename(file->path, name) == 0 ? 0 : errno;
   }
+}
+
+void mw_file_unkeep(const mw_file *file, const char *name) {
+  if (access(file->path, F_OK) == 0)
+    unlink(name);
+  else
+    rename(name, file->path);
 }

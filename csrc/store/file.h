@@ -39,5 +39,7 @@ int mw_file_draft(mw_file *file, mw_slice bytes);
 int mw_file_replace(mw_file *file, int error);
 /* Gives the present contents a second name, which a replacement leaves alone. */
 int mw_file_keep_as(const mw_file *file, const char *suffix, char *name, size_t size);
+/* Undoes that, if the replacement has failed. */
+void mw_file_unkeep(const mw_file *file, const char *name);
 
 #endif

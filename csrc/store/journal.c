@@ -77,7 +77,9 @@ static int repair(mw_journal *j) {
   mw_buf_free(&records);
   char kept[PATH_MAX];
   if (!error) error = mw_file_keep_as(&j->file, ".damaged", kept, sizeof kept);
+  bool is_kept = !error;
   error = replace(j, &offsets, error);
+  if (error && is_kept) mw_file_unkeep(&j->file, kept);
   if (error) return error;
   mw_say("checkpoint '%s' has %" PRIu64 " damaged bytes; going on from its good records%s. The "
          "damaged file is kept as '%s'",

@@ -1,10 +1,12 @@
 #define _XOPEN_SOURCE 700 /* NOLINT: realpath */
 #include "store/shipment.h"
+#include "os/system.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "store/manifest.h"
 
@@ -96,16 +98,34 @@ static int find_refuge(const char *destination, char refuge[PATH_MAX]) {
   return mkdtemp(refuge) ? 0 : errno;
 }
 
+/* The refuge's own two folders go too, unless they hold others. */
+static void remove_refuge(char *refuge) {
+  mw_remove_tree(refuge);
+  for (int i = 0; i < 2; i++) {
+    *strrchr(refuge, '/') = '\0';
+    rmdir(refuge);
+  }
+}
+
+/* Until the new one is in place, the old is never where it would be cleared away. */
 static int replace_folder(mw_shipment *s, const char *destination, const char *draft) {
   char old[PATH_MAX];
   bool is_kept = !is_covered(destination, draft);
-  int error = is_kept ? find_refuge(destination, old)
-              : snprintf(old, sizeof old, "%s.old", draft) < PATH_MAX ? 0
-                                                                      : ENAMETOOLONG;
-  if (error || rename(destination, old) != 0) return error ? error : errno;
-  if (rename(draft, destination) != 0) error = errno;
-  if (error) rename(old, destination);
-  if (!error && is_kept) mw_put(&s->refuges, old, strlen(old) + 1);
+  int error = is_kept ? ENOTSUP : mw_exchange(draft, destination);
+  if (error != ENOTSUP || (error = find_refuge(destination, old))) return error;
+  if (rename(destination, old) != 0) {
+    error = errno;
+  } else if (rename(draft, destination) != 0) {
+    error = errno;
+    if (rename(old, destination) != 0) {
+      mw_say("cannot put '%s' back; it is kept as '%s'", destination, old);
+      return error;
+    }
+  }
+  if (error || !is_kept)
+    remove_refuge(old);
+  else
+    mw_put(&s->refuges, old, strlen(old) + 1);
   return error;
 }
 

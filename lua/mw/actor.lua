@@ -34,6 +34,7 @@ local Proxy = { __name = "mw.actor" }
 ---@param servant mw.Servant
 ---@return mw.Pool
 local function envoy_of(servant)
+  if servant.envoy and servant.envoy._is_spoiled then servant.envoy = nil end
   servant.envoy = servant.envoy or pools.new_envoy(servant)
   return servant.envoy
 end

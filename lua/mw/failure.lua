@@ -6,6 +6,13 @@ local registry = require "mw.registry"
 
 local failure = {}
 
+---As `pcall`, where a value that cannot travel is done without. A lack of memory is no such case.
+local function try(action, ...)
+  local succeeded, result = pcall(action, ...)
+  if not succeeded and result == "not enough memory" then error(result, 0) end
+  return succeeded, result
+end
+
 ---@class mw.Failure
 ---@field kind "error"|"exit"|"crash"|"timeout"|"cancelled"|"dependency"|"unschedulable"|"pending"
 ---@field message string
@@ -116,7 +123,7 @@ function failure.describe(note, stage, limit, kept)
   end
   local text = summarize(note.value):sub(1, LONGEST_MESSAGE)
   local where = type(note.value) ~= "string" and note.where and note.where .. ": " or ""
-  local packed, value = pcall(core.pack, "the error", limit, note.value)
+  local packed, value = try(core.pack, "the error", limit, note.value)
   return core.pack("the error", math.maxinteger, STAGES[stage] .. where .. text, text,
     packed and value, stage == "running" and note.traceback and trim(note.traceback) or nil,
     nil, generator, modules, classes)
@@ -136,7 +143,7 @@ local function unpack_thrown(facts)
   facts.message, text, value, facts.traceback, kind = core.unpack(facts.thrown)
   facts.kind = kind or facts.kind
   local decoded, thrown = false, nil
-  if value then decoded, thrown = pcall(core.unpack, value) end
+  if value then decoded, thrown = try(core.unpack, value) end
   if decoded then facts.value = thrown else facts.value = text end
 end
 

@@ -119,7 +119,8 @@ function registry.export()
   for _, entry in ipairs(entries) do
     local definition = { name = entry.name, type = entry.type, codec = entry.codec }
     if not entry.type then definition.metatable = entry.metatable end
-    if pcall(pack, definition) then definitions[#definitions + 1] = definition end
+    local travels, why = pcall(pack, definition)
+    if travels or why == "not enough memory" then definitions[#definitions + 1] = definition end
   end
   local packed, bytes = pcall(pack, definitions)
   for _, entry in ipairs(entries) do name_class(entry) end

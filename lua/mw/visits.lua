@@ -31,7 +31,8 @@ local SLICE, INLINE_PAUSE = 0.1, 0.0002
 local function fail(stay, note, stage)
   local described, detail, is_final = pcall(stay.servant.describe, stay.servant, note, stage)
   if not described then
-    local text = "an error that the worker could not describe"
+    local text = detail == "not enough memory" and "not enough memory to describe its error"
+      or "an error that the worker could not describe"
     detail = core.pack("the error", math.maxinteger, text, text)
   end
   stay.visit:fail(detail, is_final or stage ~= "running")

@@ -69,10 +69,13 @@ function Engine:turn() end
 function Engine:fd() end
 
 ---Takes the next piece of news, if there is any.
----@return "settled"|"enrol"|"lost"|"unwritten"|"census"|"asked"|"dial"|nil kind
+---@return "settled"|"enrol"|"lost"|"unwritten"|"census"|"asked"|"dial"|"spoiled"|nil kind
 ---@return integer subject a watched future's, a worker's id, or a session
 ---@return any detail a lost worker's pid, or why the checkpoint is unwritten
 function Engine:news() end
+
+---Makes every later wait fail, since news has been lost for want of memory.
+function Engine:spoil() end
 
 ---All but `pattern`.
 ---@return mw.Stats

@@ -4,6 +4,7 @@
 --   answer         what it must print, if it prints any
 --   prints         a task's output must come with the answer
 --   most           a first run with this in MOST leaves the files that each trial starts from
+--   stays_put      those name their folder, so each trial has a first run of its own
 --   files          more of those
 --   spoil          changes them
 --   outputs        by path: what a file may hold, if it exists
@@ -55,9 +56,12 @@ return {
     name = "torn", script = "resume", answer = RESUME, most = 3, kept = 3, spoil = tear,
     disk = { "master" },
   },
-  { name = "driver", answer = "21\t11\t6", most = 5, kept = 5, memory = LOCAL, disk = { "master" } },
   {
-    name = "workflow", answer = "18", most = 1, kept = 1, files = { ["in.txt"] = "some text" },
+    name = "driver", answer = "21\t11\t6", most = 5, kept = 5, memory = LOCAL, disk = { "master" },
+  },
+  {
+    name = "workflow", answer = "18", most = 1, kept = 1, stays_put = true,
+    files = { ["in.txt"] = "some text" },
     outputs = { ["out.txt"] = { "SOME TEXT" } }, memory = LOCAL, disk = LOCAL,
   },
   {

@@ -122,7 +122,7 @@ function Trial:run_script(fault)
   wait("the master to end", function()
     if has_ended(master) then return true end
     local address = master.stdout:match("address\t(.-)\n")
-    local has_given_up = #self.children == 2 and station and (station.status or 0) ~= 0
+    local has_given_up = #self.children == 2 and station and station.status
     if address and (not station or has_given_up) then
       station = self:start_station(address, not station and fault or nil)
     end
@@ -191,7 +191,7 @@ function Trial:judge_files(before)
     end
   end
   for path in pairs(before) do
-    if not tree[path] then reject("%s is gone", path) end
+    if not tree[path] and not path:find("^state/tasks") then reject("%s is gone", path) end
   end
   local log, history = before["run.jsonl"], before["times.mwh"]
   if log and tree["run.jsonl"]:sub(1, #log) ~= log then reject("the log has lost lines") end
@@ -211,6 +211,15 @@ function Trial:judge_rerun(master)
   if reused < stored then reject("the rerun reuses %d results of %d", reused, stored) end
 end
 
+-- Returns the files that it leaves.
+function Trial:run_first()
+  self.most = self.case.most
+  local master = self:run_script()
+  assert(master.status == 0, master.stderr)
+  self.most, self.children = nil, {}
+  return read_tree(self.home, "work")
+end
+
 local function open(case, files)
   local home = folder.new()
   for _, name in ipairs { "tmp", "work" } do uv.fs_mkdir(home:file(name), tonumber("700", 8)) end
@@ -224,13 +233,10 @@ local prepared = {}
 
 -- The files that the case starts from.
 local function prepare(case)
-  if not case.most then return case.files or {} end
+  if not case.most or case.stays_put then return case.files or {} end
   if prepared[case] then return prepared[case] end
   local self <close> = open(case, case.files or {})
-  self.most = case.most
-  local master = self:run_script()
-  assert(master.status == 0, master.stderr)
-  local tree = read_tree(self.home, "work")
+  local tree = self:run_first()
   if case.spoil then tree["run.mw"] = case.spoil(tree["run.mw"]) end
   prepared[case] = tree
   return tree
@@ -241,6 +247,7 @@ end
 function trial.run(case, fault)
   local files = prepare(case)
   local self <close> = open(case, files)
+  if case.stays_put then files = self:run_first() end
   self.causes = CAUSES[fault.is_of_disk and fault.kind or "memory"]
   local is_sound, outcome = pcall(function()
     local master = self:run_script(fault)

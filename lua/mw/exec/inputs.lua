@@ -68,7 +68,7 @@ local function download(at, file, entry, to)
     desk.must("write " .. to, core.files.write(to, offset, bytes, entry.kind == "x"))
     offset = offset + size
   until offset >= entry.size or #bytes < size
-  local arrived = manifest.entries(core.files.manifest(to, true) or "")[1]
+  local arrived = manifest.entries(desk.must("read " .. to, core.files.manifest(to, true)))[1]
   if not arrived or arrived.hash ~= entry.hash then
     refuse(file, "it changed while it was being sent")
   end

@@ -83,8 +83,9 @@ local function upload(runner, parcel, entry)
   local offset = 0
   repeat
     local size = math.min(request.PIECE, entry.size - offset)
-    local bytes = file and file:read(size) or ""
-    desk.must(what, #bytes == size, "it changed while it was being sent")
+    local bytes, why = "", nil
+    if file then bytes, why = file:read(size) end
+    desk.must(what, bytes and #bytes == size, why or "it changed while it was being sent")
     desk.must(what, request.ask(runner, request.WRITE, {
       index = parcel.name and parcel.file.loose_index or parcel.file.index,
       goes_on = offset + size < entry.size,
