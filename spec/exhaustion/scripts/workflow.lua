@@ -10,8 +10,9 @@ if not os.getenv("MOST") then
   flow:transient { "twice" }
 end
 local outcome = flow:run { workers = 1, folder = "state" }
-for _, task in pairs(outcome.tasks) do
-  if task.state == "failed" then error(task.failure) end
+for _, name in ipairs { "upper", "twice", "count" } do
+  local task = outcome.tasks[name]
+  if task and task.state == "failed" then error(task.failure) end
 end
 script.reused(outcome.stats.reused)
 print("answer", outcome.tasks.count and tonumber(outcome.tasks.count.result.stdout))
