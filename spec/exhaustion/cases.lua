@@ -8,7 +8,7 @@
 --   files          more of those
 --   spoil          changes them
 --   outputs        by path: what a file may hold, if it exists
---   kept           the checkpoint has this many results to begin with, and the trial ends in a rerun
+--   kept           results that the checkpoint has to begin with; the trial then ends in a rerun
 --   may_wait       it may say what fails and wait, and must go on once that is over
 --   memory, disk   the processes in which these fail
 local LOCAL, REMOTE = { "master", "worker" }, { "master", "station", "slot" }

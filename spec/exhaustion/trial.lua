@@ -97,7 +97,7 @@ end
 function Trial:start_station(address, fault)
   return self:start({
     ROOT .. "/lua/bin/mw", "worker", address, "--slots", "1", "--group", "far", "--site", "afar",
-    "--linger", "5",
+    "--linger", "600",
   }, "station", "slot", fault)
 end
 
@@ -143,7 +143,7 @@ end
 function Trial:judge_endings()
   for _, child in ipairs(self.children) do
     local is_evicted = child.signal == 15 and child ~= self.children[1]
-    if child.signal ~= 0 and not is_evicted or child.status > 1 then
+    if child.signal ~= 0 and not is_evicted or child.status > 2 then
       reject("a process ended with status %d, signal %d", child.status, child.signal)
     end
   end

@@ -2,7 +2,7 @@
 local mw = require "mw"
 local script = require "spec.exhaustion.script"
 
-local pool <close> = mw.pool { workers = arg[1] and 0 or 1, listen = arg[1], lost_after = 600 }
+local pool <close> = mw.pool { workers = arg[1] and 0 or 1, listen = arg[1], lost_after = 3 }
 if arg[1] then script.await_station(pool) end
 
 script.answer(function()

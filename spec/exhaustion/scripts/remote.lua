@@ -2,7 +2,7 @@
 local mw = require "mw"
 local script = require "spec.exhaustion.script"
 
-local pool <close> = mw.pool { workers = 0, listen = arg[1], checkpoint = "run.mw" }
+local pool <close> = mw.pool { workers = 0, listen = arg[1], checkpoint = "run.mw", lost_after = 3 }
 script.await_station(pool)
 
 script.answer(function()
