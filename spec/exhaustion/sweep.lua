@@ -50,7 +50,7 @@ function sweep.together(width, next_job)
       assert(coroutine.resume(running[i]))
       if coroutine.status(running[i]) == "dead" then table.remove(running, i) end
     end
-    uv.sleep(3)
+    uv.sleep(10)
     uv.run("nowait")
   until count == 0
 end
