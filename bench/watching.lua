@@ -69,7 +69,7 @@ if arg[1] == "--child" then
   return
 end
 
-local shell = require "mw.launch.shell"
+local shell = require "mw.system.shell"
 
 ---@param index integer
 ---@param is_watched boolean

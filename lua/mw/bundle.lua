@@ -4,9 +4,9 @@
 -- unpacks into a private folder, and runs the interpreter through the dynamic loader that it
 -- brought, so the host's own C library does not matter.
 local core = require "mw.core"
-local files = require "mw.launch.files"
-local program = require "mw.launch.program"
-local shell = require "mw.launch.shell"
+local files = require "mw.system.files"
+local program = require "mw.system.program"
+local shell = require "mw.system.shell"
 local version = require "mw.version"
 
 local bundle = {}

@@ -1,6 +1,6 @@
 -- What a master and its workers must have in common: a key, and a dialect.
 local core = require "mw.core"
-local files = require "mw.launch.files"
+local files = require "mw.system.files"
 local version = require "mw.version"
 
 local credentials = {}

@@ -34,7 +34,7 @@ registry.register_own("mw.failure", Failure)
 function failure.how_to_replay(file)
   local shown = lazy.require("mw.path").within(core.current_folder() or "/", file)
   return "to run it again: mw replay "
-    .. lazy.require("mw.launch.shell").quote(shown and not shown:find("^%-") and shown or file)
+    .. lazy.require("mw.system.shell").quote(shown and not shown:find("^%-") and shown or file)
 end
 
 function Failure:__tostring()

@@ -2,9 +2,9 @@
 local address = require "mw.address"
 local core = require "mw.core"
 local credentials = require "mw.credentials"
-local files = require "mw.launch.files"
+local files = require "mw.system.files"
 local lazy = require "mw.lazy"
-local shell = require "mw.launch.shell"
+local shell = require "mw.system.shell"
 local survey = require "mw.survey"
 
 local listen = {}

@@ -8,7 +8,7 @@ local readers = require "spec.fuzz.readers"
 local folder = require "spec.support.folder"
 local lfs = require "lfs"
 local mutate = require "spec.fuzz.mutation"
-local problem = require "mw.workflow.problem"
+local problem = require "mw.reading.problem"
 
 local STRIDE, MOST_STRIDES, MOST_KIB = 100000, 10000, 512 << 10
 -- A pattern that backtracks runs no instruction, so a timed run also looks at the clock.

@@ -5,7 +5,7 @@ local cjson = require "cjson"
 local lfs = require "lfs"
 local load = require "mw.workflow.load"
 local plan = require "mw.plan"
-local problem = require "mw.workflow.problem"
+local problem = require "mw.reading.problem"
 
 local SEEDS = "spec/fuzz/seeds/"
 

@@ -4,7 +4,7 @@ local await = require "spec.support.await"
 local folder = require "spec.support.folder"
 local probe = require "spec.support.probe"
 local program = require "spec.support.program"
-local shell = require "mw.launch.shell"
+local shell = require "mw.system.shell"
 local uv = require "spec.support.uv"
 
 local HEAD = [[

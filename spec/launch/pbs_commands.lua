@@ -2,7 +2,7 @@
 -- OpenPBS's manual pages allow of the options below, refuse the rest, and answer in its words.
 -- Jobs are real processes, of which PBS_ROOM may run; the folder PBS_STATE is the server.
 local probe = require "spec.support.probe"
-local shell = require "mw.launch.shell"
+local shell = require "mw.system.shell"
 
 local STATE, ROOM = os.getenv("PBS_STATE"), tonumber(os.getenv("PBS_ROOM"))
 local command = table.remove(arg, 1)

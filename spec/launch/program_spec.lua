@@ -1,7 +1,7 @@
 local folder = require "spec.support.folder"
-local loop = require "mw.launch.loop"
+local loop = require "mw.system.loop"
 local probe = require "spec.support.probe"
-local program = require "mw.launch.program"
+local program = require "mw.system.program"
 local uv = require "spec.support.uv"
 
 describe("a program that a launcher runs", function()

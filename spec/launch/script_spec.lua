@@ -1,6 +1,6 @@
 local folder = require "spec.support.folder"
 local program = require "spec.support.program"
-local shell = require "mw.launch.shell"
+local shell = require "mw.system.shell"
 local uv = require "spec.support.uv"
 local version = require "mw.version"
 

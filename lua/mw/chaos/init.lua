@@ -2,7 +2,7 @@
 local compare = require "mw.chaos.compare"
 local core = require "mw.core"
 local plan = require "mw.chaos.plan"
-local program = require "mw.launch.program"
+local program = require "mw.system.program"
 local screen = require "mw.screen"
 
 local chaos = {}

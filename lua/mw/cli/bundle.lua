@@ -14,7 +14,7 @@ end
 ---@param arguments { output: string, module: string[] }
 ---@return integer status
 function bundle.run(arguments)
-  local files = require "mw.launch.files"
+  local files = require "mw.system.files"
   local made, result = pcall(function()
     local interpreter = require("mw.command").words():match("^[^\0]*")
     return require("mw.bundle").make(interpreter, arguments.module)

@@ -45,7 +45,7 @@ local function write_text(graph)
   if #names > 8 then names = { table.concat(names, " -> ", 1, 6), "...", names[#names] } end
   io.write(("tasks          %d\nedges          %d\n"):format(#graph.steps, graph.edge_count))
   if unit ~= "" then io.write(("work           %.12g s\n"):format(figures.work)) end
-  io.write(require("mw.workflow.problem").word(nil, "critical path  %.12g%s (%s)\n",
+  io.write(require("mw.reading.problem").word(nil, "critical path  %.12g%s (%s)\n",
     figures.critical_path, unit, table.concat(names, " -> ")))
 end
 
@@ -54,7 +54,7 @@ end
 function check.run(arguments)
   local load = require "mw.workflow.load"
   collectgarbage("incremental") -- quicker than lua5.4's own mode, with a heap that only grows
-  local graph, message = require("mw.workflow.problem").catch(load.file, arguments.file)
+  local graph, message = require("mw.reading.problem").catch(load.file, arguments.file)
   if not graph then
     io.stderr:write("mw: ", message, "\n")
     return INVALID

@@ -4,7 +4,7 @@ local core = require "mw.core"
 local credentials = require "mw.credentials"
 local defaults = require "mw.defaults"
 local options = require "mw.options"
-local shell = require "mw.launch.shell"
+local shell = require "mw.system.shell"
 local version = require "mw.version"
 
 local doctor = {}

@@ -28,7 +28,7 @@ end
 ---@return integer status
 function draw.run(arguments)
   local load = require "mw.workflow.load"
-  local graph, message = require("mw.workflow.problem").catch(load.file, arguments.file)
+  local graph, message = require("mw.reading.problem").catch(load.file, arguments.file)
   if not graph then
     io.stderr:write("mw: ", message, "\n")
     return INVALID

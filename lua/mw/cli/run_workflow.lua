@@ -3,7 +3,7 @@ local core = require "mw.core"
 local failures = require "mw.failure"
 local load = require "mw.workflow.load"
 local path = require "mw.path"
-local problem = require "mw.workflow.problem"
+local problem = require "mw.reading.problem"
 local session = require "mw.workflow.session"
 
 local run_workflow = {}

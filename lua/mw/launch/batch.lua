@@ -1,9 +1,9 @@
 -- What Slurm, Grid Engine and PBS have in common: a script with directives, which a command submits
 -- from a shared disk.
-local files = require "mw.launch.files"
-local program = require "mw.launch.program"
+local files = require "mw.system.files"
+local program = require "mw.system.program"
 local script = require "mw.launch.script"
-local shell = require "mw.launch.shell"
+local shell = require "mw.system.shell"
 local site = require "mw.launch.site"
 
 local batch = {}

@@ -1,7 +1,7 @@
 -- The bundle that a launcher ships to hosts that lack mwlua.
 local bundle = require "mw.bundle"
-local files = require "mw.launch.files"
-local loop = require "mw.launch.loop"
+local files = require "mw.system.files"
+local loop = require "mw.system.loop"
 
 local cargo = {}
 

@@ -1,7 +1,7 @@
 -- The jobs at one site, and the policy that keeps their number right. `step` waits for the site's
 -- commands, so each fleet is stepped by a chore of its own.
 local origin = require "mw.launch.origin"
-local program = require "mw.launch.program"
+local program = require "mw.system.program"
 local setbacks = require "mw.launch.setbacks"
 
 local fleet = {}

@@ -3,7 +3,7 @@
 local command = require "mw.command"
 local core = require "mw.core"
 local defaults = require "mw.defaults"
-local files = require "mw.launch.files"
+local files = require "mw.system.files"
 local lazy = require "mw.lazy"
 local options = require "mw.launch.options"
 

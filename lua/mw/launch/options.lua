@@ -2,7 +2,7 @@
 local check = require "mw.check"
 local core = require "mw.core"
 local pool_options = require "mw.options"
-local shell = require "mw.launch.shell"
+local shell = require "mw.system.shell"
 local units = require "mw.units"
 
 local options = {}

@@ -1,7 +1,7 @@
 -- Telling a killed run's jobs from others with the same ids. An id alone shows nothing: HTCondor
 -- counts for each submit host, two clusters may share a home folder, and process ids are reused.
-local files = require "mw.launch.files"
-local program = require "mw.launch.program"
+local files = require "mw.system.files"
+local program = require "mw.system.program"
 
 local origin = {}
 

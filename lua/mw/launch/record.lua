@@ -1,6 +1,6 @@
 -- The file beside a checkpoint that lists a run's jobs, for the run that resumes it after a kill.
 local core = require "mw.core"
-local files = require "mw.launch.files"
+local files = require "mw.system.files"
 local fleet = require "mw.launch.fleet"
 local site = require "mw.launch.site"
 

@@ -1,5 +1,5 @@
 -- The job script, which finds mwlua on its host and becomes `mw worker`.
-local shell = require "mw.launch.shell"
+local shell = require "mw.system.shell"
 local version = require "mw.version"
 
 local script = {}

@@ -1,7 +1,7 @@
 -- A site is one place that takes jobs: a batch system, or one host of an ssh launcher.
-local files = require "mw.launch.files"
+local files = require "mw.system.files"
 local lazy = require "mw.lazy"
-local program = require "mw.launch.program"
+local program = require "mw.system.program"
 
 local site = {}
 

@@ -2,7 +2,7 @@
 -- is killed, somebody is left to empty the queue.
 require "mw"
 local core = require "mw.core"
-local loop = require "mw.launch.loop"
+local loop = require "mw.system.loop"
 local master = require "mw.launch.master"
 local origin = require "mw.launch.origin"
 local policy = require "mw.launch.policy"

@@ -2,7 +2,7 @@
 -- header "TASKS MACHINES" or "TASKS MACHINES 0".
 local core = require "mw.core"
 local numbers = require "mw.plan.numbers"
-local problem = require "mw.workflow.problem"
+local problem = require "mw.reading.problem"
 
 local braun = {}
 

@@ -1,6 +1,6 @@
 -- Splits the text of a table into records of cells.
 local core = require "mw.core"
-local problem = require "mw.workflow.problem"
+local problem = require "mw.reading.problem"
 
 local cells = {}
 

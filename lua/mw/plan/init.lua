@@ -3,7 +3,7 @@ require "mw" -- it tells our lines from the caller's, whom errors blame
 local check = require "mw.check"
 local core = require "mw.core"
 local options = require "mw.options"
-local problem = require "mw.workflow.problem"
+local problem = require "mw.reading.problem"
 local read = require "mw.plan.read"
 
 ---@alias mw.Heuristic "mct"|"min-min"|"max-min"|"sufferage"|"segmented-min-min"

@@ -1,7 +1,7 @@
 -- Reads times as spreadsheets spell them, with either decimal mark and with groups of thousands.
 local check = require "mw.check"
 local core = require "mw.core"
-local problem = require "mw.workflow.problem"
+local problem = require "mw.reading.problem"
 
 local numbers = {}
 

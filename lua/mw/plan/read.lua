@@ -1,8 +1,8 @@
 -- Reads a matrix of expected times, in whichever form its file has.
 local braun = require "mw.plan.braun"
-local problem = require "mw.workflow.problem"
+local problem = require "mw.reading.problem"
 local sheet = require "mw.plan.sheet"
-local text = require "mw.workflow.text"
+local text = require "mw.reading.text"
 
 local read = {}
 

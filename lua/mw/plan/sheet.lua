@@ -2,7 +2,7 @@
 local cells = require "mw.plan.cells"
 local check = require "mw.check"
 local numbers = require "mw.plan.numbers"
-local problem = require "mw.workflow.problem"
+local problem = require "mw.reading.problem"
 
 local sheet = {}
 

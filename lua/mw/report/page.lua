@@ -1,7 +1,7 @@
 -- The whole page. All text is in its HTML; the scripts draw the charts from each run's data.
 local account_of = require "mw.report.account"
 local basename = require("mw.path").base
-local files = require "mw.launch.files"
+local files = require "mw.system.files"
 local flow_of = require "mw.report.flow"
 local html = require "mw.report.html"
 local version = require "mw.version"

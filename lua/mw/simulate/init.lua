@@ -1,7 +1,7 @@
 -- Predicts a run, by driving the production scheduler on a virtual clock.
 require "mw" -- it tells our lines from the caller's, whom errors blame
 local options = require "mw.simulate.options"
-local problem = require "mw.workflow.problem"
+local problem = require "mw.reading.problem"
 local run = require "mw.simulate.run"
 local work = require "mw.simulate.work"
 

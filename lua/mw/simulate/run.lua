@@ -1,7 +1,7 @@
 -- One simulation: some phases of work, on one platform, under one pattern.
 local adapt = require "mw.adapt"
 local core = require "mw.core"
-local problem = require "mw.workflow.problem"
+local problem = require "mw.reading.problem"
 local units = require "mw.units"
 local work = require "mw.simulate.work"
 

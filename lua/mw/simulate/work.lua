@@ -4,7 +4,7 @@ local core = require "mw.core"
 local draw = require "mw.simulate.draw"
 local lazy = require "mw.lazy"
 local options = require "mw.simulate.options"
-local problem = require "mw.workflow.problem"
+local problem = require "mw.reading.problem"
 local units = require "mw.units"
 
 local work = {}

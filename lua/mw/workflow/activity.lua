@@ -8,7 +8,7 @@ local lazy = require "mw.lazy"
 local logs = require "mw.workflow.logs"
 local manifest = require "mw.exec.manifest"
 local options = require "mw.options"
-local problem = require "mw.workflow.problem"
+local problem = require "mw.reading.problem"
 local view = require "mw.view"
 
 local activity = {}

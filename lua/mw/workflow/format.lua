@@ -1,6 +1,6 @@
 -- Tells which format a file is in: by its extension, or else by what it holds.
-local problem = require "mw.workflow.problem"
-local text = require "mw.workflow.text"
+local problem = require "mw.reading.problem"
+local text = require "mw.reading.text"
 
 local format = {}
 

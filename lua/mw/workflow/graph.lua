@@ -1,7 +1,7 @@
 -- The one graph type. Each format's reader builds one, and so does the Lua interface.
 local job = require "mw.exec.job"
 local path = require "mw.path"
-local problem = require "mw.workflow.problem"
+local problem = require "mw.reading.problem"
 
 local graph = {}
 

@@ -7,7 +7,7 @@ local job = require "mw.exec.job"
 local lazy = require "mw.lazy"
 local options = require "mw.options"
 local path = require "mw.path"
-local problem = require "mw.workflow.problem"
+local problem = require "mw.reading.problem"
 
 local workflow = {}
 

@@ -1,5 +1,5 @@
 -- Loads a module that only one format needs.
-local problem = require "mw.workflow.problem"
+local problem = require "mw.reading.problem"
 
 local SOURCES = {
   lxp = { format = "PSS", rock = "luaexpat", package = "lua-expat" },

@@ -4,8 +4,8 @@ local format = require "mw.workflow.format"
 local graph = require "mw.workflow.graph"
 local missing = require "mw.workflow.missing"
 local path = require "mw.path"
-local problem = require "mw.workflow.problem"
-local text = require "mw.workflow.text"
+local problem = require "mw.reading.problem"
+local text = require "mw.reading.text"
 
 local load = {}
 

@@ -2,7 +2,7 @@
 local disk = require "mw.workflow.disk"
 local graphs = require "mw.workflow.graph"
 local path = require "mw.path"
-local problem = require "mw.workflow.problem"
+local problem = require "mw.reading.problem"
 
 local missing = {}
 

@@ -2,7 +2,7 @@
 local assign = require "mw.exec.assign"
 local check = require "mw.check"
 local core = require "mw.core"
-local problem = require "mw.workflow.problem"
+local problem = require "mw.reading.problem"
 local view = require "mw.view"
 
 local monitor = {}

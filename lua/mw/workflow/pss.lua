@@ -2,7 +2,7 @@
 local graphs = require "mw.workflow.graph"
 local job = require "mw.exec.job"
 local path = require "mw.path"
-local problem = require "mw.workflow.problem"
+local problem = require "mw.reading.problem"
 local xml = require "mw.workflow.xml"
 
 local pss = {}

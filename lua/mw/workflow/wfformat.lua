@@ -1,7 +1,7 @@
 -- Reads WfFormat 1.5, the JSON in which WfCommons records workflows. Its steps have costs, no jobs.
 local graphs = require "mw.workflow.graph"
 local library = require "mw.workflow.library"
-local problem = require "mw.workflow.problem"
+local problem = require "mw.reading.problem"
 
 local wfformat = {}
 

@@ -1,6 +1,6 @@
 -- Parses XML into a tree. With no document type, there are no entities to fetch or to multiply.
 local library = require "mw.workflow.library"
-local problem = require "mw.workflow.problem"
+local problem = require "mw.reading.problem"
 
 local xml = {}
 

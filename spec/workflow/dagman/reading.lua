@@ -1,7 +1,7 @@
 -- Loads a DAG from given files, in this process.
 require "mw" -- first, so that its parts are not loaded a second time
 local dagman = require "mw.workflow.dagman"
-local problem = require "mw.workflow.problem"
+local problem = require "mw.reading.problem"
 local stage = require "spec.workflow.dagman.stage"
 
 local reading = { SUBMIT = "executable = tell\narguments = $(a)\nqueue\n" }

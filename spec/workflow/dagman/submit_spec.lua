@@ -1,6 +1,6 @@
 require "mw" -- first, so that its parts are not loaded a second time
 local graph = require "mw.workflow.graph"
-local problem = require "mw.workflow.problem"
+local problem = require "mw.reading.problem"
 local reading = require "spec.workflow.dagman.reading"
 local stage = require "spec.workflow.dagman.stage"
 local submit = require "mw.workflow.dagman.submit"

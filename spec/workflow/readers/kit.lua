@@ -2,7 +2,7 @@
 require "mw" -- first, so that its parts are not loaded a second time
 local folder = require "spec.support.folder"
 local load = require "mw.workflow.load"
-local problem = require "mw.workflow.problem"
+local problem = require "mw.reading.problem"
 local program = require "spec.support.program"
 local uv = require "spec.support.uv"
 

@@ -1,7 +1,7 @@
 local folder = require "spec.support.folder"
-local problem = require "mw.workflow.problem"
+local problem = require "mw.reading.problem"
 local savings = require "spec.workflow.readers.savings"
-local text = require "mw.workflow.text"
+local text = require "mw.reading.text"
 
 local function read(bytes)
   local dir <close> = folder.new()

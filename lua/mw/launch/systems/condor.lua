@@ -3,8 +3,8 @@
 local batch = require "mw.launch.batch"
 local cargo = require "mw.launch.cargo"
 local core = require "mw.core"
-local files = require "mw.launch.files"
-local program = require "mw.launch.program"
+local files = require "mw.system.files"
+local program = require "mw.system.program"
 local script = require "mw.launch.script"
 local site = require "mw.launch.site"
 

@@ -1,9 +1,9 @@
 -- A launcher that a user has written, as a table of three functions.
 local check = require "mw.check"
-local files = require "mw.launch.files"
-local program = require "mw.launch.program"
+local files = require "mw.system.files"
+local program = require "mw.system.program"
 local script = require "mw.launch.script"
-local shell = require "mw.launch.shell"
+local shell = require "mw.system.shell"
 local site = require "mw.launch.site"
 
 local own = {}

@@ -1,7 +1,7 @@
 -- OpenPBS and PBS Professional. A job is a subjob of an array, such as 12[3].server, or else a
 -- plain one, since an array has at least two.
 local batch = require "mw.launch.batch"
-local program = require "mw.launch.program"
+local program = require "mw.system.program"
 local script = require "mw.launch.script"
 
 local pbs = batch.system {

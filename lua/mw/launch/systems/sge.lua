@@ -1,7 +1,7 @@
 -- Grid Engine. A job is a task of an array, such as 12.3.
 local batch = require "mw.launch.batch"
 local core = require "mw.core"
-local program = require "mw.launch.program"
+local program = require "mw.system.program"
 local script = require "mw.launch.script"
 
 local USUAL_ENVIRONMENT = "smp"

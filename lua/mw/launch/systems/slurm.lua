@@ -1,7 +1,7 @@
 -- Slurm. A job is a task of an array, such as 12_3.
 local batch = require "mw.launch.batch"
 local core = require "mw.core"
-local program = require "mw.launch.program"
+local program = require "mw.system.program"
 
 local slurm = batch.system {
   directive = "#SBATCH",

@@ -3,11 +3,11 @@
 -- can wait for a restarted master; it is found again by the job's folder on the host.
 local cargo = require "mw.launch.cargo"
 local core = require "mw.core"
-local files = require "mw.launch.files"
-local loop = require "mw.launch.loop"
-local program = require "mw.launch.program"
+local files = require "mw.system.files"
+local loop = require "mw.system.loop"
+local program = require "mw.system.program"
 local script = require "mw.launch.script"
-local shell = require "mw.launch.shell"
+local shell = require "mw.system.shell"
 
 local ssh = { has_random_ids = true }
 

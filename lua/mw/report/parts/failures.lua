@@ -1,7 +1,7 @@
 -- The tasks that failed for good. Those that failed alike are shown together.
 local failures_of = require "mw.report.failed"
 local html = require "mw.report.html"
-local shell = require "mw.launch.shell"
+local shell = require "mw.system.shell"
 local words = require "mw.report.words"
 
 local tag = html.tag

@@ -5,7 +5,7 @@ local job = require "mw.exec.job"
 local machine = require "mw.workflow.adl.machine"
 local parser = require "mw.workflow.adl.parser"
 local path = require "mw.path"
-local problem = require "mw.workflow.problem"
+local problem = require "mw.reading.problem"
 
 local adl = {}
 

@@ -1,6 +1,6 @@
 -- Runs the loops and assignments of GRID-ADL within limits, and expands its words.
 local graph = require "mw.workflow.graph"
-local problem = require "mw.workflow.problem"
+local problem = require "mw.reading.problem"
 local rope = require "mw.workflow.adl.rope"
 
 local machine = {}

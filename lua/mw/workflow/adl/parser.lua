@@ -6,7 +6,7 @@
 --             | "foreach" name "in" word+ "{" block "}"
 --             | "task" word word word* (("-i" | "-o") word* | ("<" | ">" | "2>") word)*
 --             | "transient" word+
-local problem = require "mw.workflow.problem"
+local problem = require "mw.reading.problem"
 local scanner = require "mw.workflow.adl.scanner"
 
 local parser = {}

@@ -3,7 +3,7 @@
 --   word  = (bare | "${" name "}" | '"' (text | "${" name "}")* '"' | "'" text "'")+
 --
 -- Between words are blanks, a backslash at a line's end, and comments from "#" to a line's end.
-local problem = require "mw.workflow.problem"
+local problem = require "mw.reading.problem"
 
 local scanner = {}
 

@@ -1,6 +1,6 @@
 -- A node's life: its PRE script, its jobs and its POST script, again and again if it may retry.
 local path = require "mw.path"
-local problem = require "mw.workflow.problem"
+local problem = require "mw.reading.problem"
 local script = require "mw.workflow.dagman.script"
 
 local attempt = {}

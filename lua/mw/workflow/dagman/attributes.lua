@@ -1,6 +1,6 @@
 -- Expands "$$([NAME])", which HTCondor fills from the job's ClassAd just before the job starts.
 local arithmetic = require "mw.workflow.dagman.arithmetic"
-local problem = require "mw.workflow.problem"
+local problem = require "mw.reading.problem"
 
 local attributes = {}
 

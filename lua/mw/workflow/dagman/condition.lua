@@ -1,7 +1,7 @@
 -- The conditions of `if` and `elif` in a submit description.
 local arithmetic = require "mw.workflow.dagman.arithmetic"
 local lines = require "mw.workflow.dagman.lines"
-local problem = require "mw.workflow.problem"
+local problem = require "mw.reading.problem"
 local truth = require("mw.workflow.dagman.macros").truth
 
 local condition = {}

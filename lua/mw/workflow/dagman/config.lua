@@ -2,7 +2,7 @@
 -- that from variables named _CONDOR_SETTING.
 local description = require "mw.workflow.dagman.description"
 local macros = require "mw.workflow.dagman.macros"
-local problem = require "mw.workflow.problem"
+local problem = require "mw.reading.problem"
 
 local config = {}
 

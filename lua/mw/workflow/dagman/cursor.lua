@@ -1,5 +1,5 @@
 -- Takes the words of one DAG command in turn, and says what is missing or left over.
-local problem = require "mw.workflow.problem"
+local problem = require "mw.reading.problem"
 
 local cursor = {}
 

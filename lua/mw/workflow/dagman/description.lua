@@ -1,7 +1,7 @@
 -- The syntax of a submit description. What it means depends on the node, so nothing is expanded.
 local lines = require "mw.workflow.dagman.lines"
 local macros = require "mw.workflow.dagman.macros"
-local problem = require "mw.workflow.problem"
+local problem = require "mw.reading.problem"
 
 local description = {}
 

@@ -1,7 +1,7 @@
 -- The macros of one submission. Every key of a submit file is one, and is expanded when it is used.
 local functions = require "mw.workflow.dagman.functions"
 local lines = require "mw.workflow.dagman.lines"
-local problem = require "mw.workflow.problem"
+local problem = require "mw.reading.problem"
 
 local macros = {}
 

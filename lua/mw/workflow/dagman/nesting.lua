@@ -1,7 +1,7 @@
 -- Follows INCLUDE and SPLICE without making a node, to refuse a loop or a runaway before it costs.
 local graph = require "mw.workflow.graph"
 local path = require "mw.path"
-local problem = require "mw.workflow.problem"
+local problem = require "mw.reading.problem"
 local syntax = require "mw.workflow.dagman.syntax"
 
 local nesting = {}

@@ -1,7 +1,7 @@
 -- The `queue` statement: queue [COUNT] [[NAME...] in|from|matching [files|dirs] [SLICE] ITEMS]
 local arithmetic = require "mw.workflow.dagman.arithmetic"
 local lines = require "mw.workflow.dagman.lines"
-local problem = require "mw.workflow.problem"
+local problem = require "mw.reading.problem"
 
 local queue = {}
 

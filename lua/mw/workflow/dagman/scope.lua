@@ -1,7 +1,7 @@
 -- Makes the nodes and edges of a DAG or a splice. Each has its own names, and its own ALL_NODES.
 local nesting = require "mw.workflow.dagman.nesting"
 local path = require "mw.path"
-local problem = require "mw.workflow.problem"
+local problem = require "mw.reading.problem"
 local syntax = require "mw.workflow.dagman.syntax"
 
 local scope = {}

@@ -1,6 +1,6 @@
 -- Reads a DAG's files, and parses each only once, however many nodes name it.
 local path = require "mw.path"
-local text = require "mw.workflow.text"
+local text = require "mw.reading.text"
 
 local shelf = {}
 

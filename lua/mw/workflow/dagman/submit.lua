@@ -4,7 +4,7 @@ local description = require "mw.workflow.dagman.description"
 local keys = require "mw.workflow.dagman.keys"
 local macros = require "mw.workflow.dagman.macros"
 local path = require "mw.path"
-local problem = require "mw.workflow.problem"
+local problem = require "mw.reading.problem"
 local queue = require "mw.workflow.dagman.queue"
 local shelf = require "mw.workflow.dagman.shelf"
 

@@ -5,7 +5,7 @@ local description = require "mw.workflow.dagman.description"
 local graph = require "mw.workflow.graph"
 local lines = require "mw.workflow.dagman.lines"
 local macros = require "mw.workflow.dagman.macros"
-local problem = require "mw.workflow.problem"
+local problem = require "mw.reading.problem"
 local script = require "mw.workflow.dagman.script"
 
 local syntax = {}

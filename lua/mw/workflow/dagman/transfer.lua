@@ -2,7 +2,7 @@
 local attributes = require "mw.workflow.dagman.attributes"
 local lines = require "mw.workflow.dagman.lines"
 local path = require "mw.path"
-local problem = require "mw.workflow.problem"
+local problem = require "mw.reading.problem"
 
 local transfer = {}
 

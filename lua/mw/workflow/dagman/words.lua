@@ -1,7 +1,7 @@
 -- A job's arguments and environment. Each has an old syntax, and a new one within double quotes.
 local attributes = require "mw.workflow.dagman.attributes"
 local lines = require "mw.workflow.dagman.lines"
-local problem = require "mw.workflow.problem"
+local problem = require "mw.reading.problem"
 local truth = require("mw.workflow.dagman.macros").truth
 
 local words = {}

@@ -1,6 +1,6 @@
 -- Reads a workflow's files as editors save them, so that each reader meets one kind of text.
 local core = require "mw.core"
-local problem = require "mw.workflow.problem"
+local problem = require "mw.reading.problem"
 
 local text = {}
 

@@ -1,6 +1,6 @@
 -- Running other programs, with no shell. A wait for one lets the other chores run.
 local core = require "mw.core"
-local loop = require "mw.launch.loop"
+local loop = require "mw.system.loop"
 
 local program = {}
 
