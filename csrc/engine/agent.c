@@ -172,10 +172,14 @@ static double enforce_limits(mw_agent *a, double now) {
   return INFINITY;
 }
 
+/* A master that keeps sending must not hold up heartbeats and timeouts. */
 void mw_agent_receive(mw_agent *a) {
+  enum { MOST_AT_ONCE = 8 << 20 };
   double now = mw_clock();
-  for (mw_frame frame; a->transport->receive(a->transport, &frame);) {
+  size_t taken = 0;
+  for (mw_frame frame; taken < MOST_AT_ONCE && a->transport->receive(a->transport, &frame);) {
     mw_delivery delivery = mw_link_receive(&a->link, &frame, now);
+    taken += is_inline(a) ? 0 : frame.bytes.size;
     if (delivery.valid) take_packet(a, delivery.bytes, now);
     a->transport->release(&frame);
   }
@@ -324,6 +328,7 @@ static bool take_queued(mw_agent *a, mw_order *order) {
   a->timeout = mw_get_double(&order->body);
   a->deadline = INFINITY;
   order->timed = a->timeout > 0;
+  if (order->timed && a->timeout < a->duty.nap) a->duty.attentive = false; /* too late a look */
   if (a->since == 0) a->since = mw_clock();
   advance(a, order->first);
   return true;

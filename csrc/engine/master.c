@@ -64,9 +64,10 @@ double mw_master_turn(mw_master *m) {
     mw_supervisor_excuse(m, m->now - before);
     mw_listener_excuse(m, m->now - before);
   }
+  bool was_stalled = mw_outlet_stalled(&m->output) || mw_outlet_stalled(&m->errors);
   mw_outlet_resume(&m->output);
   mw_outlet_resume(&m->errors);
-  if (mw_receive_all(m) || m->duty.has_slept) m->supervisor.polled_at = 0;
+  if (mw_receive_all(m) || m->duty.has_slept || was_stalled) m->supervisor.polled_at = 0;
   m->duty.has_slept = false;
   mw_listener_receive(m);
   double due = mw_steward_tend(m);

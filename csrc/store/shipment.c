@@ -1,6 +1,5 @@
 #define _XOPEN_SOURCE 700 /* NOLINT: realpath */
 #include "store/shipment.h"
-#include "os/system.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -8,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "os/system.h"
 #include "store/manifest.h"
 
 static size_t count_stagings(const mw_shipment *s) { return s->stagings.size / sizeof(mw_claim); }
