@@ -23,8 +23,8 @@ FUZZ_OBJECTS = $(call fuzz_objects,$(FUZZ_LONG))
 # For each WRAP(NAME) in the targets; see fuzz.h.
 FUZZ_WRAPS = $(shell sed -n 's/.*\bWRAP(\([a-zA-Z_]*\)).*/-Wl,--wrap=\1/p' spec/fuzz/*.c)
 
-NEEDS_fuzz = build demo formats peers test
-NEEDS_fuzz-short = build
+NEEDS_fuzz = $(NEEDS_specs) fuzz
+NEEDS_fuzz-short = build demo fuzz
 
 .PHONY: fuzz fuzz-short
 fuzz: all $(FUZZ_BUILD)/fuzz
