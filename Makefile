@@ -2,6 +2,7 @@
 # make demo     runs the 15-puzzle demo; PUZZLES=file.tsv solves those instead
 # make test     runs the specs; SPECS="spec/x_spec.lua --filter=y" goes to busted
 # make test-clusters  as root, runs specs on real batch systems; CLUSTERS="slurm ssh" picks some
+# make fuzz, make soak, make exhaust, make limits   the long trials of docs/testing.md
 # make bench    measures against peers; ROWS="..." picks rows
 # make bench-sites  measures four sites behind slow links; PARTS="..." and ROUNDS=N choose
 # make lint     checks warnings, format, lints and types
@@ -66,10 +67,10 @@ NEEDS_test = $(NEEDS_specs) browser tmux
 NEEDS_test-clusters = $(NEEDS_specs) clusters
 NEEDS_bench = build demo peers bench
 NEEDS_bench-sites = $(NEEDS_specs)
-NEEDS_setup = $(NEEDS_test) bench luarocks zip git luacheck clang-format clang-tidy
+NEEDS_setup = $(NEEDS_test) bench fuzz luarocks zip git luacheck clang-format clang-tidy
 WANTED = $(sort $(foreach goal,$(MAKECMDGOALS),$(NEEDS_$(goal))))
 NEEDS = MW_COMPILE=$(call quote,$(CC) $(MW_CFLAGS) $(CFLAGS) -w) MW_LUA=$(RUN_LUA) \
-  MW_BUSTED=$(call quote,$(BUSTED)) sh rocks/needs.sh
+  MW_BUSTED=$(call quote,$(BUSTED)) MW_FUZZ_CC=$(call quote,$(FUZZ_CC)) sh rocks/needs.sh
 
 # Two targets, since make expands a whole recipe before its first line runs.
 packages:

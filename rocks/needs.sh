@@ -2,7 +2,7 @@
 # usage: needs.sh check|install PURPOSE...
 # Finds what is missing for the purposes below; `install` gets it on Debian and Ubuntu. It tries
 # each thing rather than ask a package manager, so a copy from anywhere will do.
-# The Makefile sets MW_COMPILE, MW_LUA and MW_BUSTED.
+# The Makefile sets MW_COMPILE, MW_LUA, MW_BUSTED and MW_FUZZ_CC.
 set -u
 
 action=$1
@@ -75,6 +75,10 @@ for purpose; do
         libtirpc3:libtirpc.so.3; do
         need "${library%:*}" "${library#*:}, for Grid Engine" has_library "${library#*:}"
       done
+      ;;
+    fuzz)
+      need "clang libclang-rt-dev" "clang with libFuzzer, on PATH or named by FUZZ_CC=..." sh -c \
+        'ls "$("$MW_FUZZ_CC" --print-runtime-dir)" | grep -q fuzzer'
       ;;
     bench) need python3 "Python 3" "${PYTHON:-python3}" -c "import multiprocessing" ;;
     browser)
