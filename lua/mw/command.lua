@@ -1,5 +1,6 @@
 -- The command line that starts a local worker.
 local core = require "mw.core"
+local environment = require "mw.system.environment"
 
 local command = {}
 
@@ -11,10 +12,8 @@ local function find_interpreter()
   local own = core.executable()
   if own and own:find("/lua%-?[%d.]*$") then return own end
   for _, name in ipairs(NAMES) do
-    for folder in (os.getenv("PATH") or ""):gmatch("[^:]+") do
-      local file <close> = io.open(folder .. "/" .. name)
-      if file then return folder .. "/" .. name end
-    end
+    local found = environment.find_program(name)
+    if found then return found end
   end
   return nil
 end

@@ -1,21 +1,15 @@
 -- What a master and its workers must have in common: a key, and a dialect.
 local core = require "mw.core"
+local environment = require "mw.system.environment"
 local files = require "mw.system.files"
 local version = require "mw.version"
 
 local credentials = {}
 
----@param name string
----@return string?
-local function variable(name)
-  local value = os.getenv(name)
-  return value ~= "" and value or nil
-end
-
 ---@return string?
 function credentials.default_key_file()
-  local home = variable("HOME")
-  local folder = variable("XDG_CONFIG_HOME") or (home and home .. "/.config")
+  local home = environment.get("HOME")
+  local folder = environment.get("XDG_CONFIG_HOME") or (home and home .. "/.config")
   return folder and folder .. "/mw/key"
 end
 

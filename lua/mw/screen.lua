@@ -1,14 +1,8 @@
 -- Words and styles for a person at a terminal.
 local core = require "mw.core"
+local environment = require "mw.system.environment"
 
 local screen = {}
-
----@param name string
----@return string?
-local function variable(name)
-  local value = os.getenv(name)
-  return value ~= "" and value or nil
-end
 
 ---@param bytes string
 ---@return string
@@ -82,7 +76,8 @@ end
 ---@param fd integer
 ---@return mw.Paint
 function screen.paint_for(fd)
-  return core.terminal.size(fd) and not variable("NO_COLOR") and coloured or screen.plain
+  local has_colour = core.terminal.size(fd) and not environment.get("NO_COLOR")
+  return has_colour and coloured or screen.plain
 end
 
 ---@param share number from 0 to 1
@@ -90,7 +85,8 @@ end
 ---@param paint mw.Paint
 ---@return string
 function screen.bar(share, columns, paint)
-  local locale = variable("LC_ALL") or variable("LC_CTYPE") or variable("LANG") or ""
+  local locale = environment.get("LC_ALL") or environment.get("LC_CTYPE")
+    or environment.get("LANG") or ""
   if not locale:upper():find("UTF%-?8") then
     local full = math.floor(share * (columns - 2))
     return "[" .. paint("cyan", ("#"):rep(full)) .. ("."):rep(columns - 2 - full) .. "]"

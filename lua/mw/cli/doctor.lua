@@ -3,6 +3,7 @@ local address = require "mw.address"
 local core = require "mw.core"
 local credentials = require "mw.credentials"
 local defaults = require "mw.defaults"
+local environment = require "mw.system.environment"
 local options = require "mw.options"
 local shell = require "mw.system.shell"
 local version = require "mw.version"
@@ -25,16 +26,6 @@ function doctor.describe(parser)
     .. " dials in over loopback, and look at the key, the variables and the batch systems.")
 end
 
----@param program string
----@return boolean
-local function is_on_path(program)
-  for folder in (os.getenv("PATH") or ""):gmatch("[^:]+") do
-    local file <close> = io.open(folder .. "/" .. program)
-    if file then return true end
-  end
-  return false
-end
-
 ---@param pool mw.Pool
 local function try_task(pool)
   assert(pool:submit(function(x) return x + 1 end, 41):get(PATIENCE) == 42, "a result was wrong")
@@ -45,7 +36,7 @@ local function check_variables()
   local set, unused = {}, {}
   for _, default in ipairs(defaults.ALL) do
     local variable = defaults.variable(default.name)
-    if (os.getenv(variable) or "") ~= "" or defaults.has(default.name) then
+    if environment.get(variable) or defaults.has(default.name) then
       set[#set + 1], unused[#unused + 1] = variable, default.is_launchers and variable or nil
     end
   end
@@ -106,7 +97,7 @@ local function list_launchers()
   local found = {}
   for _, system in ipairs(SYSTEMS) do
     local is_whole = true
-    for _, program in ipairs(system.programs) do is_whole = is_whole and is_on_path(program) end
+    for _, program in ipairs(system.programs) do is_whole = is_whole and environment.find_program(program) end
     if is_whole then found[#found + 1] = system.name end
   end
   return #found > 0 and table.concat(found, ", ") or "none has its commands on PATH"

@@ -123,7 +123,8 @@ return {
     pool = { transport = "inline" },
     try = function(n, pool)
       local future = pool:with { retries = n }:submit(function()
-        calls = (calls or 0) + 1 -- luacheck: globals calls
+        -- luacheck: globals calls
+        calls = (calls or 0) + 1
         return calls > 65540 or error("again", 0)
       end)
       future:wait()
