@@ -108,8 +108,8 @@ bool mw_station_serve(const mw_station_settings *settings) {
   }
   mw_connection_close(&s);
   mw_manager_close(&s);
-  mw_signals_release();
   mw_nursery_free(&s.nursery);
+  mw_signals_release(); /* only now that a signal would leave nothing behind */
   mw_map_free(&s.berth_by_session);
   mw_buf_free(&s.output.backlog);
   mw_buf_free(&s.errors.backlog);
