@@ -5,7 +5,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "os/system.h"
 #include "store/manifest.h"
@@ -98,15 +97,6 @@ static int find_refuge(const char *destination, char refuge[PATH_MAX]) {
   return mkdtemp(refuge) ? 0 : errno;
 }
 
-/* The refuge's own two folders go too, unless they hold others. */
-static void remove_refuge(char *refuge) {
-  mw_remove_tree(refuge);
-  for (int i = 0; i < 2; i++) {
-    *strrchr(refuge, '/') = '\0';
-    rmdir(refuge);
-  }
-}
-
 /* Until the new one is in place, the old is never where it would be cleared away. */
 static int replace_folder(mw_shipment *s, const char *destination, const char *draft) {
   char old[PATH_MAX];
@@ -123,7 +113,7 @@ static int replace_folder(mw_shipment *s, const char *destination, const char *d
     }
   }
   if (error || !is_kept)
-    remove_refuge(old);
+    mw_remove_tree(old);
   else
     mw_put(&s->refuges, old, strlen(old) + 1);
   return error;
