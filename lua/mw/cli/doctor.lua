@@ -97,7 +97,9 @@ local function list_launchers()
   local found = {}
   for _, system in ipairs(SYSTEMS) do
     local is_whole = true
-    for _, program in ipairs(system.programs) do is_whole = is_whole and environment.find_program(program) end
+    for _, program in ipairs(system.programs) do
+      is_whole = is_whole and environment.find_program(program) ~= nil
+    end
     if is_whole then found[#found + 1] = system.name end
   end
   return #found > 0 and table.concat(found, ", ") or "none has its commands on PATH"

@@ -97,4 +97,28 @@ function text.read(file, where)
   return (bytes == "" or bytes:sub(-1) == "\n") and bytes or bytes .. "\n"
 end
 
+---@param source string
+---@param at integer
+---@return integer line
+function text.line_at(source, at)
+  local line = 1
+  for line_end in source:gmatch("()\n") do
+    if line_end >= at then break end
+    line = line + 1
+  end
+  return line
+end
+
+---@param source string
+---@param pattern string which captures a position
+---@param number integer
+---@return integer? position of that match, if there are so many
+function text.find_match(source, pattern, number)
+  for at in source:gmatch(pattern) do
+    number = number - 1
+    if number == 0 then return at end
+  end
+  return nil
+end
+
 return text

@@ -2,6 +2,7 @@
 local job = require "mw.exec.job"
 local path = require "mw.path"
 local problem = require "mw.reading.problem"
+local text = require "mw.reading.text"
 
 local graph = {}
 
@@ -120,19 +121,10 @@ end
 ---@param file string
 ---@param opening string a pattern for the start of a task, which captures a position
 function graph.check_text(source, file, opening)
-  local SHORTEST_TASK, count = 8, 0
-  if #source < SHORTEST_TASK * graph.MOST_STEPS then return end
-  for at in source:gmatch(opening) do
-    count = count + 1
-    if count > graph.MOST_STEPS then
-      local line = 1
-      for line_end in source:gmatch("()\n") do
-        if line_end > at then break end
-        line = line + 1
-      end
-      refuse_step_count(("%s:%d"):format(file, line))
-    end
-  end
+  local SHORTEST_TASK = 8
+  local at = #source >= SHORTEST_TASK * graph.MOST_STEPS
+    and text.find_match(source, opening, graph.MOST_STEPS + 1)
+  if at then refuse_step_count(("%s:%d"):format(file, text.line_at(source, at))) end
 end
 
 ---@param step table the fields of a mw.FlowStep before `index`
@@ -170,9 +162,10 @@ end
 ---@param format string
 ---@param ... any
 function Graph:warn(where, format, ...)
-  local text = format:format(...)
-  if not self.warned[text] then table.insert(self.warnings, problem.word(where, "%s", text)) end
-  self.warned[text] = true
+  local message = format:format(...)
+  if self.warned[message] then return end
+  table.insert(self.warnings, problem.word(where, "%s", message))
+  self.warned[message] = true
 end
 
 ---A path as the workflow's author would write it.

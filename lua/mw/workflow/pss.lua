@@ -156,7 +156,8 @@ end
 ---@param graph mw.Graph
 ---@param source string
 function pss.fill(graph, source)
-  graphs.check_text(source, graph.file, "<()[tT][aA][sS][kK][%s>]")
+  local may_hide_tasks = source:find("<!--", 1, true) or source:find("<![CDATA[", 1, true)
+  if not may_hide_tasks then graphs.check_text(source, graph.file, "<()[tT][aA][sS][kK][%s>]") end
   local root = xml.parse(source, graph.file)
   if root.tag ~= "problem" then
     problem.raise(root.where, "a PSS file begins with <problem>, not <%s>", root.tag)

@@ -2,6 +2,7 @@
 local graphs = require "mw.workflow.graph"
 local library = require "mw.workflow.library"
 local problem = require "mw.reading.problem"
+local text = require "mw.reading.text"
 
 local wfformat = {}
 
@@ -26,9 +27,8 @@ local function decode(source, file)
   local cause, position = tostring(result):match("^(.*) at character (%d+)")
   if not cause then problem.raise(file, "invalid JSON: %s", result) end
   local at = math.min(tonumber(position) --[[@as integer]], #source)
-  local _, breaks = source:sub(1, at - 1):gsub("\n", "")
   local found = source:sub(at, at + 30):match("^[^\n]+")
-  return problem.raise(("%s:%d"):format(file, breaks + 1), "invalid JSON: %s, at %s",
+  return problem.raise(("%s:%d"):format(file, text.line_at(source, at)), "invalid JSON: %s, at %s",
     cause:lower():gsub(" but found t_.*", ""):gsub(" but found invalid token", ""),
     found and "'" .. found .. "'" or "the end")
 end

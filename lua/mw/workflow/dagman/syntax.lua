@@ -10,6 +10,10 @@ local script = require "mw.workflow.dagman.script"
 
 local syntax = {}
 
+---Stands in for a line that has been parsed, so that its memory is freed.
+---@type mw.DagLine
+local SPENT = { text = "#", where = "" }
+
 ---@class (private) mw.DagCommand
 ---@field kind "node"|"description"|"splice"|"include"|"config"|"edges"|"set"|"limit"|"idle"
 ---@field command string in upper case
@@ -220,7 +224,7 @@ function syntax.parse(text, name)
     local command = parser(line, inline)
     line:finish()
     command.command, command.where = line.command, line.where
-    commands[#commands + 1], list[at], at = command, false, at + 1
+    commands[#commands + 1], list[at], at = command, SPENT, at + 1
   end
   return commands
 end
