@@ -113,11 +113,12 @@ static double give_way(mw_duty *duty, double before) {
 static bool spin_on_memory(mw_duty *duty, double now, double until) {
   enum { LOOKS_A_YIELD = 128 };
   mw_transport *transport = *duty->transport;
-  for (; now < until; now = give_way(duty, mw_clock())) {
+  while (now < until) {
     for (int look = 0; look < LOOKS_A_YIELD; look++) {
       if (transport->has_news(transport)) return true;
       mw_relax();
     }
+    now = give_way(duty, mw_clock());
   }
   return false;
 }

@@ -58,7 +58,7 @@ void add_seed(mw_slice input) {
 
 void add_random_seeds(unsigned count, size_t size) {
   mw_buf bytes = {0};
-  CHECK(mw_buf_reserve(&bytes, size));
+  CHECK(mw_buf_reserve(&bytes, size) && bytes.data);
   for (unsigned i = 1; i <= count; i++) {
     bytes.size = size * i / count;
     randombytes_buf(bytes.data, bytes.size);

@@ -51,9 +51,17 @@ static bool receive_frame(mw_transport *self, mw_frame *frame) {
 
 static void release_frame(mw_frame *frame) { free_copy(frame->bytes); }
 
+static void clear(mw_list *list) {
+  MW_EACH(each, list, letter, link) {
+    release_frame(&each->frame);
+    free(each);
+  }
+}
+
 static void close_wire(mw_transport *self) {
   wire *w = (wire *)self;
-  for (mw_frame frame; pop(&w->sent, &frame) || pop(&w->arrived, &frame);) release_frame(&frame);
+  clear(&w->sent);
+  clear(&w->arrived);
   if (w == listening) listening = NULL;
   if (w == dialling) dialling = NULL;
   free(w);

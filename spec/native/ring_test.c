@@ -89,7 +89,7 @@ static void withstand_nonsense(memory *shared) {
     number += put(&writer, number);
     if (chance(0.02)) mw_store_fixed(shared->bytes + offset, random_bits() >> 44, 4);
     if (chance(0.01)) mw_store_fixed(shared->bytes + offset, MW_RING_WRAP, 4);
-    if (chance(0.01)) shared->marks.head += below(BYTES * 2);
+    if (chance(0.01)) shared->marks.head += below((size_t)BYTES * 2);
     uint32_t note;
     for (mw_slice frame; mw_ring_take(&reader, &note, &frame); mw_ring_free(&reader))
       CHECK(frame.data > shared->bytes && frame.data + frame.size <= shared->bytes + BYTES);
