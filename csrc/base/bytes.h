@@ -75,6 +75,11 @@ static inline void mw_copy_text(char *text, size_t room, mw_slice bytes) {
   text[size] = '\0';
 }
 
+/* Takes and returns the result of an allocation that would silently be tried again. Those that have
+ * failed, and the buffers that could not grow, are counted for the whole process. */
+void *mw_counted(void *block);
+unsigned mw_refusals(void);
+
 static inline bool mw_buf_reserve(mw_buf *buf, size_t extra) {
   return buf->capacity - buf->size >= extra || mw_buf_grow(buf, extra);
 }
@@ -131,7 +136,7 @@ static inline void mw_put_double(mw_buf *buf, double value) {
 
 /* The size as a varint, then the bytes. */
 static inline void mw_put_slice(mw_buf *buf, mw_slice slice) {
-  if (!mw_buf_reserve(buf, MW_VARINT_MAX + slice.size)) return;
+  if (!mw_buf_reserve(buf, MW_VARINT_MAX + slice.size) || !buf->data) return;
   uint8_t *data = buf->data, *to = mw_store_varint(data + buf->size, slice.size);
   if (slice.size > 0) memcpy(to, slice.data, slice.size);
   buf->size = (size_t)(to - data) + slice.size;

@@ -336,7 +336,7 @@ mw_status mw_call_status(mw_call *call) {
   mw_master *m = mw_call_master(call);
   mw_duty_lock(&m->duty);
   mw_status status = {.settled = call->job.open == 0,
-                      .needs_wait = mw_master_has_news(m) || mw_outlet_stalled(&m->output) ||
+                      .needs_wait = m->news_taken < m->news.size || mw_outlet_stalled(&m->output) ||
                                     mw_outlet_stalled(&m->errors),
                       .outcome = call->job.outcome,
                       .site = call->site,

@@ -10,6 +10,7 @@
 #include "engine/duty.h"
 #include "engine/library.h"
 #include "engine/tempo.h"
+#include "os/larder.h"
 
 /* A master inside a worker, while a task's own tasks or its calls of actors are in it. */
 typedef struct {

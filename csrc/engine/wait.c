@@ -132,8 +132,9 @@ static void turn_until_met(mw_master *m, const mw_goal *goal, double until) {
   if (!mw_master_has_news(m) || isinf(m->held_until)) m->held_until = 0;
   for (bool calm = true;;) {
     double due = mw_master_turn(m);
+    if (is_over(m, goal)) return;
     if (mw_larder_stays_bare(&m->shortage.larder, m->now)) mw_shortage_spoil(m);
-    if (is_over(m, goal) || mw_master_has_news(m) || !calm) return;
+    if (mw_master_has_news(m) || !calm) return;
     if (m->now >= goal->patience && !is_met(m, goal) && is_hopeless(m, goal))
       give_up(m, goal);
     else if (m->now >= until || m->settings.is_inline)

@@ -121,7 +121,7 @@ static bool read_frame(endpoint *end, const char *file, mw_frame *frame) {
                   O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW);
   bool fits = fd >= 0 && fstat(fd, &facts) == 0 && facts.st_size > 0 &&
               facts.st_size <= MW_REMOTE_FRAME_MAX;
-  void *memory = fits ? malloc((size_t)facts.st_size) : NULL;
+  void *memory = fits ? mw_counted(malloc((size_t)facts.st_size)) : NULL;
   ssize_t size = memory ? read(fd, memory, (size_t)facts.st_size) : -1;
   if (fd < 0 || (memory && size < 0)) heed_failure(end);
   mw_close(&fd);

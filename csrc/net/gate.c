@@ -52,7 +52,7 @@ static void deny(mw_gate *gate, mw_route route, uint8_t why) {
 static connection *admit(mw_gate *gate, const mw_frame *greeting) {
   uint32_t version = mw_handshake_version(greeting->bytes);
   bool known = gate->knows(gate, mw_handshake_number(greeting->bytes));
-  connection *c = calloc(1, sizeof *c);
+  connection *c = mw_counted(calloc(1, sizeof *c));
   if (!c) return NULL;
   bool agreed =
       mw_cipher_answer(&c->cipher, &gate->key, greeting->bytes, gate->version, known, &c->answer);

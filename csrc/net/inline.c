@@ -32,8 +32,9 @@ static endpoint *addressee(endpoint *from, mw_route route) {
 
 static bool send_frame(mw_transport *self, mw_route route, mw_slice head, mw_slice body) {
   endpoint *from = (endpoint *)self, *to = addressee(from, route);
-  letter *sent =
-      to && to->unread < MOST_UNREAD ? malloc(sizeof *sent + head.size + body.size) : NULL;
+  letter *sent = to && to->unread < MOST_UNREAD
+                     ? mw_counted(malloc(sizeof *sent + head.size + body.size))
+                     : NULL;
   if (!sent) return !to;
   sent->route = from->route;
   sent->size = head.size + body.size;

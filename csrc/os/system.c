@@ -14,9 +14,6 @@
 
 #include "os/footer.h"
 
-static const double LOOK_EVERY = 0.5;
-enum { LARGEST_RETRIED = 1200 << 10 };
-
 double mw_clock(void) {
   struct timespec now;
   clock_gettime(CLOCK_MONOTONIC, &now);
@@ -76,7 +73,7 @@ int mw_nameless_file(void) {
   return fd;
 }
 
-static bool can_allocate(size_t size) {
+bool mw_can_allocate(size_t size) {
   void *volatile block = malloc(size);
   bool has_come = block != NULL;
   free(block);
@@ -85,16 +82,7 @@ static bool can_allocate(size_t size) {
 
 /* glibc raises its thresholds to fit the largest block yet freed. Until then, each message of a
  * megabyte costs hundreds of page faults. Unlike mallopt, this overrides no setting of the host. */
-void mw_expect_large_blocks(void) { can_allocate(16 << 20); }
-
-bool mw_larder_stays_bare(mw_larder *larder, double now) {
-  if (larder->look_at == 0) larder->look_at = now + LOOK_EVERY;
-  if (now < larder->look_at) return false;
-  bool was_bare = larder->was_bare;
-  larder->look_at = now + LOOK_EVERY;
-  larder->was_bare = !can_allocate(LARGEST_RETRIED);
-  return was_bare && larder->was_bare;
-}
+void mw_expect_large_blocks(void) { mw_can_allocate(16 << 20); }
 
 bool mw_thread_start(pthread_t *thread, void *(*run)(void *), void *argument) {
   sigset_t all, before;

@@ -33,16 +33,7 @@ bool mw_private_folder(char *path, size_t size);
 int mw_nameless_file(void);
 /* Keeps the allocator from returning each large block to the system as soon as it is freed. */
 void mw_expect_large_blocks(void);
-
-/* Much that fails for want of memory, such as a frame, is only tried again. So a loop that could
- * wait for ever looks now and then whether there is any. All zeros is a new one. */
-typedef struct {
-  double look_at;
-  bool was_bare;
-} mw_larder;
-
-/* Whether two looks in a row have found less than a megabyte. */
-bool mw_larder_stays_bare(mw_larder *larder, double now);
+bool mw_can_allocate(size_t size);
 /* Starts a thread that takes no signals, so that they keep going to the host's threads. */
 bool mw_thread_start(pthread_t *thread, void *(*run)(void *), void *argument);
 /* Writes everything, waiting if the descriptor is not ready. A reader that has gone is an error

@@ -6,6 +6,7 @@
 #include "net/beacon.h"
 #include "net/dialler.h"
 #include "net/link.h"
+#include "os/larder.h"
 #include "os/system.h"
 #include "station/ledger.h"
 #include "station/station.h"

@@ -46,7 +46,8 @@ local function default_pool()
     core.blame(("tasks are nested too deeply (%d levels)"):format(depth))
   end
   local key = worker.actor() or depth
-  if defaults[key] and defaults[key]._is_spoiled then defaults[key] = nil end
+  -- The script's own is never replaced: a second pool would have no checkpoint or launcher.
+  if depth > 0 and defaults[key] and defaults[key]._is_spoiled then defaults[key] = nil end
   defaults[key] = defaults[key] or (depth == 0 and pool.new or pool.new_nested)()
   if depth > 0 then worker.note_residents() end
   return defaults[key]
