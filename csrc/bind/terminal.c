@@ -46,7 +46,7 @@ static int take_keyboard(lua_State *L) {
   keyboard *self = lua_newuserdatauv(L, sizeof *self, 0);
   *self = (keyboard){0};
   luaL_setmetatable(L, KEYBOARD);
-  self->has_signals = mw_signals_catch();
+  self->has_signals = mw_signals_catch(true);
   self->has_keys = takes_keys && mw_terminal_take_keys(STDIN_FILENO, &self->before);
   return 1;
 }

@@ -7,7 +7,7 @@
 
 #include "os/system.h"
 
-static const int CAUGHT[] = {SIGTERM, SIGINT, SIGHUP, SIGUSR2, SIGUSR1};
+static const int CAUGHT[] = {SIGTERM, SIGINT, SIGHUP, SIGUSR2, SIGUSR1, SIGPIPE};
 enum { COUNT = sizeof CAUGHT / sizeof *CAUGHT };
 
 static struct sigaction before[COUNT];
@@ -21,10 +21,11 @@ static void note(int signal) {
   errno = error;
 }
 
-bool mw_signals_catch(void) {
+bool mw_signals_catch(bool with_pipe) {
   if (!mw_pipe(ends, false)) return false;
   for (int i = 0; i < COUNT; i++) {
     sigaction(CAUGHT[i], NULL, &before[i]);
+    if (CAUGHT[i] == SIGPIPE && !with_pipe) continue;
     if (CAUGHT[i] != SIGHUP || before[i].sa_handler != SIG_IGN)
       sigaction(CAUGHT[i], &(struct sigaction){.sa_handler = note, .sa_flags = SA_RESTART}, NULL);
   }

@@ -6,8 +6,9 @@
 
 #include <stdbool.h>
 
-/* False with the cause in errno. */
-bool mw_signals_catch(void);
+/* With `with_pipe`, PIPE counts too: nobody reads the program's output any more. False with the
+ * cause in errno. */
+bool mw_signals_catch(bool with_pipe);
 /* Does nothing unless they are being caught. */
 void mw_signals_release(void);
 /* Readable when one has come. */

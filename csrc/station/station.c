@@ -87,7 +87,7 @@ static bool set_up(mw_station *s) {
   const mw_station_settings *settings = s->settings;
   s->nursery.command = mw_split_words(settings->command);
   if (s->nursery.command && mw_nursery_set_paths(&s->nursery, settings->path, settings->cpath) &&
-      mw_signals_catch())
+      mw_signals_catch(false))
     return true;
   mw_say("cannot start: %s", strerror(errno));
   return false;

@@ -3,6 +3,7 @@ local await = require "spec.support.await"
 local cities = require "spec.examples.cities"
 local folder = require "spec.support.folder"
 local probe = require "spec.support.probe"
+local program = require "spec.support.program"
 local remote = require "spec.remote.kit"
 local uv = require "spec.support.uv"
 
@@ -141,6 +142,19 @@ describe("mw run --chaos #plain", function()
     run:await_output("begun")
     run:kill("sigterm")
     api.contains("interrupted", remote.expect(1, run).stderr)
+    await("every process to end", function() return #probe.processes_in(dir.path) == 0 end)
+    assert.is_nil(table.concat(probe.list(dir.path)):find("chaos"))
+  end)
+
+  it("does the same when nobody reads its output", function()
+    local dir <close> = folder.new()
+    local script = dir:write("script.lua",
+      "while true do print('more') io.flush() require('mw').sleep(0.01) end")
+    local run = program.run({
+      "sh", "-c", '"$@" </dev/null | head -n 1', "sh", program.LUA, remote.COMMAND, "run",
+      "--chaos", "1", script,
+    }, { env = { TMPDIR = dir.path } })
+    api.contains("interrupted", run.stderr)
     await("every process to end", function() return #probe.processes_in(dir.path) == 0 end)
     assert.is_nil(table.concat(probe.list(dir.path)):find("chaos"))
   end)
