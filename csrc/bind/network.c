@@ -147,6 +147,8 @@ static int serve_as_station(lua_State *L) {
   settings.command = bytes_setting(L, "command");
   settings.path = text_setting(L, "path");
   settings.cpath = text_setting(L, "cpath");
+  lua_getfield(L, SETTINGS, "socket");
+  settings.wants_socket = lua_toboolean(L, -1);
   settings.slots = (unsigned)number_setting(L, "slots", 1);
   settings.cores = (unsigned)number_setting(L, "cores", settings.slots);
   settings.memory = (uint64_t)number_setting(L, "memory", (double)mw_memory_size());

@@ -85,6 +85,7 @@ static void sleep_until(mw_station *s, double due) {
 
 static bool set_up(mw_station *s) {
   const mw_station_settings *settings = s->settings;
+  s->nursery.wants_socket = settings->wants_socket;
   s->nursery.command = mw_split_words(settings->command);
   if (s->nursery.command && mw_nursery_set_paths(&s->nursery, settings->path, settings->cpath) &&
       mw_signals_catch(false))

@@ -28,6 +28,7 @@ typedef struct {
   mw_slice groups;  /* as slices */
   mw_slice command; /* a worker's words, each ending in a zero byte */
   const char *path, *cpath;
+  bool wants_socket; /* to its workers, and not shared memory */
   unsigned slots, cores;
   uint64_t memory;
   double linger, walltime;

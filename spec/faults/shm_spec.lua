@@ -2,6 +2,7 @@ local await = require "spec.support.await"
 local mw = require "mw"
 local probe = require "spec.support.probe"
 local program = require "spec.support.program"
+local remote = require "spec.remote.kit"
 local scenario = require "spec.support.scenario"
 
 -- A worker that has a channel maps its rings beside its page.
@@ -30,6 +31,23 @@ describe("shared memory", function()
       other:close()
       print(first, second, shared_maps())
     ]])
+  end)
+
+  it("links the workers of `mw worker` too, unless its own variable asks for ipc", function()
+    remote.run(function()
+      local key = remote.key()
+      local pool <close> = mw.pool { workers = 0, listen = "tcp://127.0.0.1:0", key_file = key }
+      for transport, maps in pairs { shm = 2, ipc = 1 } do
+        local station <close> = remote.start_mw(
+          { "worker", pool.address, "--slots", 1, "--group", transport, "--key-file", key },
+          { env = { MW_TRANSPORT = transport } })
+        assert.equal(maps, remote.get(pool:with { groups = { transport } }:submit(function()
+          local file <close> = assert(io.open("/proc/self/maps"))
+          return select(2, file:read("a"):gsub("/memfd:mw ", ""))
+        end)))
+        station:kill("sigterm")
+      end
+    end)
   end)
 
   it("gives way to ipc under a limit on the size of files #plain", function()

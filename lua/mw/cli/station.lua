@@ -144,6 +144,7 @@ function station.settings(arguments)
     command = command.words(#arguments.words > 0 and arguments.words or nil),
     path = package.path,
     cpath = package.cpath,
+    socket = os.getenv("MW_TRANSPORT") == "ipc",
     slots = arguments.slots or math.min(core.cpu_count(), options.MOST_WORKERS),
     cores = arguments.cores,
     memory = arguments.memory,
