@@ -6,7 +6,8 @@ describe("mw doctor", function()
     kit.run(function()
       local env = { HOME = kit.path("home"), MW_CHECKPOINT = kit.path("run.mw"), MW_WORKERS = "0" }
       local run = kit.expect(0, kit.start_mw({ "doctor" }, { env = env }))
-      assert.equal("", run.stdout:gsub("ok  [^\n]*\n", "") .. run.stderr)
+      assert.equal("", run.stdout:gsub("ok  [^\n]*\n", ""):gsub(" +nothing uses MW_SPEC_.-\n", "")
+        .. run.stderr)
       for _, line in ipairs {
         "version +mwlua " .. require("mw.version"):gsub("%p", "%%%0"),
         "variables +MW_WORKERS, MW_CHECKPOINT\n",
@@ -42,7 +43,7 @@ describe("mw doctor", function()
     end)
   end)
 
-  it("checks a launcher's variables, and names one that only a worker should have", function()
+  it("checks a launcher's variables, and names a misspelt one and a worker's own", function()
     kit.run(function()
       local function examine(status, name, value)
         local env = { MW_KEY_FILE = kit.key(), [name] = value }
@@ -50,6 +51,9 @@ describe("mw doctor", function()
       end
       assert.matches("\nFAILED variables +bad MW_SLOTS", examine(1, "MW_SLOTS", "x"))
       assert.matches("without MW_LAUNCH, nothing uses MW_SLOTS", examine(0, "MW_SLOTS", "2"))
+      assert.matches("nothing uses MW_TRANSPROT; the nearest is MW_TRANSPORT",
+        examine(0, "MW_TRANSPROT", "ipc"))
+      assert.not_matches("MW_CACHE_SIZE;", examine(0, "MW_CACHE_SIZE", "1G"))
       assert.matches("\nFAILED local worker [^\n]*MW_WORKER is set", examine(1, "MW_WORKER", "3"))
     end)
   end)

@@ -1,5 +1,6 @@
 -- `mw doctor`: checks an installation by using it.
 local address = require "mw.address"
+local check = require "mw.check"
 local core = require "mw.core"
 local credentials = require "mw.credentials"
 local defaults = require "mw.defaults"
@@ -31,6 +32,22 @@ local function try_task(pool)
   assert(pool:submit(function(x) return x + 1 end, 41):get(PATIENCE) == 42, "a result was wrong")
 end
 
+---@return string remarks on the variables that look like ours, and mean nothing
+local function remark_on_strangers()
+  local known = { cache_size = true, progress = true, task = true, worker = true }
+  for _, default in ipairs(defaults.ALL) do known[default.name] = true end
+  local remarks = {}
+  for variable in pairs(core.environment()) do
+    local name = variable:match("^MW_([%u%d_]+)$")
+    if name and not known[name:lower()] then
+      remarks[#remarks + 1] = ("\nnothing uses %s; the nearest is %s")
+        :format(variable, defaults.variable(check.nearest(name, known)))
+    end
+  end
+  table.sort(remarks)
+  return table.concat(remarks)
+end
+
 ---@return string
 local function check_variables()
   local set, unused = {}, {}
@@ -49,7 +66,8 @@ local function check_variables()
   end
   defaults.spend()
   if not valid then error(problem, 0) end
-  return #set > 0 and table.concat(set, ", ") .. (remark or "") or "none set"
+  return (#set > 0 and table.concat(set, ", ") .. (remark or "") or "none set")
+    .. remark_on_strangers()
 end
 
 ---@return string
