@@ -27,6 +27,8 @@ describe("a DAG under mw run", function()
     for name, text in page:read("a"):gmatch("```\n# (%S+)\n(.-)```") do files[name] = text end
     local place <close> = stage.new(files)
     assert.equal("3 poem.txt\n", place:run("words.dag").made["total.txt"])
+    place:write("poem.txt", "so much depends upon\n")
+    assert.equal("4 poem.txt\n", place:run("words.dag").made["total.txt"])
   end)
 
   it("sends a group's jobs to its remote worker with their files, and keeps scripts", function()
