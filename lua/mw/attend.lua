@@ -78,9 +78,11 @@ function readers.enrol(pool, id)
   table.insert(pool._agenda.changes, function()
     local newcomer = handle.of(pool, id)
     if newcomer.state == "gone" then return end
-    local engine = pool._engine
-    local outer = engine:set_enrolling(true)
-    local _ <close> = setmetatable({}, { __close = function() engine:set_enrolling(outer) end })
+    local engine, outer = pool._engine, nil
+    local _ <close> = setmetatable({}, {
+      __close = function() return outer == nil or engine:set_enrolling(outer) end,
+    })
+    outer = engine:set_enrolling(true)
     for _, name in ipairs(select(2, core.machine(engine, id)) or {}) do
       newcomer:join(lazy.require("mw.defaults").read_group(name))
     end
@@ -129,16 +131,18 @@ local function read_news(pool)
   for kind, subject, detail in engine.news, engine do readers[kind](pool, subject, detail) end
 end
 
----If `on_worker` raises, the worker keeps its place, and the next wait tries again.
+---If `on_worker` raises, the worker keeps its place, and the next wait tries again. Making a guard
+---can raise too, so it comes before the step that it undoes.
 ---@param changes fun()[]
 local function follow(changes)
   while #changes > 0 do
-    local change, followed = table.remove(changes, 1), false
+    local change
     local _ <close> = setmetatable({}, {
-      __close = function() return followed or table.insert(changes, 1, change) end,
+      __close = function() return change and table.insert(changes, 1, change) end,
     })
+    change = table.remove(changes, 1)
     change()
-    followed = true
+    change = nil
   end
 end
 
@@ -147,8 +151,8 @@ end
 ---@param agenda mw.Agenda
 local function call_due(agenda)
   local failed, first_error = false, nil
-  agenda.calling = true
   local _ <close> = setmetatable({}, { __close = function() agenda.calling = false end })
+  agenda.calling = true
   while #agenda.due > 0 do
     local due = agenda.due
     agenda.due = {}

@@ -160,8 +160,9 @@ end
 function handle.show_lost(loss)
   local pool, facts = private[loss.worker].pool, private[loss.worker].facts
   local outer = pool._mourned
+  local guard = setmetatable({}, { __close = function() pool._mourned = outer end })
   pool._mourned, facts.groups = facts.id, loss.groups
-  return setmetatable({}, { __close = function() pool._mourned = outer end })
+  return guard
 end
 
 return handle

@@ -41,8 +41,8 @@ end
 local function open_stream(view, verb, fn, list)
   local pool = type(view) == "table" and rawget(view, "_pool")
   if not pool or not next(pool._unsettled) then return core.stream(view, verb, fn) end
-  pool._mapped = list
   local _ <close> = setmetatable({}, { __close = function() pool._mapped = nil end })
+  pool._mapped = list
   return (core.stream(view, verb, fn))
 end
 

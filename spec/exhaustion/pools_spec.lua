@@ -33,6 +33,32 @@ describe("a pool #plain", function()
     end)
   end)
 
+  it("enrols its workers and calls back, whichever guard of a wait cannot be made", function()
+    scenario.run(function()
+      local function fail_guard(left, action)
+        debug.sethook(function()
+          if debug.getinfo(2, "f").func ~= setmetatable then return end
+          left = left - 1
+          if left == 0 then error("not enough memory", 0) end
+        end, "c")
+        pcall(action)
+        debug.sethook()
+        return left <= 0
+      end
+      for turn = 1, math.maxinteger do
+        local pool <close> = mw.pool { workers = 1, on_worker = function() end }
+        local future, calls = pool:submit(math.abs, -1), 0
+        future:on_done(function() calls = calls + 1 end)
+        local has_failed = fail_guard(turn, function() future:wait(20) end)
+        assert.equal(1, future:get(20))
+        assert.equal(2, pool:submit(math.abs, -2):get())
+        pool:poll()
+        assert.equal(1, calls)
+        if not has_failed then return assert.is_true(turn > 3) end
+      end
+    end)
+  end)
+
   it("replaces folders side by side on a disk that cannot swap names", function()
     local home <close> = folder.new()
     scenario.run(function()

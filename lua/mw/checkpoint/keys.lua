@@ -189,9 +189,9 @@ end
 ---@param on_worker? function the user's own
 ---@return string?
 function keys.of_pool(pool, on_worker)
+  local _ <close> = setmetatable({}, { __close = function() modules_met = nil end })
   modules_met = {}
   founding_modules[pool] = modules_met
-  local _ <close> = setmetatable({}, { __close = function() modules_met = nil end })
   return keys.digest(pool, pool._settings.init, on_worker)
 end
 
