@@ -120,6 +120,17 @@ describe("the layers", function()
     assert.equal("", table.concat(faults, "\n"))
   end)
 
+  it("take their memory through csrc/base/, but for the probe of what is left", function()
+    local direct = {}
+    for _, path in ipairs(sources) do
+      local code = path:find("^csrc/") and read(path):gsub("/%*.-%*/", "") or ""
+      for _, name in ipairs { "malloc", "calloc", "realloc", "strdup" } do
+        direct[path] = direct[path] or code:find("[^%w_]" .. name .. "%(") and true or nil
+      end
+    end
+    assert.same({ ["csrc/base/memory.h"] = true, ["csrc/os/system.c"] = true }, direct)
+  end)
+
   it("would not let any of these pass", function()
     for _, case in ipairs {
       { "csrc/sched/job.c", '#include "os/system.h"' },

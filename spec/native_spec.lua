@@ -31,6 +31,10 @@ describe("a shared ring", function()
   it("gives whole frames in order, though its writer is killed or writes nonsense", passes "ring")
 end)
 
+describe("a larder", function()
+  it("gives up at a second failure, however late, unless memory was there between", passes "larder")
+end)
+
 describe("under random operations,", function()
   it("a heap keeps its least member on top", passes "heap")
   it("a map finds just the keys that it holds", passes "map")

@@ -2,13 +2,15 @@
 
 #include <stdlib.h>
 
+#include "base/memory.h"
+
 static _Atomic uint64_t last_id;
 static atomic_size_t total;
 
 size_t mw_blob_total(void) { return atomic_load_explicit(&total, memory_order_relaxed); }
 
 mw_blob *mw_blob_new(mw_slice bytes, mw_needs needs) {
-  mw_blob *blob = malloc(sizeof *blob + needs.count * sizeof(mw_blob *) + bytes.size);
+  mw_blob *blob = mw_malloc(sizeof *blob + needs.count * sizeof(mw_blob *) + bytes.size);
   if (!blob) return NULL;
   atomic_init(&blob->users, 1);
   atomic_init(&blob->pins, 1);

@@ -1,18 +1,10 @@
 #include "base/bytes.h"
 
-#include <stdatomic.h>
 #include <stdlib.h>
 
+#include "base/memory.h"
+
 enum { SMALLEST = 256 };
-
-static atomic_uint refusals;
-
-void *mw_counted(void *block) {
-  if (!block) atomic_fetch_add(&refusals, 1);
-  return block;
-}
-
-unsigned mw_refusals(void) { return atomic_load(&refusals); }
 
 bool mw_buf_grow(mw_buf *buf, size_t extra) {
   if (buf->failed || extra > SIZE_MAX / 4 - buf->size) {
@@ -21,7 +13,7 @@ bool mw_buf_grow(mw_buf *buf, size_t extra) {
   }
   size_t capacity = buf->capacity + buf->capacity / 2;
   if (capacity < buf->size + extra + SMALLEST) capacity = buf->size + extra + SMALLEST;
-  uint8_t *data = mw_counted(realloc(buf->data, capacity));
+  uint8_t *data = mw_realloc(buf->data, capacity);
   if (!data) {
     buf->failed = true;
     return false;

@@ -75,11 +75,6 @@ static inline void mw_copy_text(char *text, size_t room, mw_slice bytes) {
   text[size] = '\0';
 }
 
-/* Takes and returns the result of an allocation that would silently be tried again. Those that have
- * failed, and the buffers that could not grow, are counted for the whole process. */
-void *mw_counted(void *block);
-unsigned mw_refusals(void);
-
 static inline bool mw_buf_reserve(mw_buf *buf, size_t extra) {
   return buf->capacity - buf->size >= extra || mw_buf_grow(buf, extra);
 }

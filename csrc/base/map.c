@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/memory.h"
+
 /* Linear probing in a table that is at most half full. */
 enum { SMALLEST = 16, LARGEST_KEPT = 64 };
 
@@ -18,7 +20,7 @@ static mw_slot *probe(const mw_map *map, uint64_t key) {
 
 static bool grow(mw_map *map) {
   size_t capacity = map->capacity ? map->capacity * 4 : SMALLEST;
-  mw_map larger = {calloc(capacity, sizeof(mw_slot)), map->count, capacity};
+  mw_map larger = {mw_calloc(capacity, sizeof(mw_slot)), map->count, capacity};
   if (!larger.slots) return false;
   for (size_t i = 0; i < map->capacity; i++)
     if (map->slots[i].key) *probe(&larger, map->slots[i].key) = map->slots[i];

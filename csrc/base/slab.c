@@ -3,6 +3,8 @@
 #include <stdint.h>
 #include <stdlib.h>
 
+#include "base/memory.h"
+
 enum { PAGE_BYTES = 32 << 10 };
 
 typedef struct page {
@@ -32,10 +34,10 @@ enum { USES_PAGES = true };
 #endif
 
 void *mw_slab_take(mw_slab *slab) {
-  if (!USES_PAGES) return malloc(slab->size);
+  if (!USES_PAGES) return mw_malloc(slab->size);
   page *p = MW_FIRST(&slab->roomy, page, link);
   if (!p) {
-    p = malloc(PAGE_BYTES);
+    p = mw_malloc(PAGE_BYTES);
     if (!p) return NULL;
     *p = (page){.used = sizeof *p};
     mw_list_add(&slab->roomy, &p->link);

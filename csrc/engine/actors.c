@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/memory.h"
 #include "engine/inside.h"
 
 /* To one actor, ahead of its reports. */
@@ -83,7 +84,7 @@ static mw_docket *build(mw_actor *actor) {
 static mw_docket *enter_constructor(mw_master *m, uint64_t id, const mw_plan *plan,
                                     const mw_input *input) {
   size_t count = input->dependency_count;
-  mw_actor *actor = calloc(1, sizeof *actor + count * sizeof actor->inputs[0]);
+  mw_actor *actor = mw_calloc(1, sizeof *actor + count * sizeof actor->inputs[0]);
   if (!actor) return NULL;
   *actor = (mw_actor){.id = id, .plan = *plan, .input_count = count};
   mw_list_init(&actor->link);
@@ -164,7 +165,7 @@ static void lose(mw_master *m, mw_actor *actor, const char *reason) {
     actor->rebuilds++;
     mw_outlet_say(&m->errors, "%s; it is built again, with its state as new", reason);
   } else {
-    actor->loss = strdup(reason);
+    actor->loss = mw_strdup(reason);
   }
   stir(m, actor);
 }

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/memory.h"
 #include "engine/agent_inside.h"
 #include "engine/pantry.h"
 
@@ -218,7 +219,7 @@ static void watch(mw_duty *duty, mw_buf *fds) {
 }
 
 static mw_agent *new_agent(void) {
-  mw_agent *a = calloc(1, sizeof *a);
+  mw_agent *a = mw_calloc(1, sizeof *a);
   if (!a) return NULL;
   a->duty.turn = turn;
   a->duty.watch = watch;

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/memory.h"
+
 static void set(mw_bound *bound, mw_number value, mw_blob *witness) {
   bound->value = value;
   mw_blob_assign(&bound->witness, witness);
@@ -48,7 +50,7 @@ bool mw_bound_take_state(mw_bound *bound, mw_reader *in, bool forced) {
 mw_bound *mw_bound_follow(mw_map *copies, mw_reader *in) {
   uint64_t id = mw_get_varint(in), generation = mw_get_varint(in);
   mw_bound *bound = id ? mw_map_get(copies, id) : NULL;
-  if (!bound && id && (bound = calloc(1, sizeof *bound)) && !mw_map_set(copies, id, bound)) {
+  if (!bound && id && (bound = mw_calloc(1, sizeof *bound)) && !mw_map_set(copies, id, bound)) {
     free(bound);
     return NULL;
   }

@@ -2,6 +2,7 @@
 #include <sodium.h>
 #include <stdlib.h>
 
+#include "base/memory.h"
 #include "engine/inside.h"
 
 /* The checkpoint has it before any worker does, and so before any result that it helps to prune. */
@@ -12,7 +13,7 @@ static void publish(mw_bound *bound) {
 }
 
 mw_bound *mw_master_add_bound(mw_master *m, bool maximizes) {
-  mw_bound *bound = calloc(1, sizeof *bound);
+  mw_bound *bound = mw_calloc(1, sizeof *bound);
   if (!bound) return NULL;
   while (bound->id == 0) randombytes_buf(&bound->id, sizeof bound->id);
   bound->maximizes = maximizes;

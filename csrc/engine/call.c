@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/memory.h"
 #include "engine/brood.h"
 #include "engine/inside.h"
 
@@ -11,7 +12,7 @@ enum { SUBMITS_A_TURN = 1024 };
 
 mw_options *mw_options_make(mw_master *m, const mw_terms *terms) {
   size_t name_size = strlen(terms->name) + 1;
-  mw_options *options = malloc(sizeof *options + name_size);
+  mw_options *options = mw_malloc(sizeof *options + name_size);
   mw_blob *wanted = terms->wanted.size > 0 ? mw_blob_new(terms->wanted, MW_NO_NEEDS) : NULL;
   bool has_memory = options && (wanted || terms->wanted.size == 0);
   mw_queue *queue = !has_memory ? NULL
@@ -73,7 +74,7 @@ static mw_options *take_options(const mw_plan *plan, const mw_forecast *forecast
     return shared;
   }
   size_t size = sizeof *options + strlen(options->name) + 1;
-  mw_options *own = malloc(size);
+  mw_options *own = mw_malloc(size);
   if (!own) return NULL;
   memcpy(own, options, size);
   own->users = 1;
@@ -169,7 +170,7 @@ static bool prepare(mw_call *call, const mw_plan *plan, unsigned count, const mw
   job->count = (uint16_t)count;
   job->bytes = bytes < UINT32_MAX ? (uint32_t)bytes : UINT32_MAX;
   job->kind = kind_of(plan, input->forecast);
-  job->edges = edges > 0 ? calloc(edges, sizeof(mw_edge) + sizeof(uint32_t)) : NULL;
+  job->edges = edges > 0 ? mw_calloc(edges, sizeof(mw_edge) + sizeof(uint32_t)) : NULL;
   job->edge_count = (uint32_t)edges;
   if ((edges > 0 && !job->edges) || !mw_data_set(&call->data, input->bytes, input->needs)) {
     free(job->edges);
@@ -351,7 +352,7 @@ mw_status mw_call_status(mw_call *call) {
 }
 
 mw_stream *mw_stream_open(const mw_plan *plan) {
-  mw_stream *stream = calloc(1, sizeof *stream);
+  mw_stream *stream = mw_calloc(1, sizeof *stream);
   if (!stream) return NULL;
   stream->plan = *plan;
   mw_list_init(&stream->chunks);
@@ -368,7 +369,7 @@ mw_stream *mw_stream_open(const mw_plan *plan) {
 }
 
 bool mw_stream_add(mw_stream *stream, uint64_t index, unsigned count, const mw_input *input) {
-  mw_chunk *chunk = calloc(1, sizeof *chunk + trailer_size(count, input->keys, input->family));
+  mw_chunk *chunk = mw_calloc(1, sizeof *chunk + trailer_size(count, input->keys, input->family));
   if (chunk) chunk->call.is_chunk = true;
   if (!chunk || !prepare(&chunk->call, &stream->plan, count, input)) {
     free(chunk);

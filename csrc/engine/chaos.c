@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/memory.h"
 #include "engine/aide.h"
 #include "engine/inside.h"
 
@@ -140,7 +141,7 @@ static void close_chaos(mw_aide *aide, mw_master *m) {
 
 int mw_chaos_open(mw_master *m, const mw_chaos *plan) {
   static const mw_aide_kind KIND = {.tend = tend, .close = close_chaos};
-  chaos *self = calloc(1, sizeof *self + (plan->count + 1) * sizeof(fault));
+  chaos *self = mw_calloc(1, sizeof *self + (plan->count + 1) * sizeof(fault));
   if (!self) return ENOMEM;
   self->diary = open(plan->diary, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
   if (self->diary < 0) {

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <sys/socket.h>
 
+#include "base/memory.h"
 #include "os/shared.h"
 #include "os/system.h"
 
@@ -18,7 +19,7 @@ void mw_child_init(mw_child *child, mw_outlet *output, mw_outlet *errors) {
 
 static char *setting(const char *name, const char *value) {
   size_t size = strlen(name) + strlen(value) + 2;
-  char *text = malloc(size);
+  char *text = mw_malloc(size);
   if (text) snprintf(text, size, "%s=%s", name, value);
   return text;
 }

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/memory.h"
 #include "engine/agent_inside.h"
 
 /* A post waits while this many bytes are under way. */
@@ -20,7 +21,7 @@ void mw_courier_take_response(mw_agent *a, mw_reader *in) {
 }
 
 void mw_courier_take_letter(mw_agent *a, mw_reader *in) {
-  letter *copy = malloc(sizeof *copy + mw_left(in));
+  letter *copy = mw_malloc(sizeof *copy + mw_left(in));
   a->link.in.failed |= !copy;
   if (!copy) return;
   copy->size = mw_left(in);

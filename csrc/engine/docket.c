@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/memory.h"
 #include "engine/inside.h"
 
 static const double EXPLAIN_AFTER = 3;
@@ -14,7 +15,7 @@ void mw_dockets_init(mw_dockets *dockets) {
 }
 
 mw_docket *mw_docket_new(mw_master *m, mw_call *call, mw_role role, size_t depth) {
-  mw_docket *docket = calloc(1, sizeof *docket + depth * sizeof docket->lineage[0]);
+  mw_docket *docket = mw_calloc(1, sizeof *docket + depth * sizeof docket->lineage[0]);
   if (!docket || !mw_map_set(&m->dockets.by_call, (uintptr_t)call, docket)) {
     free(docket);
     return NULL;

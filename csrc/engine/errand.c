@@ -6,6 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/memory.h"
 #include "engine/clerks.h"
 #include "engine/remote.h"
 #include "engine/request.h"
@@ -203,7 +204,7 @@ static void begin(mw_master *m, mw_errand *e) {
 }
 
 static mw_errand *errand_of(mw_master *m, mw_peer *p) {
-  if (!m->office && (m->office = calloc(1, sizeof *m->office))) {
+  if (!m->office && (m->office = mw_calloc(1, sizeof *m->office))) {
     mw_list_init(&m->office->errands);
     if (!mw_clerks_open(&m->office->clerks)) {
       free(m->office);
@@ -211,7 +212,7 @@ static mw_errand *errand_of(mw_master *m, mw_peer *p) {
     }
   }
   if (!m->office) return NULL;
-  if (!p->errand && (p->errand = calloc(1, sizeof *p->errand))) {
+  if (!p->errand && (p->errand = mw_calloc(1, sizeof *p->errand))) {
     p->errand->chore.run = run;
     p->errand->peer = p;
     mw_list_init(&p->errand->link);

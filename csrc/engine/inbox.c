@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/memory.h"
+
 typedef struct {
   mw_list link;
   mw_reader unread;
@@ -20,7 +22,7 @@ void mw_inbox_free(mw_inbox *inbox) {
 
 bool mw_inbox_add(mw_inbox *inbox, mw_slice messages) {
   if (messages.size == 0) return true;
-  packet *copy = malloc(sizeof *copy + messages.size);
+  packet *copy = mw_malloc(sizeof *copy + messages.size);
   if (!copy) return false;
   memcpy(copy->bytes, messages.data, messages.size);
   copy->unread = mw_read((mw_slice){copy->bytes, messages.size});

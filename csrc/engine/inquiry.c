@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/json.h"
+#include "base/memory.h"
 #include "engine/aide.h"
 #include "engine/inquiry.h"
 #include "engine/origins.h"
@@ -36,7 +37,7 @@ struct mw_inquiries {
 };
 
 static caller *add_caller(mw_master *m, int fd, uint64_t session) {
-  caller *c = malloc(sizeof *c);
+  caller *c = mw_malloc(sizeof *c);
   if (!c) return NULL;
   *c = (caller){.fd = fd, .session = session, .until = m->now + CALLERS_TIME};
   mw_list_add(&m->inquiries->callers, &c->link);
@@ -207,7 +208,7 @@ static void close_inquiries(mw_aide *aide, mw_master *m) {
 void mw_inquiries_open(mw_master *m, mw_slice identity) {
   static const mw_aide_kind KIND = {tend, watch, close_inquiries};
   mw_duty_lock(&m->duty);
-  if (!m->inquiries && !m->closed && (m->inquiries = calloc(1, sizeof *m->inquiries))) {
+  if (!m->inquiries && !m->closed && (m->inquiries = mw_calloc(1, sizeof *m->inquiries))) {
     m->inquiries->hatch = mw_hatch_open();
     mw_list_init(&m->inquiries->callers);
     mw_aide_add(m, &m->inquiries->aide, &KIND);

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/json.h"
+#include "base/memory.h"
 #include "engine/aide.h"
 #include "engine/labels.h"
 #include "os/files.h"
@@ -282,7 +283,7 @@ static void close_keeper(mw_aide *aide, mw_master *m) {
 
 bool mw_keeper_open(mw_master *m, const mw_keeping *settings) {
   static const mw_aide_kind KIND = {.close = close_keeper};
-  mw_keeper *k = calloc(1, sizeof *k);
+  mw_keeper *k = mw_calloc(1, sizeof *k);
   if (!k) return false;
   k->find_required = settings->find_required;
   k->files_left = settings->most;

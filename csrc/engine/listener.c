@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/memory.h"
 #include "engine/remote.h"
 #include "net/beacon.h"
 
@@ -42,7 +43,7 @@ int mw_master_listen(mw_master *m, const char *address, const mw_secret *key,
   if (!mw_make_room_for_descriptors(DESCRIPTORS_WANTED) &&
       !mw_make_room_for_descriptors(DESCRIPTORS_NEEDED))
     return EMFILE;
-  mw_listener *l = calloc(1, sizeof *l);
+  mw_listener *l = mw_calloc(1, sizeof *l);
   if (!l) return ENOMEM;
   l->gate =
       (mw_gate){.key = *key, .version = MW_PROTOCOL_VERSION, .knows = knows, .refused = refused};

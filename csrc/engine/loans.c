@@ -2,12 +2,13 @@
 
 #include <stdlib.h>
 
+#include "base/memory.h"
 #include "engine/brood.h"
 
 static mw_master *master_of(const mw_loan *loan) { return options_of(loan->call)->master; }
 
 static mw_loan *new_loan(mw_household *h, mw_span *span, mw_role role) {
-  mw_loan *loan = malloc(sizeof *loan);
+  mw_loan *loan = mw_malloc(sizeof *loan);
   if (!loan) return NULL;
   *loan = (mw_loan){.number = ++h->last_loan, .call = call_of(span->job), .role = role};
   if (mw_map_set(&h->loans, loan->number, loan) &&

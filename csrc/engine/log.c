@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "base/memory.h"
 #include "engine/log_inside.h"
 
 enum { FORMAT = 1, MOST_FAILURES = 1000, LONGEST_TEXT = 16 << 10 };
@@ -155,7 +156,7 @@ static void write_start(mw_log *log, mw_slice fields) {
 const char *mw_log_open(mw_master *m, const mw_log_settings *settings, mw_slice start) {
   static const mw_aide_kind KIND = {tend, watch, close_log};
   size_t size = strlen(settings->path) + 1;
-  mw_log *log = calloc(1, sizeof *log + size);
+  mw_log *log = mw_calloc(1, sizeof *log + size);
   if (!log) return strerror(ENOMEM);
   int standard = mw_logfile_standard(settings->path);
   if (standard >= 0) log->outlet = standard == m->output.fd ? &m->output : &m->errors;

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/memory.h"
 #include "engine/log_inside.h"
 
 static const char LOST[] = "lost";
@@ -42,7 +43,7 @@ struct mw_lane {
 };
 
 static mw_lane *lane_of(mw_peer *p) {
-  if (p->lane || !(p->lane = calloc(1, sizeof *p->lane))) return p->lane;
+  if (p->lane || !(p->lane = mw_calloc(1, sizeof *p->lane))) return p->lane;
   mw_list_init(&p->lane->link);
   p->lane->worker = p->id;
   p->lane->presence = MW_LEFT;

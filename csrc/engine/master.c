@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/memory.h"
 #include "engine/aide.h"
 #include "engine/brood.h"
 #include "engine/remote.h"
@@ -134,7 +135,7 @@ static void close_at_exit(void) { mw_master_close_all(NULL); }
 static void register_exit(void) { atexit(close_at_exit); }
 
 mw_master *mw_master_open(const mw_settings *settings) {
-  mw_master *m = calloc(1, sizeof *m);
+  mw_master *m = mw_calloc(1, sizeof *m);
   if (!m && settings->journal) mw_journal_close(settings->journal);
   if (!m) return NULL;
   m->tallied_at = mw_clock();

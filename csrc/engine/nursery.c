@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "base/memory.h"
 #include "engine/lifeline.h"
 #include "os/files.h"
 #include "os/system.h"
@@ -13,7 +14,7 @@ enum { DESCRIPTORS_TO_LISTEN = 8, DESCRIPTORS_TO_START = 16 };
 char **mw_split_words(mw_slice words) {
   size_t count = 0;
   for (size_t i = 0; i < words.size; i++) count += words.data[i] == 0;
-  char **list = calloc(1, (count + 1) * sizeof *list + words.size);
+  char **list = mw_calloc(1, (count + 1) * sizeof *list + words.size);
   if (!list) return NULL;
   char *word = memcpy(list + count + 1, words.data, words.size);
   for (size_t i = 0; i < count; i++, word += strlen(word) + 1) list[i] = word;
@@ -21,7 +22,7 @@ char **mw_split_words(mw_slice words) {
 }
 
 static bool replace_text(char **place, const char *text) {
-  char *copy = strdup(text);
+  char *copy = mw_strdup(text);
   if (!copy) return false;
   free(*place);
   *place = copy;

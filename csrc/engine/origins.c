@@ -6,6 +6,7 @@
 
 #include "base/bytes.h"
 #include "base/map.h"
+#include "base/memory.h"
 
 enum { MOST_ORIGINS = 1 << 16, LINE_DIGITS = 16 };
 
@@ -15,7 +16,7 @@ static char *texts[MOST_ORIGINS];
 
 static uint32_t add(uint64_t key, const char *file, int line) {
   size_t size = strlen(file) + LINE_DIGITS, number = numbers.count + 1;
-  char *text = number < MOST_ORIGINS ? malloc(size) : NULL;
+  char *text = number < MOST_ORIGINS ? mw_malloc(size) : NULL;
   mw_slot *slot = text ? mw_map_add(&numbers, key) : NULL;
   if (!slot) {
     free(text);

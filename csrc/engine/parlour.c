@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/memory.h"
 #include "engine/agent_inside.h"
 #include "engine/pantry.h"
 
@@ -49,7 +50,7 @@ static mw_visit *read_visit(const mw_agent *a, mw_reader *in, mw_buf *needs) {
   head.callee = mw_pantry_find(&a->blobs, in);
   if (!head.callee || !mw_pantry_read_needs(&a->blobs, in, needs)) return NULL;
   head.arguments = mw_blob_new(mw_get_slice(in), mw_needs_in(needs));
-  mw_visit *visit = head.arguments ? malloc(sizeof *visit + mw_left(in)) : NULL;
+  mw_visit *visit = head.arguments ? mw_malloc(sizeof *visit + mw_left(in)) : NULL;
   if (!visit) {
     mw_blob_release(head.arguments);
     return NULL;

@@ -2,10 +2,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/memory.h"
 #include "engine/remote.h"
 
 mw_peer *mw_peer_add(mw_master *m, mw_crew *crew) {
-  mw_peer *p = calloc(1, sizeof *p);
+  mw_peer *p = mw_calloc(1, sizeof *p);
   if (p) p->id = mw_sched_add_worker(m->sched);
   if (!p || !p->id || !mw_sched_place(m->sched, p->id, &crew->host, crew->expires_at) ||
       !mw_map_set(&m->peer_by_id, p->id, p)) {

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/memory.h"
 #include "engine/remote.h"
 
 enum { LARGEST_KEPT = 16 << 10 }; /* of a slot's buffer, since there may be thousands */
@@ -13,7 +14,7 @@ static const double LATEST_ANSWER = 0.05;
 
 mw_remote *mw_remote_add(mw_master *m, uint64_t session, mw_remote *via) {
   mw_listener *l = m->listener;
-  mw_remote *r = calloc(1, sizeof *r);
+  mw_remote *r = mw_calloc(1, sizeof *r);
   if (!r || !mw_map_set(&l->remote_by_session, session, r)) {
     free(r);
     return NULL;
@@ -74,7 +75,7 @@ void mw_remote_part(mw_remote *r, mw_parting parting, const char *why) {
   if (r->parted) return;
   r->parted = true;
   mw_remote_drain(r, parting == MW_PART_DISMISSED ? MW_DISMISSED : MW_BROKEN);
-  if (*why) r->why = strdup(why);
+  if (*why) r->why = mw_strdup(why);
   size_t mark = mw_uplink_begin(&r->wire.out, MW_FAREWELL);
   mw_put_byte(&r->wire.out, parting);
   mw_put(&r->wire.out, why, strlen(why));

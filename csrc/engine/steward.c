@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/memory.h"
 #include "engine/remote.h"
 
 static const double UNWATCHED_CHECK = 0.1;
@@ -105,7 +106,7 @@ double mw_steward_tend(mw_master *m) {
 }
 
 int mw_master_start_steward(mw_master *m, mw_slice words, mw_slice settings, unsigned most) {
-  mw_steward *s = calloc(1, sizeof *s);
+  mw_steward *s = mw_calloc(1, sizeof *s);
   char **command = mw_split_words(words);
   int error = ENOMEM;
   mw_duty_lock(&m->duty);

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/memory.h"
 #include "os/system.h"
 
 /* Each address gets a head start over the next. A try is begun anew after a while, since TCP waits
@@ -50,10 +51,10 @@ void mw_dialler_add(mw_dialler *d, const char *address, const char *label, bool 
     if (t->overheard && count++ == 0) oldest = t;
   }
   if (overheard && count >= MOST_OVERHEARD) drop(oldest);
-  target *t = calloc(1, sizeof *t);
+  target *t = mw_calloc(1, sizeof *t);
   d->lacks_address |= !t;
   if (!t) return;
-  *t = (target){.address = strdup(address), .label = strdup(label), .overheard = overheard};
+  *t = (target){.address = mw_strdup(address), .label = mw_strdup(label), .overheard = overheard};
   t->began_at = -INFINITY;
   mw_list_add(&d->targets, &t->link);
   if (t->address && t->label) return;

@@ -17,6 +17,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/memory.h"
 #include "net/transport.h"
 #include "os/system.h"
 
@@ -121,7 +122,7 @@ static bool read_frame(endpoint *end, const char *file, mw_frame *frame) {
                   O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW);
   bool fits = fd >= 0 && fstat(fd, &facts) == 0 && facts.st_size > 0 &&
               facts.st_size <= MW_REMOTE_FRAME_MAX;
-  void *memory = fits ? mw_counted(malloc((size_t)facts.st_size)) : NULL;
+  void *memory = fits ? mw_malloc((size_t)facts.st_size) : NULL;
   ssize_t size = memory ? read(fd, memory, (size_t)facts.st_size) : -1;
   if (fd < 0 || (memory && size < 0)) heed_failure(end);
   mw_close(&fd);
@@ -220,7 +221,7 @@ static bool take_lock(endpoint *end) {
 }
 
 static mw_transport *open_endpoint(const char *folder, bool listening) {
-  endpoint *end = calloc(1, sizeof *end + strlen(folder) + 1);
+  endpoint *end = mw_calloc(1, sizeof *end + strlen(folder) + 1);
   if (!end) return NULL;
   memcpy(end->path, folder, strlen(folder) + 1);
   end->base = (mw_transport){.send = send_frame,

@@ -4,6 +4,8 @@
 #include <sodium.h>
 #include <stdlib.h>
 
+#include "base/memory.h"
+
 /* Replayed greetings must cost neither memory without end nor a whole turn. */
 enum { MOST_UNPROVEN = 8192, MOST_STRAYS_A_CALL = 64 };
 
@@ -52,7 +54,7 @@ static void deny(mw_gate *gate, mw_route route, uint8_t why) {
 static connection *admit(mw_gate *gate, const mw_frame *greeting) {
   uint32_t version = mw_handshake_version(greeting->bytes);
   bool known = gate->knows(gate, mw_handshake_number(greeting->bytes));
-  connection *c = mw_counted(calloc(1, sizeof *c));
+  connection *c = mw_calloc(1, sizeof *c);
   if (!c) return NULL;
   bool agreed =
       mw_cipher_answer(&c->cipher, &gate->key, greeting->bytes, gate->version, known, &c->answer);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/list.h"
+#include "base/memory.h"
 #include "net/transport.h"
 
 enum { MOST_UNREAD = 32 };
@@ -32,9 +33,8 @@ static endpoint *addressee(endpoint *from, mw_route route) {
 
 static bool send_frame(mw_transport *self, mw_route route, mw_slice head, mw_slice body) {
   endpoint *from = (endpoint *)self, *to = addressee(from, route);
-  letter *sent = to && to->unread < MOST_UNREAD
-                     ? mw_counted(malloc(sizeof *sent + head.size + body.size))
-                     : NULL;
+  letter *sent =
+      to && to->unread < MOST_UNREAD ? mw_malloc(sizeof *sent + head.size + body.size) : NULL;
   if (!sent) return !to;
   sent->route = from->route;
   sent->size = head.size + body.size;
@@ -68,7 +68,7 @@ static void close_endpoint(mw_transport *self) {
 }
 
 mw_transport *mw_inline_listen(void) {
-  endpoint *end = calloc(1, sizeof *end);
+  endpoint *end = mw_calloc(1, sizeof *end);
   if (!end) return NULL;
   end->base = (mw_transport){.send = send_frame,
                              .receive = receive_frame,

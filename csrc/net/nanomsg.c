@@ -7,6 +7,7 @@
 #include <nanomsg/tcp.h>
 #include <stdlib.h>
 
+#include "base/memory.h"
 #include "net/transport.h"
 
 /* A listener's send to a pipe that is still busy is dropped, and reports success. So it must wait
@@ -82,7 +83,7 @@ static bool set_up_tcp(const endpoint *end, const char *address) {
 }
 
 static mw_transport *open_endpoint(const char *address, bool listening) {
-  endpoint *end = malloc(sizeof *end);
+  endpoint *end = mw_malloc(sizeof *end);
   if (!end) return NULL;
   bool is_tcp = strncmp(address, "tcp:", 4) == 0;
   end->base = (mw_transport){.send = send_frame,

@@ -9,6 +9,7 @@
 
 #include "base/list.h"
 #include "base/map.h"
+#include "base/memory.h"
 #include "net/ring.h"
 #include "net/transport.h"
 #include "os/shared.h"
@@ -137,7 +138,7 @@ static void close_endpoint(mw_transport *self) {
 /* These two take over the bell, even if they fail. */
 static channel *open_channel(endpoint *end, int memory, int side, int bell) {
   layout *shared = bell < 0 || memory < 0 ? NULL : mw_shared_map(memory, sizeof *shared);
-  channel *c = shared ? calloc(1, sizeof *c) : NULL;
+  channel *c = shared ? mw_calloc(1, sizeof *c) : NULL;
   if (!c) {
     mw_shared_unmap(shared, sizeof *shared);
     mw_close(&bell);
@@ -154,7 +155,7 @@ static channel *open_channel(endpoint *end, int memory, int side, int bell) {
 }
 
 static endpoint *open_endpoint(int bell) {
-  endpoint *end = bell < 0 ? NULL : calloc(1, sizeof *end);
+  endpoint *end = bell < 0 ? NULL : mw_calloc(1, sizeof *end);
   if (!end) {
     mw_close(&bell);
     return NULL;

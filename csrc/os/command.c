@@ -12,6 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/memory.h"
 #include "os/system.h"
 
 #ifndef __GLIBC__
@@ -49,7 +50,7 @@ static int spawn_script(mw_command *c, const posix_spawn_file_actions_t *actions
                         const posix_spawnattr_t *attributes, char *const *environment) {
   size_t count = 0;
   while (c->words[count]) count++;
-  char **words = (char **)calloc(count + 4, sizeof *words);
+  char **words = (char **)mw_calloc(count + 4, sizeof *words);
   if (!words) return ENOMEM;
   memcpy((void *)words, (char *[]){"sh", "-c", "exec \"$0\" \"$@\"", (char *)c->program},
          4 * sizeof *words);

@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/memory.h"
 #include "os/system.h"
 
 enum { PIECE = 128 << 10, MOST_TRIES = 100 };
@@ -91,7 +92,7 @@ static int copy_contents(int from, int to) {
   /* It may share the blocks. If it stops short for any reason, plain reads go on from there. */
   while (copy_file_range(from, NULL, to, NULL, 1 << 30, 0) > 0) continue;
 #endif
-  uint8_t *piece = malloc(PIECE);
+  uint8_t *piece = mw_malloc(PIECE);
   int error = piece ? 0 : ENOMEM;
   for (ssize_t size = 1; !error && size != 0;) {
     size = read(from, piece, PIECE);

@@ -12,8 +12,8 @@ typedef struct {
   bool was_bare;
 } mw_larder;
 
-/* Whether, at two looks in a row, an allocation had failed since the look before, and a megabyte
- * was still not to be had. */
+/* Whether two looks have each found a new failed allocation, and from the first to the second no
+ * megabyte was to be had. They may lie far apart, since what is tried again backs off. */
 bool mw_larder_stays_bare(mw_larder *larder, double now);
 
 #endif

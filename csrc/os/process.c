@@ -18,6 +18,7 @@
 #include <sys/syscall.h>
 #endif
 
+#include "base/memory.h"
 #include "os/system.h"
 
 #ifndef __GLIBC__
@@ -40,7 +41,7 @@ static bool is_replaced(const char *entry, char *const *settings) {
 
 static char **environment_with(char *const *settings) {
   size_t inherited = length_of(environ), count = length_of(settings);
-  char **list = calloc(inherited + count + 1, sizeof *list);
+  char **list = mw_calloc(inherited + count + 1, sizeof *list);
   if (!list) return NULL;
   memcpy(list, settings, count * sizeof *list);
   for (size_t i = 0; i < inherited; i++)

@@ -1,6 +1,7 @@
 /* The memory, the budget and the best mapping of one call. */
 #include <stdlib.h>
 
+#include "base/memory.h"
 #include "plan/inside.h"
 
 /* A makespan this near the bound is optimal, but for rounding. */
@@ -14,7 +15,8 @@ union mw_scratch {
 void *mw_planner_take(mw_planner *planner, size_t count, size_t size) {
   if (planner->status) return NULL;
   union mw_scratch *block = NULL;
-  if (count <= (SIZE_MAX - sizeof *block) / size) block = calloc(1, sizeof *block + count * size);
+  if (count <= (SIZE_MAX - sizeof *block) / size)
+    block = mw_calloc(1, sizeof *block + count * size);
   if (!block) {
     planner->status = MW_PLAN_NO_MEMORY;
     return NULL;

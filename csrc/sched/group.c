@@ -2,12 +2,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/memory.h"
 #include "sched/state.h"
 
 static mw_group *group_for(mw_sched *s, mw_group_id id) {
   mw_group *group = mw_map_get(&s->groups, id);
   if (group) return group;
-  group = calloc(1, sizeof *group);
+  group = mw_calloc(1, sizeof *group);
   if (!group || !mw_map_set(&s->groups, id, group)) {
     free(group);
     return NULL;
@@ -42,7 +43,7 @@ mw_seat *mw_group_seat(const mw_queue *queue, mw_worker_id id) {
 static bool add_seat(mw_queue *queue, mw_worker *w) {
   if (queue->siting.width || !suits(queue, w)) return true;
   if (queue->group_count > 1 && mw_group_seat(queue, w->id)) return true;
-  mw_seat *seat = calloc(1, sizeof *seat);
+  mw_seat *seat = mw_calloc(1, sizeof *seat);
   if (!seat) return false;
   seat->queue = queue;
   seat->worker = w;
@@ -111,7 +112,7 @@ mw_queue *mw_sched_queue(mw_sched *s, const mw_group_id *groups, size_t count, m
     queue->users++;
     return queue;
   }
-  queue = calloc(1, sizeof *queue + count * sizeof queue->groups[0]);
+  queue = mw_calloc(1, sizeof *queue + count * sizeof queue->groups[0]);
   mw_slot *slot =
       queue ? mw_map_add(&s->queue_by_hash, hash_of(groups, count, room, siting)) : NULL;
   if (!slot) {
@@ -184,7 +185,7 @@ bool mw_sched_join(mw_sched *s, mw_worker_id id, mw_group_id group_id) {
   mw_worker *w = find_worker(s, id);
   if (mw_map_find(&w->groups, group_id)) return true;
   mw_group *group = group_for(s, group_id);
-  mw_membership *member = group ? malloc(sizeof *member) : NULL;
+  mw_membership *member = group ? mw_malloc(sizeof *member) : NULL;
   if (!member || !mw_map_set(&w->groups, group_id, member)) {
     free(member);
     return false;

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "base/bytes.h"
+#include "base/memory.h"
 #include "sched/state.h"
 
 static void attach(mw_job *job, mw_span *span) {
@@ -14,7 +15,7 @@ static void attach(mw_job *job, mw_span *span) {
 }
 
 mw_span *mw_span_copy(mw_sched *s, const mw_span *span, unsigned count) {
-  mw_span *copy = malloc(sizeof *copy);
+  mw_span *copy = mw_malloc(sizeof *copy);
   if (!copy) {
     s->exhausted = true;
     return NULL;
@@ -203,7 +204,7 @@ void mw_job_follow_edges(mw_sched *s) {
 
 bool mw_sched_submit(mw_sched *s, mw_job *job) {
   if (job->count > 1) {
-    job->settled = calloc((job->count + 63U) / 64, sizeof(uint64_t));
+    job->settled = mw_calloc((job->count + 63U) / 64, sizeof(uint64_t));
     if (!job->settled) return false;
   }
   mw_span *span = &job->span;

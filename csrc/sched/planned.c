@@ -1,6 +1,7 @@
 /* Dealing by a static heuristic, on the times that are expected of the tasks on each worker. */
 #include <stdlib.h>
 
+#include "base/memory.h"
 #include "sched/state.h"
 
 /* A plan takes this many spans, or two for each worker, and cuts them into pieces. */
@@ -146,7 +147,7 @@ static bool deal(mw_sched *s, mw_queue *queue, draft *d, size_t window) {
   if (d->worker_count == 0) return false;
   bool is_new = s->dealt == 0;
   gather_pieces(s, queue, d, window);
-  d->times = malloc((d->piece_count * d->worker_count + 1) * sizeof *d->times);
+  d->times = mw_malloc((d->piece_count * d->worker_count + 1) * sizeof *d->times);
   double spent = 0, makespan = d->times ? map(s, d, !queue->spans.top, &spent) : -1;
   for (size_t i = 0; i < d->piece_count; i++) {
     if (makespan < 0)
@@ -163,11 +164,11 @@ bool mw_planned_deal(mw_sched *s, mw_queue *queue) {
   if (window > s->counts.queued) window = (size_t)s->counts.queued;
   size_t most = window + PIECES_A_WORKER * s->staff;
   draft d = {.most_pieces = most,
-             .workers = malloc((s->staff + 1) * sizeof(mw_worker *)),
-             .ready = malloc((s->staff + 1) * sizeof *d.ready),
-             .pieces = malloc(most * sizeof(mw_span *)),
-             .machine_of = malloc(most * sizeof *d.machine_of),
-             .other = malloc(most * sizeof *d.other)};
+             .workers = mw_malloc((s->staff + 1) * sizeof(mw_worker *)),
+             .ready = mw_malloc((s->staff + 1) * sizeof *d.ready),
+             .pieces = mw_malloc(most * sizeof(mw_span *)),
+             .machine_of = mw_malloc(most * sizeof *d.machine_of),
+             .other = mw_malloc(most * sizeof *d.other)};
   bool has_dealt =
       d.workers && d.ready && d.pieces && d.machine_of && d.other && deal(s, queue, &d, window);
   free(d.workers);

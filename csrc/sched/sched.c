@@ -1,10 +1,11 @@
 /* The scheduler as a whole: its making, its clock and its counts. */
 #include <stdlib.h>
 
+#include "base/memory.h"
 #include "sched/state.h"
 
 mw_sched *mw_sched_new(mw_policy policy, const mw_actions *actions, void *owner) {
-  mw_sched *s = calloc(1, sizeof *s);
+  mw_sched *s = mw_calloc(1, sizeof *s);
   if (!s) return NULL;
   s->policy = policy;
   s->actions = actions;

@@ -1,6 +1,7 @@
 /* Tasks that start on several workers at once. */
 #include <stdlib.h>
 
+#include "base/memory.h"
 #include "sched/state.h"
 
 static bool is_free_for(mw_sched *s, mw_worker *w, const mw_span *span) {
@@ -111,8 +112,8 @@ static bool start(mw_sched *s, mw_span *span) {
   /* A worker that is set aside joins only a team that could not do without it. */
   bool needs_all = find_members(s, queue, NULL, false, NULL) < width;
   if (width == 0 || find_members(s, queue, span, needs_all, NULL) < width) return false;
-  mw_worker **free_ones = malloc(s->worker_by_id.count * sizeof(mw_worker *));
-  mw_worker_id *members = malloc(width * sizeof *members);
+  mw_worker **free_ones = mw_malloc(s->worker_by_id.count * sizeof(mw_worker *));
+  mw_worker_id *members = mw_malloc(width * sizeof *members);
   s->exhausted |= !free_ones || !members;
   if (free_ones && members)
     choose(free_ones, find_members(s, queue, span, needs_all, free_ones), members, width);

@@ -1,6 +1,7 @@
 /* Workers coming, falling silent and going, and what becomes of their tasks. */
 #include <stdlib.h>
 
+#include "base/memory.h"
 #include "sched/state.h"
 
 typedef enum { ON_PURPOSE, DIED, FELL_SILENT, OUTLASTED } loss;
@@ -9,7 +10,7 @@ typedef enum { ON_PURPOSE, DIED, FELL_SILENT, OUTLASTED } loss;
 enum { FREE_SILENCES = 3 };
 
 mw_worker_id mw_sched_add_worker(mw_sched *s) {
-  mw_worker *w = calloc(1, sizeof *w);
+  mw_worker *w = mw_calloc(1, sizeof *w);
   if (!w) return 0;
   w->id = s->last_worker + 1;
   w->expires_at = INFINITY;

@@ -1,6 +1,7 @@
 /* A simulation's life, and its loop. */
 #include <stdlib.h>
 
+#include "base/memory.h"
 #include "engine/tempo.h"
 #include "simulation/inside.h"
 
@@ -37,7 +38,7 @@ static void build(mw_simulation *sim) {
 }
 
 mw_simulation *mw_simulation_new(const mw_platform *platform) {
-  mw_simulation *sim = calloc(1, sizeof *sim);
+  mw_simulation *sim = mw_calloc(1, sizeof *sim);
   if (!sim) return NULL;
   size_t slots = 0;
   for (size_t i = 0; i < platform->host_count; i++) slots += platform->hosts[i].workers;
@@ -45,9 +46,9 @@ mw_simulation *mw_simulation_new(const mw_platform *platform) {
   mw_list_init(&sim->inbox);
   mw_slab_init(&sim->slab, sizeof(sim_event));
   sim->sched = mw_sched_new((mw_policy){.lost_after = INFINITY}, &MW_SIM_ACTIONS, sim);
-  sim->hosts = calloc(platform->host_count + 1, sizeof *sim->hosts);
-  sim->slots = calloc(slots + 1, sizeof *sim->slots);
-  sim->connections = calloc(slots + 1, sizeof *sim->connections);
+  sim->hosts = mw_calloc(platform->host_count + 1, sizeof *sim->hosts);
+  sim->slots = mw_calloc(slots + 1, sizeof *sim->slots);
+  sim->connections = mw_calloc(slots + 1, sizeof *sim->connections);
   if (sim->sched && sim->hosts && sim->slots && sim->connections) {
     sim->slot_count = slots;
     build(sim);
@@ -91,8 +92,8 @@ bool mw_simulation_begin(mw_simulation *sim, const mw_phase *phase) {
   size_t size = phase->is_map ? MW_JOB_MAX : 1, count = (phase->task_count + size - 1) / size;
   free(sim->jobs);
   free(sim->edges);
-  sim->jobs = calloc(count + 1, sizeof *sim->jobs);
-  sim->edges = calloc(phase->parent_count + 1, sizeof *sim->edges);
+  sim->jobs = mw_calloc(count + 1, sizeof *sim->jobs);
+  sim->edges = mw_calloc(phase->parent_count + 1, sizeof *sim->edges);
   sim->job_count = sim->submitted = sim->edges_used = 0;
   if (!sim->jobs || !sim->edges) return false;
   for (size_t i = 0; i < count; i++) {

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/memory.h"
 #include "os/machine.h"
 #include "station/inside.h"
 
@@ -54,7 +55,7 @@ static int start(mw_station *s, mw_berth *b, uint64_t session) {
 
 void mw_berth_start(mw_station *s, uint64_t session) {
   if (s->cause || !session || mw_berth_find(s, session)) return;
-  mw_berth *b = calloc(1, sizeof *b);
+  mw_berth *b = mw_calloc(1, sizeof *b);
   int error = b ? start(s, b, session) : ENOMEM;
   if (!error) return;
   char why[512];

@@ -6,6 +6,8 @@
 #include <sodium.h>
 #include <stdlib.h>
 
+#include "base/memory.h"
+
 enum { MOST_FRAMES_A_TURN = 256, DESCRIPTORS_WANTED = 16384 };
 static const double BEACON_EVERY = 0.5, COMPLAIN_EVERY = 10;
 
@@ -26,7 +28,7 @@ bool mw_manager_open(mw_station *s) {
   const mw_management *settings = &s->settings->management;
   if (!*settings->listen) return true;
   mw_make_room_for_descriptors(DESCRIPTORS_WANTED);
-  mw_manager *m = calloc(1, sizeof *m);
+  mw_manager *m = mw_calloc(1, sizeof *m);
   int error = ENOMEM;
   if (m) {
     *m = (mw_manager){.station = s, .cache = -1};

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/memory.h"
 #include "station/manager.h"
 
 enum { MOST_FRAMES_A_TURN = 64 };
@@ -81,7 +82,7 @@ void mw_neighbours_note(mw_station *s, mw_reader *in) {
     MW_EACH(ward, &m->wards, mw_ward, link) ward->has_left |= session && ward->neighbour == session;
     return;
   }
-  n = calloc(1, sizeof *n);
+  n = mw_calloc(1, sizeof *n);
   if (!n || !session || !mw_map_set(&m->neighbour_by_session, session, n)) {
     free(n);
     return;

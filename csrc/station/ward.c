@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/memory.h"
 #include "station/manager.h"
 
 /* The first two pulses tell a ward's speed and its round trip. After them, one in so many is passed
@@ -14,7 +15,7 @@ mw_ward *mw_ward_find(const mw_station *s, uint64_t session) {
 }
 
 static mw_ward *add(mw_manager *m, uint64_t session) {
-  mw_ward *ward = calloc(1, sizeof *ward);
+  mw_ward *ward = mw_calloc(1, sizeof *ward);
   if (!ward || !mw_map_set(&m->ward_by_session, session, ward)) {
     free(ward);
     return NULL;

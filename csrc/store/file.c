@@ -12,6 +12,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/memory.h"
 #include "os/system.h"
 
 #define DRAFT_SUFFIX ".rewriting"
@@ -103,7 +104,7 @@ const char *mw_file_open(mw_file *file, const char *path) {
   /* The program may change folder, and a link to the file must stay a link. */
   file->path = realpath(path, NULL);
   size_t size = file->path ? strlen(file->path) + sizeof DRAFT_SUFFIX : 0;
-  file->draft_path = file->path ? malloc(size) : NULL;
+  file->draft_path = file->path ? mw_malloc(size) : NULL;
   if (!file->draft_path) return strerror(errno);
   snprintf(file->draft_path, size, "%s" DRAFT_SUFFIX, file->path);
   if (file->size == 0) sync_folder(file->path);

@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "base/memory.h"
 #include "os/system.h"
 #include "store/file.h"
 
@@ -42,15 +43,15 @@ static void destroy(mw_history *h) {
 
 mw_history *mw_history_open(const char *path, const char *label, const char **problem) {
   *problem = strerror(ENOMEM);
-  mw_history *h = calloc(1, sizeof *h);
+  mw_history *h = mw_calloc(1, sizeof *h);
   if (!h) return NULL;
   atomic_init(&h->users, 1);
   pthread_mutex_init(&h->lock, NULL);
   h->ending = MW_NO_BELL;
-  h->path = strdup(path);
-  h->label = strdup(label);
+  h->path = mw_strdup(path);
+  h->label = mw_strdup(label);
   mw_reading reading = mw_lessons_read(&h->known, path);
-  h->is_wanted = calloc(mw_lessons_count(&h->known) + 1, sizeof *h->is_wanted);
+  h->is_wanted = mw_calloc(mw_lessons_count(&h->known) + 1, sizeof *h->is_wanted);
   if (reading.is_foreign) *problem = reading.problem;
   if (reading.is_foreign || !h->path || !h->label || !h->is_wanted) {
     destroy(h);

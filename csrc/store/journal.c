@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/memory.h"
 #include "os/system.h"
 
 enum { WORTH_A_WRITE = 1 << 20 };
@@ -123,7 +124,7 @@ static const char *load(mw_journal *j, mw_store_kind kind, bool fresh) {
 
 mw_journal *mw_journal_open(const char *path, mw_store_kind kind, bool fresh,
                             const char **problem) {
-  mw_journal *j = calloc(1, sizeof *j + strlen(path) + 1);
+  mw_journal *j = mw_calloc(1, sizeof *j + strlen(path) + 1);
   *problem = j ? mw_file_open(&j->file, path) : strerror(ENOMEM);
   if (!j) return NULL;
   memcpy(j->name, path, strlen(path) + 1);

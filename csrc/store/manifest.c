@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/map.h"
+#include "base/memory.h"
 #include "os/system.h"
 
 enum { HASH = 32, PIECE = 256 << 10, REMEMBERED = 1 << 14, DEEPEST = 256 };
@@ -86,7 +87,7 @@ static int64_t nanoseconds(struct timespec time) {
 
 static int read_hash(const walk *w, uint8_t hash[HASH]) {
   int fd = open(w->path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
-  uint8_t *piece = fd < 0 ? NULL : malloc(PIECE);
+  uint8_t *piece = fd < 0 ? NULL : mw_malloc(PIECE);
   int error = piece ? 0 : errno;
   crypto_generichash_state state;
   crypto_generichash_init(&state, NULL, 0, HASH);

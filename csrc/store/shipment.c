@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "base/memory.h"
 #include "os/system.h"
 #include "store/manifest.h"
 
@@ -71,7 +72,7 @@ static bool is_covered(const char *old, const char *fresh) {
   if (lstat(fresh, &facts) != 0) return false;
   if (lstat(old, &facts) != 0 || !S_ISDIR(facts.st_mode)) return true;
   mw_buf names = {0};
-  char *paths = malloc((size_t)2 * PATH_MAX);
+  char *paths = mw_malloc((size_t)2 * PATH_MAX);
   bool covered = paths && mw_list_folder(old, &names) == 0;
   for (mw_reader in = mw_read(mw_buf_slice(&names)); covered && mw_left(&in) > 0;) {
     const char *name = mw_get_text(&in);

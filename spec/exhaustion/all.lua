@@ -62,7 +62,9 @@ for _, which in ipairs(sweep.list()) do
     is_wanted = is_wanted or not name and which.name:find(part, 1, true)
     if name == which.name then
       table.insert(jobs, 1, function()
-        print(sweep.describe(sweep.try(which, span, tonumber(number))))
+        local verdict = sweep.try(which, span, tonumber(number))
+        note({}, verdict)
+        if not verdict.why then print(sweep.describe(verdict)) end
       end)
     end
   end
