@@ -269,7 +269,8 @@ bool mw_actor_has_earlier_call(const mw_master *m, const mw_call *call) {
 static void unblock(mw_master *m, mw_job *job) {
   mw_call *call = call_of(job);
   const mw_queue *queue = job->rules->queue;
-  if (!mw_sched_waiting(job) || mw_queue_siting(queue).width) return;
+  mw_span *span = mw_sched_waiting(job);
+  if (!span || mw_queue_siting(queue).width || mw_rush(m, span)) return;
   mw_peer *p = mw_last_resort(m, queue);
   if (p && is_remote(p) && options_of(call)->permit) return; /* files are served only to a span */
   mw_docket *docket = mw_docket_of(m, call);
@@ -284,12 +285,32 @@ static bool is_called_by_a_worker(const mw_actor *actor) {
   return false;
 }
 
+/* The job that the workers which call the actor are waiting for, or NULL. */
+static mw_job *callers_obstacle(const mw_master *m, const mw_actor *actor) {
+  mw_job *first = first_unsent(actor);
+  return first && is_called_by_a_worker(actor) ? mw_obstacle(m, first) : NULL;
+}
+
 void mw_actors_unblock(mw_master *m) {
   if (mw_sched_counts(m->sched)->queued == 0) return;
   MW_EACH(actor, &m->dockets.busy_actors, mw_actor, link) {
-    mw_job *first = first_unsent(actor);
-    if (first && is_called_by_a_worker(actor)) unblock(m, mw_obstacle(m, first));
+    mw_job *job = callers_obstacle(m, actor);
+    if (job) unblock(m, job);
   }
+}
+
+mw_job *mw_actors_impasse(const mw_master *m) {
+  if (!isinf(m->dockets.stuck_since)) return NULL;
+  MW_EACH(p, &m->peers, mw_peer, link) {
+    if (mw_sched_worker_state(m->sched, p->id) == MW_STARTING) return NULL;
+  }
+  MW_EACH(actor, &m->dockets.busy_actors, mw_actor, link) {
+    mw_job *job = callers_obstacle(m, actor);
+    if (!job || !mw_sched_waiting(job)) continue;
+    const mw_queue *queue = job->rules->queue;
+    if (mw_queue_siting(queue).site != MW_NOWHERE && !mw_has_worker_for(m, queue)) return job;
+  }
+  return NULL;
 }
 
 void mw_actors_free(mw_master *m) {

@@ -131,7 +131,7 @@ static double explain_wait(mw_master *m) {
   if (m->now >= dockets->stuck_since + EXPLAIN_AFTER) {
     mw_outlet_say(&m->errors,
                   "all that runs is waiting for actors; do their methods wait for each other,"
-                  " or for a task that needs a free worker?");
+                  " or does a call wait for a task that cannot run or that calls the same actor?");
     dockets->stuck_since = INFINITY;
   }
   return dockets->stuck_since + EXPLAIN_AFTER;

@@ -60,7 +60,7 @@ typedef struct {
   mw_map actors;       /* by id */
   mw_list busy_actors; /* those that may have something to be done */
   uint64_t demand;     /* for workers, beyond the scheduler's */
-  double stuck_since;  /* when all that is under way began to wait, or 0 */
+  double stuck_since;  /* when all that is under way began to wait, or 0; infinite once told */
 } mw_dockets;
 
 /* docket.c */
@@ -115,6 +115,9 @@ void mw_visits_end(mw_master *m, struct mw_peer *p, const char *reason);
 bool mw_has_worker_for(const mw_master *m, const mw_queue *queue);
 /* A worker that the queue admits and that waits, provided that none is at work. Or NULL. */
 struct mw_peer *mw_last_resort(const mw_master *m, const mw_queue *queue);
+/* Has an idle worker take a task that a running one needs, if the scheduler's plan has kept it from
+ * that. */
+bool mw_rush(mw_master *m, mw_span *span);
 
 /* stealing.c */
 /* Finds work for the workers that idle or wait. */
@@ -134,8 +137,10 @@ mw_job *mw_actor_obstacle(const mw_master *m, const mw_call *call);
 bool mw_actor_has_earlier_call(const mw_master *m, const mw_call *call);
 void mw_actors_lose(mw_master *m, struct mw_peer *p, const char *reason);
 void mw_actors_tend(mw_master *m);
-/* Lends to waiting workers the tasks that hold actors up, and that no worker is free for. */
+/* Finds a worker, if need be a waiting one, for each task that holds up an actor's callers. */
 void mw_actors_unblock(mw_master *m);
+/* Such a task that no worker could run, once all that runs has long been waiting. Or NULL. */
+mw_job *mw_actors_impasse(const mw_master *m);
 void mw_actors_free(mw_master *m);
 
 #endif

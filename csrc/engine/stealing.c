@@ -54,6 +54,15 @@ static bool lend_descendant(mw_master *m, mw_peer *p) {
   return false;
 }
 
+static void rush_children(mw_master *m) {
+  const mw_queue *refused = NULL;
+  MW_EACH(docket, &m->dockets.children, mw_docket, link) {
+    const mw_job *job = &docket->call->job;
+    mw_span *span = job->rules->queue == refused ? NULL : mw_sched_waiting(job);
+    if (span && !mw_rush(m, span)) refused = job->rules->queue;
+  }
+}
+
 /* A child for a group may find all its members waiting. The newest is the deepest, and so the least
  * likely to have another put on top of it. */
 static void break_standstill(mw_master *m) {
@@ -215,6 +224,7 @@ void mw_stealing_plan(mw_master *m) {
   }
   if (has_waiter && has_queued) {
     return_children(m);
+    rush_children(m);
     MW_EACH(p, &m->dockets.dealers, mw_peer, dealings.link) {
       if (p->dealings.waiting > MW_NO_FRAME && is_thief(m, p)) lend_descendant(m, p);
     }

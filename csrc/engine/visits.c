@@ -110,15 +110,25 @@ static bool is_member(const mw_master *m, const mw_peer *p) {
 
 /* A team's member may be waiting for the very one that waits here, and takes visits meanwhile. An
  * inline worker that seems to be at work may be the one that has made the others wait. */
+static bool is_at_work(const mw_master *m, const mw_peer *p) {
+  mw_worker_state state = mw_sched_worker_state(m->sched, p->id);
+  return state <= MW_SET_ASIDE && state != MW_IDLE && !p->dealings.waiting && !is_member(m, p) &&
+         !m->settings.is_inline;
+}
+
 mw_peer *mw_last_resort(const mw_master *m, const mw_queue *queue) {
   mw_peer *found = NULL;
   MW_EACH(p, &m->peers, mw_peer, link) {
     mw_worker_state state = mw_sched_worker_state(m->sched, p->id);
     if (state > MW_SET_ASIDE || !mw_sched_admits(m->sched, p->id, queue)) continue;
-    bool is_in_team = is_member(m, p);
-    bool is_at_work = !p->dealings.waiting && !is_in_team && state != MW_IDLE;
-    if (is_at_work && !m->settings.is_inline) return NULL;
-    if (p->dealings.waiting || (is_in_team && !found)) found = p;
+    if (is_at_work(m, p)) return NULL;
+    if (p->dealings.waiting || (!found && is_member(m, p))) found = p;
   }
   return found;
+}
+
+bool mw_rush(mw_master *m, mw_span *span) {
+  bool is_still = true;
+  MW_EACH(p, &m->peers, mw_peer, link) is_still = is_still && !is_at_work(m, p);
+  return m->held_until == 0 && mw_sched_rush(m->sched, span, is_still);
 }

@@ -96,9 +96,7 @@ static bool has_host_for(const mw_master *m, mw_room room) {
 }
 
 /* Only the owner could add a worker or join one to a group, and the owner is waiting here. */
-static void give_up(mw_master *m, const mw_goal *goal) {
-  mw_call *call = goal->call ? goal->call : &MW_FIRST(&goal->stream->chunks, mw_chunk, link)->call;
-  mw_job *job = mw_obstacle(m, &call->job);
+static void give_up(mw_master *m, mw_job *job) {
   mw_room room = mw_queue_room(job->rules->queue);
   char wanted[256], known[256], needs[96] = "", reason[768] = "the pool has no workers";
   mw_groups_describe_queue(m, job->rules->queue, wanted, sizeof wanted);
@@ -123,8 +121,12 @@ static void give_up(mw_master *m, const mw_goal *goal) {
   m->reason = NULL;
 }
 
-static bool is_hopeless(mw_master *m, const mw_goal *goal) {
-  return (goal->call || goal->stream) && mw_sched_stalled(m->sched) && !mw_prospects_are_open(m);
+/* A job that stands in the way, and will never run; or NULL. */
+static mw_job *find_hopeless(mw_master *m, const mw_goal *goal) {
+  if (m->now < goal->patience || !(goal->call || goal->stream) || is_met(m, goal)) return NULL;
+  mw_call *call = goal->call ? goal->call : &MW_FIRST(&goal->stream->chunks, mw_chunk, link)->call;
+  mw_job *job = mw_sched_stalled(m->sched) ? mw_obstacle(m, &call->job) : mw_actors_impasse(m);
+  return job && !mw_prospects_are_open(m) ? job : NULL;
 }
 
 static void turn_until_met(mw_master *m, const mw_goal *goal, double until) {
@@ -135,8 +137,9 @@ static void turn_until_met(mw_master *m, const mw_goal *goal, double until) {
     if (is_over(m, goal)) return;
     if (mw_larder_stays_bare(&m->shortage.larder, m->now)) mw_shortage_spoil(m);
     if (mw_master_has_news(m) || !calm) return;
-    if (m->now >= goal->patience && !is_met(m, goal) && is_hopeless(m, goal))
-      give_up(m, goal);
+    mw_job *hopeless = find_hopeless(m, goal);
+    if (hopeless)
+      give_up(m, hopeless);
     else if (m->now >= until || m->settings.is_inline)
       return;
     else

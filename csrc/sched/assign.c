@@ -229,6 +229,19 @@ double mw_sched_plan(mw_sched *s) {
   return next;
 }
 
+bool mw_sched_rush(mw_sched *s, mw_span *span, bool borrows) {
+  if (s->paused || is_of_team(span)) return false;
+  MW_EACH(w, &s->workers, mw_worker, link) {
+    bool is_avoided = span->place == SPAN_AVOIDING && span->worker == w->id;
+    if (!is_hungry(s, w) || is_avoided || !mw_group_admits(span->job->rules->queue, w)) continue;
+    bool has_room = mw_host_has_room(w, room_of(span));
+    if (!has_room && !borrows) continue;
+    if (!has_room && !w->has_claim) mw_host_claim(w, (mw_room){0, 0});
+    return send(s, w, span, 1);
+  }
+  return false;
+}
+
 bool mw_sched_stalled(mw_sched *s) {
   if (s->counts.open == 0 || s->counts.lent > 0 || !mw_list_empty(&s->avoided)) return false;
   MW_EACH(w, &s->workers, mw_worker, link) {
