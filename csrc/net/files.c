@@ -239,9 +239,10 @@ static mw_transport *open_endpoint(const char *folder, bool listening) {
   end->lock = -1;
   while (!listening && end->route == 0) randombytes_buf(&end->route, sizeof end->route);
   end->made_folder = listening && mkdir(folder, S_IRWXU) == 0;
+  int unmade = listening && !end->made_folder && errno != EEXIST ? errno : 0;
   end->folder = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   if (end->folder >= 0 && (!listening || take_lock(end)) && make_box(end)) return &end->base;
-  int error = errno;
+  int error = end->folder < 0 && unmade ? unmade : errno;
   close_endpoint(&end->base);
   errno = error;
   return NULL;
