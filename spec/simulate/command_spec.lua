@@ -67,6 +67,8 @@ describe("mw.simulate", function()
       ["distribution or list of times expected, got nil"] = {},
       ["option 'tasks' is missing"] = { {} },
       ["item 2: seconds from 0 to 1e9 expected, got -1"] = { { 1, -1 } },
+      ["item 2: seconds from 0 to 1e9 expected, got nil"] = { { 1, nil, 3 } },
+      ["the list ends at item 1, but has the key 3"] = { { [1] = 1, [3] = 3 } },
       ["did you mean 'speeds'"] = { { 1 }, { speed = 2 } },
       ["'workers' belongs in the other argument"] = { { tasks = 1, workers = 2 } },
       ["'retries' is not simulated"] = { { 1 }, { retries = 2 } },

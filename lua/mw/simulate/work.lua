@@ -72,10 +72,18 @@ local function of_times(times, verb)
   local count = #times
   check.argument(count <= options.MOST_TASKS, 1, verb,
     ("list of at most %d times"):format(options.MOST_TASKS), times)
-  for key, time in pairs(times) do
-    if not (check.whole(key, 1, count) and options.DISTRIBUTION.seconds.accepts(time)) then
-      core.blame(("bad argument #1 to '%s' (item %s: %s expected, got %s)")
-        :format(verb, check.show(key), options.DISTRIBUTION.seconds.expected, check.show(time)))
+  local rule = options.DISTRIBUTION.seconds
+  local function refuse(...)
+    core.blame(("bad argument #1 to '%s' (%s)"):format(verb, string.format(...)))
+  end
+  for i = 1, count do
+    if times[i] == nil or not rule.accepts(times[i]) then
+      refuse("item %d: %s expected, got %s", i, rule.expected, check.show(times[i]))
+    end
+  end
+  for key in pairs(times) do
+    if not check.whole(key, 1, count) then
+      refuse("the list ends at item %d, but has the key %s", count, check.show(key))
     end
   end
   return { count = count, seconds = times, has_costs = true }
