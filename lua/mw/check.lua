@@ -132,4 +132,14 @@ function check.is_text(value) return type(value) == "string" and not value:find(
 ---@return boolean
 function check.is_path(value) return check.is_text(value) and value ~= "" end
 
+---An error as text for a command's user: without a place in Lua code, but with one in a data file.
+---@param thrown any
+---@return string
+function check.reason(thrown)
+  local text = tostring(thrown)
+  local file, rest = text:match("^([^:\n]+):%d+: (.*)")
+  local is_code = file and (file:find("%.lua$") or file:find("%f[%w]mw$") or file:find("^[[(]"))
+  return is_code and rest or text
+end
+
 return check

@@ -29,7 +29,8 @@ function rivals.run(need, meanwhile)
   probe.await_mark("begun")
   local urgent = pool:with { priority = 1 }
   local rival = remote.variant == "team" and urgent:team(2, os.clock)
-    or urgent:with(remote.variant == "cores" and { cores = 2 } or { memory = "2G" }):submit(os.clock)
+    or urgent:with(remote.variant == "cores" and { cores = 2 } or { memory = "2G" })
+      :submit(os.clock)
   if meanwhile then meanwhile(pool, actor) end
   pool:poll()
   probe.mark("rival")

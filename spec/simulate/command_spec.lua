@@ -45,6 +45,7 @@ describe("mw simulate", function()
   end)
 
   it("refuses wrong use with its cause, and status 2", function()
+    local home <close> = folder.new()
     for part, words in pairs {
       ["give a workflow's file, or --tasks"] = {},
       ["no-such.json"] = { "no-such.json" },
@@ -52,6 +53,8 @@ describe("mw simulate", function()
       ["bad --workers (count from 1 to 100000"] = { "--tasks", "3", "--workers", "2,0" },
       ['bad --seconds (seconds from 0 to 1e9 expected, got "x")'] = { "--tasks=3", "--seconds=x" },
       ["--seconds has 2 values, for 3 phases"] = { "--tasks", "1,2,3", "--seconds", "1,2" },
+      ["mw: cannot open history 'README.md'"] = { "--tasks", "3", "--history", "README.md" },
+      ["bad.dag:1: JOB lacks"] = { home:write("bad.dag", "JOB a\n") },
       ["would hardly ever end"] = { "--tasks", "3", "--lifetime", "0.01" },
     } do
       local run = command(table.unpack(words))

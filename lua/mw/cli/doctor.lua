@@ -138,7 +138,7 @@ function doctor.run()
   local status = 0
   for _, each in ipairs(CHECKS) do
     local passed, text = pcall(each[2] --[[@as function]])
-    if not passed then status, text = 1, tostring(text):gsub("^%S+:%d+: ", "", 1) end
+    if not passed then status, text = 1, check.reason(text) end
     text = text:gsub("%s+$", ""):gsub("\n", "\n" .. (" "):rep(22))
     io.write(("%-6s %-14s %s\n"):format(passed and "ok" or "FAILED", each[1], text))
   end

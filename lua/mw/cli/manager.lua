@@ -1,5 +1,6 @@
 -- `mw manager`: serves a master with a site's workers.
 local address = require "mw.address"
+local check = require "mw.check"
 local core = require "mw.core"
 local defaults = require "mw.defaults"
 local lazy = require "mw.lazy"
@@ -131,7 +132,7 @@ end
 function manager.run(arguments)
   local succeeded, result = pcall(serve, arguments)
   if succeeded then return result end
-  core.say((tostring(result):gsub("^.-:%d+: ", "", 1)))
+  core.say(check.reason(result))
   return WRONG_USE
 end
 

@@ -163,7 +163,7 @@ end
 ---@param problem any
 local function complain(problem)
   core.say(type(problem) == "table" and "the probe failed: " .. problem.message
-    or (tostring(problem):gsub("^%S-:%d+: ", "", 1)))
+    or check.reason(problem))
 end
 
 ---@param arguments table

@@ -76,7 +76,7 @@ local function set_defaults(arguments)
   end
   progress.writes_lines = true
   local valid, problem = pcall(defaults.read_all, options.POOL)
-  return not valid and tostring(problem):gsub("^.-:%d+: ", "", 1) or nil
+  return not valid and check.reason(problem) or nil
 end
 
 -- The functions that set up a pool, and the status if they refuse.

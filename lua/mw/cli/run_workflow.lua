@@ -1,4 +1,5 @@
 -- `mw run` for a workflow file.
+local check = require "mw.check"
 local core = require "mw.core"
 local failures = require "mw.failure"
 local load = require "mw.workflow.load"
@@ -69,7 +70,7 @@ end
 function run_workflow.run(file, flags)
   local ran, status, message = pcall(problem.catch, run, file, flags)
   if ran and status then return status end
-  message = ran and message or tostring(status):gsub("^%S+:%d+: ", "", 1)
+  message = ran and message or check.reason(status)
   for line in message:gmatch("[^\n]+") do core.say(line) end
   return ran and WRONG_USE or FAILED
 end

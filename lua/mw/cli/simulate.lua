@@ -1,4 +1,5 @@
 -- `mw simulate`: predicts a run, for each count of workers and each pattern.
+local check = require "mw.check"
 local core = require "mw.core"
 local json = require "mw.json"
 local units = require "mw.units"
@@ -226,7 +227,7 @@ function simulate.run(arguments)
     return INTERRUPTED
   end
   local name, why = tostring(thrown):match("bad option '([%w_]+)' to 'sweep' (.*)")
-  local message = name and ("bad %s %s"):format(flag_of(name), why) or tostring(thrown)
+  local message = name and ("bad %s %s"):format(flag_of(name), why) or check.reason(thrown)
   io.stderr:write("mw: ", message, "\n")
   return WRONG_USE
 end
