@@ -47,35 +47,42 @@ bool mw_bound_take_state(mw_bound *bound, mw_reader *in, bool forced) {
   return !in->failed;
 }
 
-mw_bound *mw_bound_follow(mw_map *copies, mw_reader *in) {
-  uint64_t id = mw_get_varint(in), generation = mw_get_varint(in);
-  mw_bound *bound = id ? mw_map_get(copies, id) : NULL;
-  if (!bound && id && (bound = mw_calloc(1, sizeof *bound)) && !mw_map_set(copies, id, bound)) {
-    free(bound);
-    return NULL;
-  }
-  if (!bound || generation < bound->generation) return bound;
+static void free_bound(mw_bound *bound) {
+  mw_blob_release(bound->witness);
+  mw_blob_release(bound->name);
+  free(bound);
+}
+
+static bool update(mw_bound *bound, mw_reader *in) {
+  uint64_t generation = mw_get_varint(in);
+  if (generation < bound->generation) return true;
   bool maximizes = mw_get_byte(in), is_reset = generation > bound->generation;
   mw_slice name = mw_get_slice(in);
-  if (bound->generation == 0) {
-    bound->id = id;
-    bound->maximizes = maximizes;
-  }
+  if (bound->generation == 0) bound->maximizes = maximizes;
   if (is_reset) {
+    mw_blob *copy = mw_blob_new(name, MW_NO_NEEDS);
+    if (!copy) return false;
     mw_blob_release(bound->name);
-    bound->name = mw_blob_new(name, MW_NO_NEEDS);
+    bound->name = copy;
     bound->generation = generation;
   }
   mw_bound_take_state(bound, in, is_reset);
-  return bound->name && !in->failed ? bound : NULL;
+  return bound->name && !in->failed;
+}
+
+mw_bound *mw_bound_follow(mw_map *copies, mw_reader *in) {
+  uint64_t id = mw_get_varint(in);
+  mw_bound *bound = id ? mw_map_get(copies, id) : NULL;
+  if (bound) return update(bound, in) ? bound : NULL;
+  bound = id ? mw_calloc(1, sizeof *bound) : NULL;
+  if (!bound) return NULL;
+  bound->id = id;
+  if (update(bound, in) && mw_map_set(copies, id, bound)) return bound;
+  free_bound(bound);
+  return NULL;
 }
 
 void mw_bound_free_all(mw_map *bounds) {
-  MW_EACH_SLOT(slot, bounds) {
-    mw_bound *bound = slot->pointer;
-    mw_blob_release(bound->witness);
-    mw_blob_release(bound->name);
-    free(bound);
-  }
+  MW_EACH_SLOT(slot, bounds) free_bound(slot->pointer);
   mw_map_free(bounds);
 }

@@ -57,7 +57,8 @@ void mw_bound_put_state(mw_buf *out, const mw_bound *bound);
 /* Takes on the state if it is better, or in any case if `forced`. Returns whether it did; without
  * memory for the witness it marks `in` as failed. */
 bool mw_bound_take_state(mw_bound *bound, mw_reader *in, bool forced);
-/* Applies an MW_BOUND message to copies that are kept by id. NULL when memory runs out. */
+/* Applies an MW_BOUND message to copies that are kept by id. NULL if it is malformed or memory runs
+ * out; no copy is then added. */
 mw_bound *mw_bound_follow(mw_map *copies, mw_reader *in);
 /* Frees each bound, and the map. */
 void mw_bound_free_all(mw_map *bounds);

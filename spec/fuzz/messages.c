@@ -268,6 +268,8 @@ static void prepare(void) {
     add_seed(mw_buf_slice(&input));
   }
   mw_buf_free(&input);
+  /* A worker offers to a bound whose first message was damaged. */
+  add_seed(BYTES(5, ALTER, 11, 65, 1, 0, ROUNDS, 255, OFFER, 1));
 }
 
 const target MESSAGES = {"messages", prepare, run, 500,
