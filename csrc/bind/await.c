@@ -55,6 +55,11 @@ static int is_interruption(lua_State *L) {
   return 1;
 }
 
+static int raise_if_interrupted(lua_State *L) {
+  heed_interrupt(L);
+  return 0;
+}
+
 /* Returns whether an inline worker did anything. */
 static bool attend(lua_State *L, int engine) {
   mw_push_hook(L, &mw_state_of(L)->codec, "attend");
@@ -172,6 +177,7 @@ static int await_news(lua_State *L) {
 void mw_open_await(lua_State *L) {
   static const luaL_Reg functions[] = {{"sleep", sleep_for},
                                        {"is_interruption", is_interruption},
+                                       {"heed_interrupt", raise_if_interrupted},
                                        {"await_workers", await_workers},
                                        {"await_news", await_news},
                                        {NULL, NULL}};

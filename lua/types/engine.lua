@@ -135,6 +135,9 @@ function core.await_news(engine, future, timeout, gives_up) end
 ---@return boolean
 function core.is_interruption(problem) end
 
+---Raises that error if Ctrl-C has come, which the interpreter does only on the main thread.
+function core.heed_interrupt() end
+
 ---Task options in the engine's form, for a view's `_terms`.
 ---@param engine mw.Engine
 ---@param options mw.TaskOptions

@@ -73,4 +73,19 @@ describe("Ctrl-C that comes between two waits of a coroutine", function()
     assert.same({ 1, "" }, { run.status, run.stdout })
     assert.matches("interrupted!", run.stderr)
   end)
+
+  it("ends an imap whose next result has come already", function()
+    local running <close> = scenario.start(SET_UP .. [[
+      coroutine.wrap(function()
+        for index in pool:imap(math.abs, { 1, 2, 3 }) do
+          if index == 3 then print("went on") end
+          if index == 2 then probe.kill(require("luv").os_getpid(), "sigint") end
+          while index == 1 and pool:stats().done < 3 do pool:poll() end
+        end
+      end)()
+    ]])
+    local run = running:finish()
+    assert.same({ 1, "" }, { run.status, run.stdout })
+    assert.matches("interrupted!", run.stderr)
+  end)
 end)
