@@ -1,4 +1,6 @@
--- Paths as text. Nothing here looks at a disk, so ".." undoes a name even if that is a link.
+-- Paths as text. Only `resolve` looks at the disk; elsewhere ".." undoes even the name of a link.
+local core = require "mw.core"
+
 local path = {}
 
 local SLASH, DOT = ("/."):byte(1, 2)
@@ -22,11 +24,26 @@ function path.tidy(text)
   return is_absolute and "/" .. joined or joined == "" and "." or joined
 end
 
+---@param place string absolute and tidy
+---@return string where ".." leads from there
+local function above(place)
+  local parent, real = path.parent(place), core.files.real_path(place)
+  local is_link = real and path.parent(real) ~= core.files.real_path(parent)
+  return is_link and path.parent(real --[[@as string]]) or parent
+end
+
 ---@param folder string absolute
 ---@param text string
 ---@return string absolute and tidy
 function path.resolve(folder, text)
-  return path.tidy(text:byte() == SLASH and text or folder .. "/" .. text)
+  local rest, place = text:byte() == SLASH and text or folder .. "/" .. text, ""
+  if not rest:find("/..", 1, true) then return path.tidy(rest) end
+  local from = 1
+  for first, after in rest:gmatch("()/%.%.%f[/\0]()") do
+    local before = place .. "/" .. rest:sub(from, first --[[@as integer]])
+    place, from = above(path.tidy(before)), after --[[@as integer]]
+  end
+  return path.tidy(place .. rest:sub(from))
 end
 
 ---@param text string tidy

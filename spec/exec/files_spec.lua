@@ -61,6 +61,39 @@ describe("files", function()
     end)
   end)
 
+  it("are found however their paths are spelled, and spared by a command that fails", function()
+    site.everywhere(function()
+      local s <close> = site.open()
+      disk.write(kit.path("far/side/any"), "")
+      local file = disk.write(kit.path("far/a b"), "good")
+      for _, case in ipairs {
+        { "far//a b", "'%s'" }, { "far/././a b", "'%s'" }, { "far/side/../a b", "'%s'" },
+        { "far/a b", "'%s'", "far///./a b" }, { "far/a b", "%s", "far/a\\ b" },
+      } do
+        local given, used = kit.path(case[1]), case[2]:format(kit.path(case[3] or case[1]))
+        s:run { shell = "printf good >" .. used, outputs = given }
+        s:run { shell = "printf spoilt >" .. used, inputs = given }
+        assert.equal("good", disk.read(file))
+      end
+    end)
+  end)
+
+  it("are reached by way of '..' as the system would, also after a link", function()
+    site.everywhere(function()
+      local s <close> = site.open()
+      disk.write("deep/er/any", "")
+      disk.write("deep/f", "right")
+      disk.write("f", "other")
+      assert(os.execute("ln -s deep/er link"))
+      assert.equal("right", s:run { "cat", stdin = "link/../f" }.stdout)
+      for _, name in ipairs { "link/../f", "deep/er/../f", "link/../../deep/./f" } do
+        assert.equal("right", s:run { "cat", name, inputs = name }.stdout)
+      end
+      s:run { "printf", "new", stdout = "link/../f" }
+      assert.same({ "new", "other" }, { disk.read("deep/f"), disk.read("f") })
+    end)
+  end)
+
   it("arrive unchanged whatever their names, and no name is executed", function()
     site.everywhere(function()
       local s <close> = site.open()

@@ -26,6 +26,7 @@ describe("a bad command is refused at the caller's line", function()
     { "the current folder as an output", { "ls", outputs = "." }, "would replace a folder" },
     { "its parent as an output", { "ls", outputs = ".." }, "would replace a folder" },
     { "the root as an output", { "ls", outputs = "/" }, "would replace a folder" },
+    { "two outputs at one path", { "ls", outputs = { a = "q", b = "q" } }, "its output 'a'" },
     { "an input within an output", { "ls", inputs = "d/a", outputs = "d" }, "would replace" },
   } do
     it("for " .. case[1], function()

@@ -93,7 +93,7 @@ local function describe(job, how)
     input = job.input, env = job.env, inherits = job.inherits, nice = job.nice,
     compile = job.compile, accept = job.accept, timeout = job.timeout or how.timeout,
     traces = how.traces, marker = job.place == "either" and how.marker or nil,
-    inputs = {}, outputs = {},
+    inputs = {}, outputs = {}, detours = job.detours,
   }
   for i, file in ipairs(job.inputs) do order.inputs[i] = input(file) end
   for i, file in ipairs(job.outputs) do order.outputs[i] = output(file) end

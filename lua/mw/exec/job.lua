@@ -28,6 +28,7 @@ job.SPILLS_AT = 64 << 10
 ---@field shared_words? string[] in place of `words`, if "either" turns out to be the folder
 ---@field inputs mw.JobFile[]
 ---@field outputs mw.JobFile[]
+---@field detours? string[] names as they were given, where that was by way of some "folder/.."
 ---@field gathers? boolean every other file that it makes or changes at the top of its scratch
 ---folder is an output, and goes to `folder`
 ---@field stdin? string a path on the master; absolute and tidy, as are the next two
@@ -76,6 +77,10 @@ function job.shell_words(line) return { "/bin/sh", "-c", line } end
 local function add(self, list, text, name)
   local file = { path = path.resolve(self.folder, text), name = path.tidy(name or text) }
   list[#list + 1] = file
+  if (name or text):find("[^./].*/%.%.%f[/\0]") then
+    self.detours = self.detours or {}
+    table.insert(self.detours, name or text)
+  end
   if self.place == "folder" then self.place = "scratch" end
   return file
 end
@@ -128,7 +133,7 @@ local function holds(folder, file)
   return real and path.within(real, core.files.real_path(file) or file) ~= nil or false
 end
 
----An output replaces what is at its path, so that must not hold what the job stands on.
+---An output replaces what is at its path, so that must not hold what the job stands on or makes.
 ---@param self mw.Job
 ---@param home? string the folder of its workflow
 ---@return string? problem
@@ -138,8 +143,12 @@ function job.find_overreach(self, home)
     local folder = path.parent(input.path)
     while not above_inputs[folder] do above_inputs[folder], folder = true, path.parent(folder) end
   end
+  local names = {}
   for _, output in ipairs(self.outputs) do
     local place, what = output.path, nil
+    local twin = not output.spreads and place ~= job.NULL and names[place]
+    if twin and twin ~= output.name then what = ("its output '%s'"):format(twin) end
+    names[place] = output.name
     local is_there = core.files.look(place)
     if not output.spreads and is_there == "d" then
       local real = core.files.real_path(place)

@@ -10,7 +10,7 @@ local scratch = {}
 ---@field top string
 ---@field folder string where the program runs; deep enough for every name that begins with ".."
 ---@field root string stands for "/" in absolute names
----@field absolutes string[] those names, longest first
+---@field absolutes string[] those names
 local Scratch = {}
 Scratch.__index = Scratch
 
@@ -28,14 +28,20 @@ function scratch.new(at, order)
       if file.name:find("^/") then absolutes[#absolutes + 1] = file.name end
     end
   end
-  table.sort(absolutes, function(a, b) return #a > #b end)
   local top = at.folder .. "/job"
   local folder = top .. ("/.in"):rep(depth + 1)
   core.files.remove(top)
   desk.must("make " .. folder, core.files.make_folders(folder))
-  return setmetatable({
+  local self = setmetatable({
     top = top, folder = folder, root = top .. "/root", absolutes = absolutes,
   }, Scratch)
+  for _, name in ipairs(order.detours or {}) do
+    if name:find("^/") then absolutes[#absolutes + 1] = name:gsub("/+$", "") end
+    for turn in name:gmatch("()/%.%.%f[/\0]") do
+      core.files.make_folders(self:place(path.tidy(name:sub(1, turn --[[@as integer]]))))
+    end
+  end
+  return self
 end
 
 ---@param name string
@@ -55,6 +61,25 @@ end
 
 local PATH_BYTE = "[%w_./\128-\255-]"
 
+---Whether the word has the name at that place, perhaps with "//", "/./" or a shell's backslashes.
+---@param word string
+---@param at integer
+---@param name string
+---@return boolean
+local function spells(word, at, name)
+  if word:sub(at, at + #name - 1) == name then
+    at = at + #name
+  else
+    for char in name:gmatch(".") do
+      if char ~= "\\" and word:find("^\\", at) then at = at + 1 end
+      if word:sub(at, at) ~= char then return false end
+      while char == "/" and word:find("^/%.?/", at) do at = word:find("/", at + 1) or at end
+      at = at + 1
+    end
+  end
+  return word:find("^/", at) ~= nil or not word:sub(at, at):find(PATH_BYTE)
+end
+
 ---Only a prefix is added, and one that needs no quoting, so a shell reads the rest as before.
 ---@param word string
 ---@param prefix string
@@ -64,10 +89,7 @@ function Scratch:redirect(word, prefix)
     local before = word:sub(1, at - 1):match(PATH_BYTE .. "*$", math.max(1, at - 4))
     if before ~= "" and not before:find("^%-%a$") then return nil end
     for _, name in ipairs(self.absolutes) do
-      local after = word:sub(at + #name, at + #name)
-      if word:sub(at, at + #name - 1) == name and (after == "/" or not after:find(PATH_BYTE)) then
-        return prefix .. "/"
-      end
+      if spells(word, at, name) then return prefix .. "/" end
     end
   end))
 end

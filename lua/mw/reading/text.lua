@@ -116,7 +116,7 @@ end
 function text.find_match(source, pattern, number)
   for at in source:gmatch(pattern) do
     number = number - 1
-    if number == 0 then return at end
+    if number == 0 then return at --[[@as integer]] end
   end
   return nil
 end
