@@ -134,9 +134,14 @@ static int lock(lua_State *L) {
   int *fd = lua_newuserdatauv(L, sizeof *fd, 0);
   *fd = -1;
   luaL_setmetatable(L, LOCK);
-  *fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-  if (*fd < 0) return push_outcome(L, errno);
-  while (flock(*fd, LOCK_EX) != 0 && errno == EINTR) continue;
+  struct stat facts;
+  int tries = 1000; /* some disks count no links */
+  do {              /* the last holder may have removed the file */
+    mw_close(fd);
+    *fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    if (*fd < 0) return push_outcome(L, errno);
+    while (flock(*fd, LOCK_EX) != 0 && errno == EINTR) continue;
+  } while (fstat(*fd, &facts) == 0 && facts.st_nlink == 0 && --tries > 0);
   return 1;
 }
 

@@ -32,7 +32,14 @@ end
 ---@param entry mw.Entry
 ---@return table? lock
 function Cache:lock(entry)
-  return (core.files.lock(("%s/locks/%02x"):format(self.folder, entry.hash:byte())))
+  local path = ("%s/locks/%02x"):format(self.folder, entry.hash:byte())
+  local lock = core.files.lock(path)
+  return lock and setmetatable({}, {
+    __close = function()
+      local _ <close> = lock
+      os.remove(path)
+    end,
+  })
 end
 
 ---@param entry mw.Entry
