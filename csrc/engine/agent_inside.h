@@ -96,6 +96,9 @@ void mw_parlour_take_withdrawal(mw_agent *a, mw_reader *in);
 mw_visit *mw_parlour_next(const mw_agent *a);
 /* Whether a visit could begin, or one that is suspended may have news since this was last asked. */
 bool mw_parlour_needs_attention(mw_agent *a);
+/* Around a member's wait for a letter. If none has come, the next such wait may continue it. */
+void mw_parlour_await_letter(mw_agent *a);
+void mw_parlour_end_letter_wait(mw_agent *a, bool has_come);
 /* Tells of waits, and enforces timeouts. Returns when to be called again. */
 double mw_parlour_tend(mw_agent *a, double now);
 void mw_parlour_free(mw_agent *a);

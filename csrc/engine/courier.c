@@ -68,6 +68,7 @@ void mw_agent_post(mw_agent *a, mw_slice address, mw_slice head, mw_slice rest) 
 bool mw_agent_collect(mw_agent *a, double until, mw_buf *bytes, bool *needs_attention) {
   mw_duty_lock(&a->duty);
   if (mw_list_empty(&a->letters)) mw_agent_receive(a);
+  if (mw_list_empty(&a->letters)) mw_parlour_await_letter(a);
   while (mw_list_empty(&a->letters) && !a->dismissed) {
     double due = mw_agent_send(a);
     *needs_attention = mw_parlour_needs_attention(a);
@@ -78,6 +79,7 @@ bool mw_agent_collect(mw_agent *a, double until, mw_buf *bytes, bool *needs_atte
   }
   letter *oldest = MW_FIRST(&a->letters, letter, link);
   bool has_come = oldest != NULL;
+  mw_parlour_end_letter_wait(a, has_come);
   if (has_come) {
     mw_put(bytes, oldest->bytes, oldest->size);
     mw_list_remove(&oldest->link);

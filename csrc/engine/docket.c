@@ -104,9 +104,14 @@ static double follow(mw_master *m) {
 
 void mw_dockets_follow(mw_master *m) { follow(m); }
 
+bool mw_is_at_work(const mw_master *m, const mw_peer *p) {
+  return mw_sched_worker_state(m->sched, p->id) <= MW_SET_ASIDE && !p->dealings.waiting &&
+         (p->dealings.visit_count > 0 || mw_sched_worker_holds(m->sched, p->id) > 0);
+}
+
 bool mw_all_wait(const mw_master *m) {
   MW_EACH(p, &m->peers, mw_peer, link) {
-    if (mw_sched_worker_state(m->sched, p->id) == MW_BUSY && !p->dealings.waiting) return false;
+    if (mw_is_at_work(m, p)) return false;
   }
   return true;
 }

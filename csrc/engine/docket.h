@@ -64,7 +64,8 @@ typedef struct {
 } mw_dockets;
 
 /* docket.c */
-/* Whether every worker idles or waits. */
+/* Whether it neither idles nor waits; whether no worker is so. */
+bool mw_is_at_work(const mw_master *m, const struct mw_peer *p);
 bool mw_all_wait(const mw_master *m);
 void mw_dockets_init(mw_dockets *dockets);
 /* The call must be open, or else be followed by mw_docket_settled. NULL when memory runs out. */

@@ -8,6 +8,8 @@
 
 /* The master is not told of a shorter wait. */
 static const double TELL_AFTER = 0.0005;
+/* The same for a team's member, whose waits matter to the master only if they last. */
+static const double TELL_OF_MEMBER_AFTER = 0.25;
 /* A wait goes on while a method runs in it, but not for longer than this. So a stream of calls
  * cannot keep the master from hearing of it. */
 static const double LAPSE_AFTER = 0.02;
@@ -176,6 +178,18 @@ mw_visit *mw_agent_pause(mw_agent *a, uint64_t frame, double until) {
   }
   mw_duty_hand_over(&a->duty);
   return visit;
+}
+
+void mw_parlour_await_letter(mw_agent *a) {
+  mw_parlour *p = &a->parlour;
+  double now = mw_clock();
+  if (p->frame != MW_NO_FRAME || now >= p->lapses_at) p->tell_at = now + TELL_OF_MEMBER_AFTER;
+  p->frame = MW_NO_FRAME;
+  p->lapses_at = INFINITY;
+}
+
+void mw_parlour_end_letter_wait(mw_agent *a, bool has_come) {
+  a->parlour.lapses_at = has_come ? 0 : mw_clock() + LAPSE_AFTER;
 }
 
 void mw_agent_resume(mw_agent *a) {

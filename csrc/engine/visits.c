@@ -13,6 +13,7 @@ bool mw_visit_send(mw_master *m, mw_peer *p, mw_docket *docket, uint64_t frame) 
   mw_list_add(&d->visits, &docket->in_host);
   d->visit_count++;
   if (docket->role != MW_METHOD) d->waiting = 0;
+  m->dockets.stuck_since = 0;
   mw_buf *out = &p->wire.out;
   mw_supply_call(&p->stock, out, docket->call);
   size_t mark = mw_message_begin(out, MW_VISIT);
@@ -108,27 +109,34 @@ static bool is_member(const mw_master *m, const mw_peer *p) {
   return job && mw_queue_siting(job->rules->queue).width > 0;
 }
 
-/* A team's member may be waiting for the very one that waits here, and takes visits meanwhile. An
+/* A team's member may be polling for the very one that waits here, and takes visits meanwhile. An
  * inline worker that seems to be at work may be the one that has made the others wait. */
-static bool is_at_work(const mw_master *m, const mw_peer *p) {
-  mw_worker_state state = mw_sched_worker_state(m->sched, p->id);
-  return state <= MW_SET_ASIDE && state != MW_IDLE && !p->dealings.waiting && !is_member(m, p) &&
-         !m->settings.is_inline;
-}
-
 mw_peer *mw_last_resort(const mw_master *m, const mw_queue *queue) {
   mw_peer *found = NULL;
   MW_EACH(p, &m->peers, mw_peer, link) {
     mw_worker_state state = mw_sched_worker_state(m->sched, p->id);
     if (state > MW_SET_ASIDE || !mw_sched_admits(m->sched, p->id, queue)) continue;
-    if (is_at_work(m, p)) return NULL;
-    if (p->dealings.waiting || (!found && is_member(m, p))) found = p;
+    bool is_in_team = is_member(m, p);
+    bool will_be_free = state == MW_STARTING || (mw_is_at_work(m, p) && !is_in_team);
+    if (will_be_free && !m->settings.is_inline) return NULL;
+    if (p->dealings.waiting || (is_in_team && !found)) found = p;
   }
   return found;
 }
 
+static bool is_still(const mw_master *m, const mw_crew *crew) {
+  MW_EACH(p, &crew->peers, mw_peer, in_crew) {
+    if (mw_is_at_work(m, p)) return false;
+  }
+  return true;
+}
+
 bool mw_rush(mw_master *m, mw_span *span) {
-  bool is_still = true;
-  MW_EACH(p, &m->peers, mw_peer, link) is_still = is_still && !is_at_work(m, p);
-  return m->held_until == 0 && mw_sched_rush(m->sched, span, is_still);
+  if (m->held_until > 0) return false;
+  MW_EACH(p, &m->peers, mw_peer, link) {
+    if (mw_sched_could_rush(m->sched, p->id, span) &&
+        mw_sched_rush(m->sched, p->id, span, is_still(m, p->crew)))
+      return true;
+  }
+  return false;
 }

@@ -229,17 +229,21 @@ double mw_sched_plan(mw_sched *s) {
   return next;
 }
 
-bool mw_sched_rush(mw_sched *s, mw_span *span, bool borrows) {
-  if (s->paused || is_of_team(span)) return false;
-  MW_EACH(w, &s->workers, mw_worker, link) {
-    bool is_avoided = span->place == SPAN_AVOIDING && span->worker == w->id;
-    if (!is_hungry(s, w) || is_avoided || !mw_group_admits(span->job->rules->queue, w)) continue;
-    bool has_room = mw_host_has_room(w, room_of(span));
-    if (!has_room && !borrows) continue;
-    if (!has_room && !w->has_claim) mw_host_claim(w, (mw_room){0, 0});
-    return send(s, w, span, 1);
-  }
-  return false;
+bool mw_sched_could_rush(const mw_sched *s, mw_worker_id id, const mw_span *span) {
+  const mw_worker *w = find_worker(s, id);
+  const mw_queue *queue = span->job->rules->queue;
+  if (s->paused || w->held > 0 || !can_be_sent_work(w) || is_of_team(span)) return false;
+  bool is_avoided = span->place == SPAN_AVOIDING && span->worker == id;
+  return !is_avoided && mw_group_admits(queue, w) &&
+         !(is_aside(s, w) && mw_worker_has_rival(s, w, queue));
+}
+
+bool mw_sched_rush(mw_sched *s, mw_worker_id id, mw_span *span, bool borrows) {
+  mw_worker *w = find_worker(s, id);
+  bool has_room = mw_host_has_room(w, room_of(span));
+  if (!has_room && !borrows) return false;
+  if (!has_room && !w->has_claim) mw_host_claim(w, (mw_room){0, 0});
+  return send(s, w, span, 1);
 }
 
 bool mw_sched_stalled(mw_sched *s) {

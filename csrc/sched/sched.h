@@ -308,10 +308,12 @@ void mw_sched_engage(mw_sched *s, mw_worker_id id, bool engaged);
 /* Among idle workers, one with fewer reasons to be spared is served first. The worker may be gone.
  */
 void mw_sched_spare(mw_sched *s, mw_worker_id id, unsigned reasons);
-/* After a plan, for a waiting job of one task that a running task needs: sends it to an idle worker
- * that is being kept for a team or a larger task, which may itself be waiting for the running one.
- * With `borrows`, it may use the room of tasks on that host. False if there is no such worker. */
-bool mw_sched_rush(mw_sched *s, mw_span *span, bool borrows);
+/* After a plan, for a waiting job of one task that a running task needs. An idle worker may be kept
+ * from it for a team or a larger task, which may itself be waiting for the running one. Whether
+ * this is such a worker; and sending it there, which fails on a full host unless it `borrows` room.
+ */
+bool mw_sched_could_rush(const mw_sched *s, mw_worker_id id, const mw_span *span);
+bool mw_sched_rush(mw_sched *s, mw_worker_id id, mw_span *span, bool borrows);
 /* After a plan: whether some worker may be idle; whether this one could begin a new task now. */
 bool mw_sched_has_idle(const mw_sched *s);
 bool mw_sched_is_idle(mw_sched *s, mw_worker_id id);

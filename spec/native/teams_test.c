@@ -18,6 +18,7 @@ static const char *const CASES[] = {"a team done",
                                     "a loan restored",
                                     "a loan cancelled",
                                     "a parked task lent",
+                                    "a task rushed",
                                     "a stall",
                                     NULL};
 
@@ -178,6 +179,15 @@ static void plan(world *s) {
     CHECK(host->used.cores <= host->size.cores);
 }
 
+static void rush(world *s, const worker *w, const job *it) {
+  plan(s);
+  mw_span *span = it->settled ? NULL : mw_sched_waiting(&it->real);
+  if (!span || !mw_sched_could_rush(s->sched, w->id, span)) return;
+  if (!mw_sched_rush(s->sched, w->id, span, false)) return;
+  SEEN("a task rushed");
+  CHECK(w->held == 1 && w->spans[0].job == it);
+}
+
 static void submit(world *s) {
   static const mw_group_id group = 1;
   if (s->job_count == JOBS) return;
@@ -299,7 +309,7 @@ static void upset(world *s, worker *w) {
     break;
   case 7: mw_sched_choose(s->sched, (mw_pattern){.placement = below(MW_BY_PLAN + 1)}); break;
   default:
-    if (it) borrow(s, it);
+    if (it) chance(0.5) ? borrow(s, it) : rush(s, w, it);
   }
 }
 

@@ -6,6 +6,7 @@ local mw = require "mw"
 local probe = require "spec.support.probe"
 local remote = require "spec.remote.kit"
 local rivals = require "spec.nested.rivals"
+local scenario = require "spec.support.scenario"
 
 describe("a worker that is kept for a later task", function()
   it("runs a child for its group, with the child's timeout", function()
@@ -54,7 +55,71 @@ describe("a worker that is kept for a later task", function()
   end)
 end)
 
+describe("a worker that seems to be of no use", function()
+  it("runs a child for its group while it waits in a collective", function()
+    remote.run(function()
+      local pool <close> = kit.pool { workers = 3, on_worker = function(worker)
+        worker:join(worker.id == 1 and "near" or "far")
+        if worker.id == 3 then worker:join("rare") end
+      end }
+      local actor = pool:with { groups = { "near" } }:actor(actors.counter)
+      local function ask() return mw.with { groups = { "rare" } }:submit(rivals.worker):get() end
+      assert.same({ 3, 3 }, remote.get(pool:with { groups = { "far" } }:team(2, function(comm)
+        return comm:broadcast(comm.rank == 1 and actor:call(ask):get())
+      end)))
+    end)
+  end)
+
+  it("runs a child on its parent's cores, though another host is busy", function()
+    remote.run(function()
+      local key = remote.key()
+      local pool <close> = mw.pool {
+        workers = 1, listen = "tcp://127.0.0.1:0", key_file = key,
+        on_worker = function(worker) worker:join(worker.id) end,
+      }
+      pool:with { groups = { 1 } }:submit(probe.await_mark, "over")
+      pool:wait_for(1)
+      local host <close> =
+        remote.start_mw { "worker", pool.address, "--slots", 2, "--key-file", key }
+      assert(pool:wait_for(3))
+      assert.equal(3, remote.get(pool:with { groups = { 2 }, cores = 2 }:submit(function()
+        return mw.with { groups = { 3 } }:submit(rivals.worker):get()
+      end)))
+      probe.mark("over")
+      host:kill("sigterm")
+    end)
+  end)
+end)
+
 describe("an actor that no worker can build", function()
+  it("fails a team of which one member calls it", function()
+    remote.run(function()
+      local pool <close> = kit.pool { workers = 2 }
+      local actor = pool:with { groups = { "absent" } }:actor(actors.counter)
+      local team = pool:team(2, function(comm)
+        return comm:broadcast(comm.rank == 1 and actors.failure(actor:add(1)).cause.kind)
+      end)
+      assert.same({ "unschedulable", "unschedulable" }, team:get(60))
+    end)
+  end)
+
+  it("is spared by a wait for another actor", function()
+    local running <close> = scenario.start(function()
+      local pool <close> = kit.pool { workers = 1 }
+      local other = pool:actor(actors.counter)
+      other:pid():get()
+      local actor = pool:with { groups = { "late" } }:actor(actors.counter)
+      local caller = pool:submit(function() return actor:add(7):get() end)
+      probe.await_mark("told")
+      other:pid():get()
+      pool:workers()[1]:join("late")
+      assert.equal(7, caller:get())
+    end)
+    remote.await_message(running.child, "waiting for actors")
+    running:mark("told")
+    running:succeed()
+  end)
+
   it("fails the tasks that call it", function()
     remote.run(function()
       local pool <close> = kit.pool { workers = 2 }
