@@ -38,6 +38,20 @@ local function fail(stay, note, stage)
   stay.visit:fail(detail, is_final or stage ~= "running")
 end
 
+local WANT = "the worker had not enough memory, or too deep a stack, to run it"
+local FOR_WANT = core.pack("the error", math.maxinteger, WANT, WANT)
+
+---An error of the worker's own must not leave the visit open, with others waiting for it.
+---@param visit mw.Visit
+---@param action function
+---@param ... any
+local function see_through(visit, action, ...)
+  local succeeded, problem = pcall(action, ...)
+  if succeeded then return end
+  pcall(visit.fail, visit, FOR_WANT, false) -- unless it has ended
+  error(problem, 0)
+end
+
 ---@param tenant mw.Tenant
 ---@param name string
 ---@return function
@@ -102,6 +116,13 @@ local function begin(servant, visit, actor)
   advance(stay, stay)
 end
 
+---@param stay mw.Stay
+local function go_on(stay)
+  core.note_suspended(stay.servant.runner, #stay.servant.suspended > 0)
+  local _ <close> = worker.stack(stay.stand_in)
+  advance(stay)
+end
+
 ---Resumes one method whose wait is over.
 ---@param servant mw.Servant
 ---@return number? deadline the first of those that wait, unless one was resumed
@@ -110,9 +131,7 @@ local function resume(servant)
   for i, stay in ipairs(suspended) do
     if core.is_settled(stay.awaited) or core.clock() >= stay.deadline then
       table.remove(suspended, i)
-      core.note_suspended(servant.runner, #suspended > 0)
-      local _ <close> = worker.stack(stay.stand_in)
-      advance(stay)
+      see_through(stay.visit, go_on, stay)
       return nil
     end
     first = math.min(first, stay.deadline --[[@as number]])
@@ -129,7 +148,7 @@ local function step(servant, frame, deadline)
   local first = resume(servant)
   if not first then return true end
   local visit, actor = core.take_visit(servant.runner, frame, math.min(first, deadline))
-  if visit then begin(servant, visit, actor) end
+  if visit then see_through(visit, begin, servant, visit, actor) end
   return visit ~= nil
 end
 
