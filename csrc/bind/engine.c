@@ -43,7 +43,7 @@ static mw_journal *open_journal(lua_State *L, const char *path) {
 /* (pool, settings) */
 static int open_engine(lua_State *L) {
   if (mw_state_of(L)->finalized) mw_blame(L, "cannot start a pool while Lua is closing");
-  luaL_checkstack(L, 2 * LUA_MINSTACK, NULL);
+  mw_need_stack(L, 2 * LUA_MINSTACK, "in mwlua");
   mw_settings settings = {
       .begins_plainly = mw_begins_plainly, .text_in = mw_text_in, .keeper = mw_state_of(L)};
   settings.is_cancelled = &mw_state_of(L)->is_cancelled;

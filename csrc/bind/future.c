@@ -149,7 +149,7 @@ static int push_outcome(lua_State *L, mw_call *call) {
   if (lua_getiuservalue(L, 1, 1) == LUA_TTABLE) {
     int count = lua_rawgeti(L, 2, 0) == LUA_TNIL ? -1 : (int)lua_tointeger(L, -1);
     lua_pop(L, 1);
-    luaL_checkstack(L, count + LUA_MINSTACK, "too many results");
+    mw_need_stack(L, count + LUA_MINSTACK, "too many results");
     for (int i = 1; i <= count; i++) lua_rawgeti(L, 2, i);
     return count;
   }

@@ -23,7 +23,7 @@ mw_key mw_to_key(lua_State *L, int index) {
 
 /* `context` is the rest of the key, which a bound among the values takes into its lineage. */
 static mw_key digest_by_hook(lua_State *L, int engine, mw_key context, int first, int count) {
-  luaL_checkstack(L, count + LUA_MINSTACK, "too many arguments");
+  mw_need_stack(L, count + LUA_MINSTACK, "too many arguments");
   mw_push_hook(L, &mw_state_of(L)->codec, "digest");
   lua_getiuservalue(L, engine, MW_ENGINE_POOL);
   if (is_blank(&context))

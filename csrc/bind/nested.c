@@ -42,7 +42,7 @@ void mw_run_if_due(lua_State *L, int engine, mw_call *call, bool is_lazy) {
 
 static void await_brood(lua_State *L, double timeout) {
   const mw_state *state = mw_state_of(L);
-  luaL_checkstack(L, LUA_MINSTACK, "too many results");
+  mw_need_stack(L, LUA_MINSTACK, "too many results");
   lua_rawgeti(L, LUA_REGISTRYINDEX, state->broods);
   lua_rawgetp(L, -1, state->task->brood);
   mw_await(L, lua_gettop(L), (mw_goal){.all = true}, timeout);
@@ -73,7 +73,7 @@ void mw_heed_withdrawal(lua_State *L) {
 }
 
 mw_call *mw_mirror_future(lua_State *L, int index, mw_options *options) {
-  luaL_checkstack(L, LUA_MINSTACK, "too many arguments");
+  mw_need_stack(L, LUA_MINSTACK, "too many arguments");
   mw_await_future(L, index, INFINITY);
   mw_future *mirror = mw_future_new(L, mw_state_of(L), index);
   mirror->call = mw_call_mirror(options, mw_to_call(L, index));

@@ -109,7 +109,7 @@ static mw_dialect dialect_setting(lua_State *L) {
 /* (settings, engine): nothing, or why it cannot listen. */
 static int listen_for_stations(lua_State *L) {
   mw_master *master = mw_check_engine(L, 2)->master;
-  luaL_checkstack(L, MOST_SETTINGS, NULL);
+  mw_need_stack(L, MOST_SETTINGS, "in mwlua");
   mw_listening settings = {.dialect = dialect_setting(L),
                            .port = (unsigned)number_setting(L, "port", 0)};
   mw_copy_text(settings.name, sizeof settings.name, bytes_setting(L, "name"));
@@ -137,7 +137,7 @@ static int pin_module(lua_State *L) {
 
 /* (settings): whether it ended well. */
 static int serve_as_station(lua_State *L) {
-  luaL_checkstack(L, MOST_SETTINGS, NULL);
+  mw_need_stack(L, MOST_SETTINGS, "in mwlua");
   mw_station_settings settings = {.dialect = dialect_setting(L)};
   settings.addresses = bytes_setting(L, "addresses");
   settings.name = text_setting(L, "name");

@@ -100,7 +100,7 @@ static void read_tasks(lua_State *L, mw_simulated_task *tasks, size_t count) {
 static int begin(lua_State *L) {
   box *b = check_box(L);
   luaL_argcheck(L, !b->is_under_way, 1, "its phase is not over");
-  luaL_checkstack(L, 2 * LUA_MINSTACK, NULL);
+  mw_need_stack(L, 2 * LUA_MINSTACK, "in mwlua");
   mw_phase phase = {.task_count = (size_t)mw_number_field(L, 2, "count", 0)};
   lua_getfield(L, 2, "is_map");
   phase.is_map = lua_toboolean(L, -1);

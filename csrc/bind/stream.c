@@ -228,7 +228,7 @@ static int feed(lua_State *L) {
   lua_Integer last = luaL_checkinteger(L, 3);
   size_t most = (size_t)luaL_checkinteger(L, 4), bytes = 0;
   lua_settop(L, 2);
-  luaL_checkstack(L, POPPED_AT_ONCE + LUA_MINSTACK, NULL);
+  mw_need_stack(L, POPPED_AT_ONCE + LUA_MINSTACK, "in mwlua");
   if (lua_istable(L, 2) && !s->terms->engine->keyed && !s->terms->engine->history &&
       s->added < last)
     bytes = add_numbers(L, s, last);

@@ -171,7 +171,7 @@ bool mw_gather_dependencies(lua_State *L, const mw_terms_box *terms, int first, 
 }
 
 int mw_copy_without_futures(lua_State *L, int first, int count) {
-  luaL_checkstack(L, count + LUA_MINSTACK, "too many arguments");
+  mw_need_stack(L, count + LUA_MINSTACK, "too many arguments");
   for (int i = 0; i < count; i++) {
     if (mw_to_call(L, first + i))
       lua_pushnil(L);

@@ -74,7 +74,7 @@ static void watch_timeout(lua_State *L, const span *s, bool on) {
 
 /* The function that runs tasks has no upvalue, which would cost an allocation for each span. */
 static void join(lua_State *L, const span *s) {
-  luaL_checkstack(L, LUA_MINSTACK, "too many results");
+  mw_need_stack(L, LUA_MINSTACK, "too many results");
   lua_pushlightuserdata(L, s->state);
   lua_pushcclosure(L, mw_join, 1);
   lua_call(L, 0, 0);
@@ -116,7 +116,7 @@ static mw_slice run_task(lua_State *L, span *s, int callee, mw_parcel *parcel,
     lua_settop(L, callee);
     return results;
   }
-  if (count > 1) luaL_checkstack(L, LUA_MINSTACK, "too many results");
+  if (count > 1) mw_need_stack(L, LUA_MINSTACK, "too many results");
   parcel->bytes.size = 0;
   if (!mw_encode_plain(L, &parcel->bytes, callee + 1, count, s->runner->limit)) {
     mw_manner manner = {.label = "result #%d", .number = 1, .limit = s->runner->limit};

@@ -111,7 +111,7 @@ static int open_visit(lua_State *L) {
     box->task.has_foreign_class |= arrival.has_foreign_class;
   }
   int count = lua_gettop(L) - CALLEE;
-  luaL_checkstack(L, LUA_MINSTACK, "too many arguments");
+  mw_need_stack(L, LUA_MINSTACK, "too many arguments");
   fill_inputs(L, box, CALLEE, count);
   return count + 1;
 }

@@ -52,6 +52,10 @@ int mw_look_up(lua_State *L, const mw_codec *codec, mw_table table, int index);
 void mw_push_hook(lua_State *L, const mw_codec *codec, const char *name);
 void mw_push_weak_table(lua_State *L, const char *mode);
 _Noreturn void mw_out_of_memory(lua_State *L);
+/* As luaL_checkstack, which cannot tell the two causes apart either, and names only one. */
+static inline void mw_need_stack(lua_State *L, int slots, const char *what) {
+  if (!lua_checkstack(L, slots)) luaL_error(L, "stack overflow, or not enough memory (%s)", what);
+}
 /* Has the loaded modules surveyed if they have changed. Returns whether it did. */
 bool mw_survey_modules(lua_State *L, mw_codec *codec);
 /* Makes the identities of strangers mean our own classes, where the hook finds them the same.

@@ -408,7 +408,7 @@ static void read_objects(decoder *d, unsigned tag, int count) {
   lua_State *L = d->L;
   d->arrival->has_objects = true;
   d->room = mw_left(&d->in);
-  luaL_checkstack(L, count + STACK_NEEDED, "decoding a value");
+  mw_need_stack(L, count + STACK_NEEDED, "decoding a value");
   d->walk = mw_parcel_take(L, d->codec);
   mw_parcel_push_anchors(L);
   d->objects = lua_gettop(L);
@@ -426,7 +426,7 @@ static int decode_message(lua_State *L, mw_codec *codec, mw_slice bytes, mw_arri
   decoder d = {.L = L, .codec = codec, .arrival = arrival, .in = mw_read(bytes), .depth = depth};
   uint64_t count = mw_get_varint(&d.in);
   expect(&d, mw_has(&d.in, count) && count < LUAI_MAXSTACK);
-  if (count > 1) luaL_checkstack(L, (int)count + LUA_MINSTACK, "decoding a value");
+  if (count > 1) mw_need_stack(L, (int)count + LUA_MINSTACK, "decoding a value");
   for (int left = (int)count; left > 0; left--) {
     unsigned tag = mw_get_byte(&d.in);
     if (mw_push_simple(L, &d.in, tag)) continue;
@@ -462,7 +462,7 @@ static int decode_whole(lua_State *L, mw_codec *codec, mw_slice message, mw_arri
   lua_gc(L, LUA_GCRESTART);
   if (grown > 0) lua_gc(L, LUA_GCSTEP, grown);
   if (status != LUA_OK) lua_error(L);
-  luaL_checkstack(L, LUA_MINSTACK, "decoding a value");
+  mw_need_stack(L, LUA_MINSTACK, "decoding a value");
   return lua_gettop(L) - top;
 }
 

@@ -240,7 +240,7 @@ static void put_body(digester *d, int index) {
 
 bool mw_digest(lua_State *L, mw_codec *codec, int first, int count, bool in_process,
                uint8_t digest[MW_DIGEST_BYTES]) {
-  luaL_checkstack(L, STACK_NEEDED, "hashing a value");
+  mw_need_stack(L, STACK_NEEDED, "hashing a value");
   mw_survey_modules(L, codec);
   digester d = {.L = L, .codec = codec, .in_process = in_process, .is_ordered = true};
   crypto_generichash_init(&d.hash, NULL, 0, MW_DIGEST_BYTES);

@@ -267,7 +267,7 @@ static void put_message(mw_encoder *e, int first, int count) {
 /* A second pass knows all that the first found out, unless a hook makes new classes each time. */
 static void walk(mw_encoder *e, int first, int count) {
   lua_State *L = e->L;
-  luaL_checkstack(L, STACK_NEEDED, "encoding a value");
+  mw_need_stack(L, STACK_NEEDED, "encoding a value");
   e->start = e->out->size;
   e->walk = mw_parcel_take(L, e->codec);
   mw_parcel_push_anchors(L);

@@ -114,7 +114,7 @@ void mw_encode_rebuilt(mw_encoder *e, int index) {
     mw_push_hook(L, e->codec, "reduce");
     lua_pushvalue(L, index);
     lua_call(L, 1, LUA_MULTRET);
-    luaL_checkstack(L, LUA_MINSTACK, "encoding a value");
+    mw_need_stack(L, LUA_MINSTACK, "encoding a value");
   }
   if (lua_isnil(L, answer)) mw_refuse(e, index, lua_tostring(L, answer + 1));
   if (e->manner->watchful) put_watch(e, index);

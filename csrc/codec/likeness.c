@@ -122,7 +122,7 @@ static uint64_t of_whole(lua_State *L, mw_codec *codec, int index) {
 }
 
 uint64_t mw_likeness(lua_State *L, mw_codec *codec, int first, int count) {
-  luaL_checkstack(L, STACK_NEEDED, "hashing a value");
+  mw_need_stack(L, STACK_NEEDED, "hashing a value");
   uint64_t found = 0;
   for (int i = 0; i < count; i++) found = pair(found, of_whole(L, codec, first + i));
   return found;

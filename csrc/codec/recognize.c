@@ -19,7 +19,7 @@ static void list_classes(lua_State *L, const mw_codec *codec, int classes) {
 bool mw_recognize_classes(lua_State *L, const mw_codec *codec) {
   int classes = lua_gettop(L) + 1;
   bool any = false;
-  luaL_checkstack(L, LUA_MINSTACK, "decoding a value");
+  mw_need_stack(L, LUA_MINSTACK, "decoding a value");
   mw_push_table(L, codec, MW_CLASSES);
   mw_push_hook(L, codec, "recognize");
   list_classes(L, codec, classes);
