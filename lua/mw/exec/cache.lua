@@ -30,16 +30,18 @@ end
 
 ---While it is held, no other worker of the host looks for this content, so only one fetches it.
 ---@param entry mw.Entry
----@return table? lock
+---@return table lock
 function Cache:lock(entry)
   local path = ("%s/locks/%02x"):format(self.folder, entry.hash:byte())
-  local lock = core.files.lock(path)
-  return lock and setmetatable({}, {
+  local lock
+  local guard = setmetatable({}, {
     __close = function()
-      local _ <close> = lock
-      os.remove(path)
+      local held <close> = lock
+      if held then os.remove(path) end
     end,
   })
+  lock = core.files.lock(path)
+  return guard
 end
 
 ---@param entry mw.Entry
