@@ -31,6 +31,10 @@ describe("a shared ring", function()
   it("gives whole frames in order, though its writer is killed or writes nonsense", passes "ring")
 end)
 
+describe("the end of a process tree", function()
+  it("reaches its leader's group, and nobody if the id is one that means everybody", passes "tree")
+end)
+
 describe("a larder", function()
   it("gives up at a second failure, however late, unless memory was there between", passes "larder")
 end)

@@ -32,7 +32,7 @@ bool mw_process_reap(mw_process *process, char *how, size_t size);
 bool mw_process_collect(mw_process *process, char *how, size_t size);
 /* Kills the leader of a session or a group, its group, and where the system can find them all
  * others in a session that it leads, and their descendants. The caller, if it is among them, goes
- * last. */
+ * last. An id below 2 names no tree, and nothing is killed. */
 void mw_kill_tree(pid_t leader);
 /* The same, but for the leader and the caller, and only where the system can find them. */
 void mw_kill_followers(pid_t leader);

@@ -51,7 +51,12 @@ static bool stop_more(pid_t leader, mw_map *found) {
   return found->count > before;
 }
 
+/* To kill(2), 0 is the caller's group and -1 is everybody. getsid(2) gives 0 or 1 in a container.
+ */
+static bool can_lead(pid_t pid) { return pid > 1; }
+
 void mw_kill_followers(pid_t leader) {
+  if (!can_lead(leader)) return;
   mw_map found = {0};
   if (leader != getpid()) kill(leader, SIGSTOP);
   for (int pass = 0; pass < MOST_PASSES && stop_more(leader, &found);) pass++;
@@ -60,6 +65,7 @@ void mw_kill_followers(pid_t leader) {
 }
 
 void mw_kill_tree(pid_t leader) {
+  if (!can_lead(leader)) return;
   mw_kill_followers(leader);
   kill(-leader, SIGKILL);
   kill(leader, SIGKILL);

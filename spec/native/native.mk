@@ -21,5 +21,6 @@ $(BUILD)/native/link: $(BUILD)/csrc/net/link.o
 $(BUILD)/native/ring: $(BUILD)/csrc/net/ring.o $(BUILD)/csrc/os/shared.o
 $(BUILD)/native/inbox: $(BUILD)/csrc/engine/inbox.o
 $(BUILD)/native/larder: $(BUILD)/csrc/os/larder.o
+$(BUILD)/native/tree: $(BUILD)/csrc/os/tree.o
 
 -include $(NATIVE_SOURCES:%.c=$(BUILD)/%.d)
