@@ -53,7 +53,7 @@ end
 ---Serial and parallel runs alternate, because a shared machine's speed drifts within a second.
 ---@param clock fun(): number
 ---@param busy BusyWork
----@param work fun(): integer[]
+---@param work fun(): number[]
 ---@return number percent
 function measure.efficiency(clock, busy, work)
   measure.check(work(), busy.results)

@@ -45,31 +45,35 @@ function workload.records(size)
 end
 
 ---@class BusyWork
----@field task fun(steps: integer): integer has no upvalues, which luv would not carry
+---@field task fun(steps: integer): number has no upvalues, which luv would not carry
 ---@field inputs integer[]
----@field results integer[]
+---@field results number[]
 
 ---Tasks of about 10 us. Each is a fixed amount of work: one that watched the clock would count
 ---time spent off the CPU as useful. Call this before any pool starts, as `os.clock` adds up all
 ---of a process's threads.
+---
+---Each step waits for a power. A loop of additions runs a quarter faster or slower with the state
+---of the CPU's branch predictor, so its serial time does not tell its time on a worker.
 ---@param size integer
 ---@return BusyWork
 function workload.busy(size)
   local function task(steps)
-    local sum = 0
-    for i = 1, steps do sum = sum + i end
-    return sum
+    local root = 0.0
+    for i = 1, steps do root = (root + i) ^ 0.5 end
+    return root
   end
   local seconds_a_step = measure.median(list(15, function()
     local start = os.clock()
-    for _ = 1, 1000 do task(1000) end
-    return (os.clock() - start) / 1e6
+    for _ = 1, 400 do task(250) end
+    return (os.clock() - start) / 1e5
   end))
   local steps = math.ceil(TASK_SECONDS / seconds_a_step)
+  local result = task(steps)
   return {
     task = task,
     inputs = list(size, function() return steps end),
-    results = list(size, function() return steps * (steps + 1) // 2 end),
+    results = list(size, function() return result end),
   }
 end
 

@@ -59,9 +59,9 @@ function measurements.submit_efficiency(size)
   local busy = workload.busy(size)
   -- luv turns integers into floats, and a loop over floats would not be the calibrated work.
   local run = runner(function(steps)
-    local sum = 0
-    for i = 1, math.tointeger(steps) do sum = sum + i end
-    return sum
+    local root = 0.0
+    for i = 1, math.tointeger(steps) do root = (root + i) ^ 0.5 end
+    return root
   end)
   local function work() return run(busy.inputs) end
   return measure.efficiency(clock, busy, work)
