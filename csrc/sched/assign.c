@@ -7,6 +7,7 @@ enum { MOST_COMPARED = 256 }; /* free workers, for one task */
 /* Whether the span may wait on this worker behind what it already holds. */
 static bool may_follow(const mw_worker *w, const mw_span *span) {
   const mw_span *last = last_span(w);
+  if (w->borrows) return false;
   return span->losses < SUSPECT_LOSSES && last->losses < SUSPECT_LOSSES && !outranks(span, last) &&
          (w->has_claim ? is_same_room(room_of(span), w->claim)
                        : mw_host_has_room(w, room_of(span)));
@@ -240,9 +241,11 @@ bool mw_sched_could_rush(const mw_sched *s, mw_worker_id id, const mw_span *span
 
 bool mw_sched_rush(mw_sched *s, mw_worker_id id, mw_span *span, bool borrows) {
   mw_worker *w = find_worker(s, id);
+  mw_host_release(w);
   bool has_room = mw_host_has_room(w, room_of(span));
-  if (!has_room && !borrows) return false;
-  if (!has_room && !w->has_claim) mw_host_claim(w, (mw_room){0, 0});
+  if ((!has_room && !borrows) || !has_time(s, w, span)) return false;
+  w->borrows = !has_room;
+  if (w->borrows) mw_host_claim(w, (mw_room){0, 0});
   return send(s, w, span, 1);
 }
 

@@ -131,6 +131,7 @@ static const char *check_worker(const mw_sched *s, const mw_worker *w, totals *s
     held += span->count;
   }
   REQUIRE(held == w->held, "a worker counts its tasks");
+  REQUIRE(!w->borrows || held <= 1, "borrowed room serves one task");
   const mw_host *host = w->host;
   REQUIRE(!host || host->used.memory <= host->size.memory, "a host's memory is not overdrawn");
   sum->held += held;

@@ -34,7 +34,7 @@ void mw_host_claim(mw_worker *w, mw_room room) {
 
 void mw_host_release(mw_worker *w) {
   bool had_claim = w->has_claim;
-  w->has_claim = false;
+  w->has_claim = w->borrows = false;
   if (!had_claim || !w->host) return;
   w->host->used.cores -= cores_of(w->claim);
   w->host->used.memory -= w->claim.memory;

@@ -310,8 +310,8 @@ void mw_sched_engage(mw_sched *s, mw_worker_id id, bool engaged);
 void mw_sched_spare(mw_sched *s, mw_worker_id id, unsigned reasons);
 /* After a plan, for a waiting job of one task that a running task needs. An idle worker may be kept
  * from it for a team or a larger task, which may itself be waiting for the running one. Whether
- * this is such a worker; and sending it there, which fails on a full host unless it `borrows` room.
- */
+ * this is such a worker; and sending it there, which fails if its lifetime is too short, and on a
+ * full host unless it `borrows` room. */
 bool mw_sched_could_rush(const mw_sched *s, mw_worker_id id, const mw_span *span);
 bool mw_sched_rush(mw_sched *s, mw_worker_id id, mw_span *span, bool borrows);
 /* After a plan: whether some worker may be idle; whether this one could begin a new task now. */

@@ -108,6 +108,7 @@ typedef struct {
   double expires_at;
   mw_room claim; /* on its host, for all the tasks that it holds */
   bool has_claim;
+  bool borrows; /* its one task runs on the room of tasks that wait */
 
   mw_map groups;  /* id to membership */
   mw_list seats;  /* one for each queue that it may take from */

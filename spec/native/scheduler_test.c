@@ -124,6 +124,17 @@ static void stalls_when_a_group_has_only_a_lost_worker(sim *s) {
   CHECK(mw_sched_stalled(s->sched));
 }
 
+static void rushes_nothing_to_a_worker_that_is_out_of_time(sim *s) {
+  for (int i = 0; i < HOSTS; i++) s->hosts[i].size.cores = 1;
+  s->expiring = 1;
+  start(s, 1);
+  sim_run(s, 1);
+  mw_sched_time(s->sched, s->now);
+  mw_span *span = mw_sched_waiting(submit(s, (sim_job){.seconds = LONG})->real);
+  CHECK(mw_sched_could_rush(s->sched, 1, span) && !mw_sched_rush(s->sched, 1, span, true));
+  CHECK(sim_find(s, 1)->fate == RETIRE);
+}
+
 static void sends_tiny_tasks_in_large_batches(sim *s) {
   start(s, 2);
   sim_job *job = submit(s, (sim_job){.count = MW_JOB_MAX, .seconds = TINY});
@@ -275,6 +286,7 @@ static void run_cases(void) {
                                          settles_a_chain_of_known_tasks_with_no_worker,
                                          runs_only_the_unknown_tasks_of_a_range,
                                          stalls_when_a_group_has_only_a_lost_worker,
+                                         rushes_nothing_to_a_worker_that_is_out_of_time,
                                          sends_tiny_tasks_in_large_batches,
                                          sends_long_tasks_singly,
                                          spreads_long_items_of_one_batch_over_idle_workers,

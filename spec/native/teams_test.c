@@ -19,6 +19,7 @@ static const char *const CASES[] = {"a team done",
                                     "a loan cancelled",
                                     "a parked task lent",
                                     "a task rushed",
+                                    "room borrowed",
                                     "a stall",
                                     NULL};
 
@@ -54,6 +55,7 @@ typedef struct {
 typedef struct {
   mw_sched *sched;
   double now;
+  bool lends_room;
   mw_host hosts[HOSTS];
   worker workers[WORKERS];
   job jobs[JOBS];
@@ -176,15 +178,16 @@ static void plan(world *s) {
   for (const job *it = s->jobs; it < s->jobs + s->job_count; it++)
     CHECK(it->starts == 0 || it->sent == it->siting.width);
   for (const mw_host *host = s->hosts; host < s->hosts + HOSTS; host++)
-    CHECK(host->used.cores <= host->size.cores);
+    CHECK(host->used.cores <= host->size.cores || s->lends_room);
 }
 
 static void rush(world *s, const worker *w, const job *it) {
   plan(s);
   mw_span *span = it->settled ? NULL : mw_sched_waiting(&it->real);
   if (!span || !mw_sched_could_rush(s->sched, w->id, span)) return;
-  if (!mw_sched_rush(s->sched, w->id, span, false)) return;
+  if (!mw_sched_rush(s->sched, w->id, span, s->lends_room)) return;
   SEEN("a task rushed");
+  if (w->host->used.cores > w->host->size.cores) SEEN("room borrowed");
   CHECK(w->held == 1 && w->spans[0].job == it);
 }
 
@@ -349,6 +352,7 @@ static void calm(world *s) {
 static void run_history(void) {
   world *s = allocate(sizeof *s);
   s->sched = mw_sched_new((mw_policy){.lost_after = 1e6}, &ACTIONS, s);
+  s->lends_room = chance(0.3);
   for (uint32_t i = 0; i < HOSTS; i++)
     s->hosts[i] = (mw_host){.id = i + 1, .site = 1 + i % SITES, .size = {2 + below(4), 0}};
   storm(s);
