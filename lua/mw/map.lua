@@ -240,10 +240,9 @@ function map.lazily(view, fn, input, state, control, closing)
   meter = begin_meter(view, "imap", stream, tally)
   read = reader(view, stream, source, tally)
   local keep_going, is_reading = view._options.keep_going, false
-  local is_in_coroutine = not select(2, coroutine.running())
   local function iterate()
     if not open then return nil end
-    if is_in_coroutine then core.heed_interrupt() end -- a slow loop may never have to wait
+    core.heed_interrupt() -- a slow loop in a coroutine may never have to wait
     if is_reading then core.blame("this 'imap' was broken off by an error, and cannot go on") end
     is_reading = true
     local index, value, failure = read()

@@ -76,8 +76,9 @@ describe("Ctrl-C that comes between two waits of a coroutine", function()
 
   it("ends an imap whose next result has come already", function()
     local running <close> = scenario.start(SET_UP .. [[
+      local results = pool:imap(math.abs, { 1, 2, 3 })
       coroutine.wrap(function()
-        for index in pool:imap(math.abs, { 1, 2, 3 }) do
+        for index in results do
           if index == 3 then print("went on") end
           if index == 2 then probe.kill(require("luv").os_getpid(), "sigint") end
           while index == 1 and pool:stats().done < 3 do pool:poll() end
