@@ -78,6 +78,15 @@ describe("files", function()
     end)
   end)
 
+  it("leave a URL alone that ends like one of them", function()
+    site.everywhere(function()
+      local s <close> = site.open()
+      local file = disk.write(kit.path("far/data"), "")
+      local urls = ("s3:/%s file://%s"):format(file, file)
+      assert.equal(urls, s:run { "printf", "%s", urls, inputs = file }.stdout)
+    end)
+  end)
+
   it("are reached by way of '..' as the system would, also after a link", function()
     site.everywhere(function()
       local s <close> = site.open()
@@ -89,6 +98,14 @@ describe("files", function()
       for _, name in ipairs { "link/../f", "deep/er/../f", "link/../../deep/./f" } do
         assert.equal("right", s:run { "cat", name, inputs = name }.stdout)
       end
+      for _, files in ipairs {
+        { inputs = { "link/../f", "f" } }, { inputs = "link/../f", outputs = "f" },
+        { inputs = { ".", "link/../f" } }, { inputs = "link/../er", outputs = "er/any" },
+      } do
+        files.shell = "tr a-z A-Z <link/../f >f"
+        assert.error_matches(function() s:run(files) end, "would both be")
+      end
+      s:run { "true", inputs = { "link/../er", "link/../er/any", "deep", "deep/er/../f" } }
       s:run { "printf", "new", stdout = "link/../f" }
       assert.same({ "new", "other" }, { disk.read("deep/f"), disk.read("f") })
     end)

@@ -18,6 +18,7 @@ job.SPILLS_AT = 64 << 10
 ---@field optional? boolean it may be missing
 ---@field spreads? boolean if it is a folder, its contents join what is there. An input's always do
 ---@field is_folder? boolean an output that is made empty for the program
+---@field is_beyond_link? boolean its name is its path as given, whose ".." has left a link
 ---@field runs? boolean an input that arrives with its run bit set
 
 ---@class (private) mw.Job
@@ -80,6 +81,7 @@ local function add(self, list, text, name)
   if (name or text):find("[^./].*/%.%.%f[/\0]") then
     self.detours = self.detours or {}
     table.insert(self.detours, name or text)
+    file.is_beyond_link = not name and file.path ~= path.resolve(self.folder, file.name) or nil
   end
   if self.place == "folder" then self.place = "scratch" end
   return file
@@ -133,6 +135,34 @@ local function holds(folder, file)
   return real and path.within(real, core.files.real_path(file) or file) ~= nil or false
 end
 
+---A scratch folder has no links, so there "link/../f" and "f" would be one file.
+---@param self mw.Job
+---@return string? problem
+local function find_namesakes(self)
+  local files, by_name = {}, {}
+  table.move(self.outputs, 1, #self.outputs, #self.inputs + 1,
+    table.move(self.inputs, 1, #self.inputs, 1, files))
+  for _, file in ipairs(files) do
+    by_name[file.name] = by_name[file.name] or {}
+    table.insert(by_name[file.name], file)
+  end
+  for _, file in ipairs(files) do
+    local name, rest = file.name, ""
+    repeat
+      for _, other in ipairs(by_name[name] or {}) do
+        local implied = (file.is_beyond_link or other.is_beyond_link) and other.path .. rest
+        if implied and path.tidy(implied) ~= file.path then
+          return ("'%s' and '%s' would both be '%s' in its scratch folder; give one a name")
+            :format(implied, file.path, file.name)
+        end
+      end
+      local is_top = name == "/" or path.base(name):find("^%.%.?$")
+      name, rest = path.parent(name), "/" .. path.base(name) .. rest
+    until is_top
+  end
+  return nil
+end
+
 ---An output replaces what is at its path, so that must not hold what the job stands on or makes.
 ---@param self mw.Job
 ---@param home? string the folder of its workflow
@@ -167,7 +197,7 @@ function job.find_overreach(self, home)
     end
     if what then return ("output '%s' would replace %s"):format(output.name, what) end
   end
-  return nil
+  return self.detours and find_namesakes(self)
 end
 
 ---What its result depends on, beside the contents of its files. It goes into stored keys.
