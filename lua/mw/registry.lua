@@ -50,8 +50,8 @@ end
 local function enter(entry)
   local old = by_name[entry.name]
   if old then unname_class(old) end
-  for class, each in pairs(old and by_class or {}) do
-    if each == old then by_class[class] = nil end
+  for _, class in pairs(old and { old.type, old.metatable } or {}) do
+    if by_class[class] == old then by_class[class] = nil end
   end
   by_name[entry.name] = entry
   if entry.type then by_class[entry.type] = entry end

@@ -78,7 +78,7 @@ function job.shell_words(line) return { "/bin/sh", "-c", line } end
 local function add(self, list, text, name)
   local file = { path = path.resolve(self.folder, text), name = path.tidy(name or text) }
   list[#list + 1] = file
-  if (name or text):find("[^./].*/%.%.%f[/\0]") then
+  if (name or text):find("^[./]*[^./].*/%.%.%f[/\0]") then
     self.detours = self.detours or {}
     table.insert(self.detours, name or text)
     file.is_beyond_link = not name and file.path ~= path.resolve(self.folder, file.name) or nil

@@ -86,7 +86,7 @@ end
 ---@return string
 function Scratch:redirect(word, prefix)
   return (word:gsub("()/", function(at)
-    local before = word:sub(1, at - 1):match(PATH_BYTE .. "*$", math.max(1, at - 4))
+    local before = word:sub(math.max(1, at - 4), at - 1):match(PATH_BYTE .. "*$")
     if before ~= "" and not before:find("^%-%a$") then return nil end
     if word:sub(at - 1, at + 1) == "://" then return nil end -- a URL
     for _, name in ipairs(self.absolutes) do
