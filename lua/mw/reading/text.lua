@@ -11,25 +11,26 @@ local MARKS = { ["\255\254"] = "<", ["\254\255"] = ">" }
 
 ---@alias mw.Refusal fun(format: string, ...: any): any
 
----By blocks, since a device or a pipe has no size to ask for.
+---A device or a pipe has no size to ask for, and comes by blocks. To join those takes more memory.
 ---@param file string
 ---@param refuse mw.Refusal
 ---@return string
 local function read_bytes(file, refuse)
   if file:find("\0", 1, true) then refuse("its name has a zero byte") end
   local stream <close>, why = io.open(file, "rb")
-  if not stream then return refuse("%s", tostring(why):match("[^:]*$"):sub(2)) end
+  if not stream then return refuse("%s", tostring(why):match("^.*: (.*)")) end
   local function check_size(bytes)
     if bytes <= text.MOST_BYTES then return end
     refuse("it exceeds the limit of %d MiB", text.MOST_BYTES >> 20)
   end
   local kind, known_size = core.files.look(file)
-  if kind ~= "d" then check_size(known_size or 0) end
+  known_size = kind ~= "d" and known_size or 0
+  check_size(known_size)
   local blocks, size = {}, 0
   while true do
-    local block, failure = stream:read(BLOCK)
+    local block, failure = stream:read(math.max(known_size - size, BLOCK))
     if failure then refuse("%s", failure == "Is a directory" and "it is a folder" or failure) end
-    if not block then return table.concat(blocks) end
+    if not block then return #blocks == 1 and blocks[1] or table.concat(blocks) end
     size, blocks[#blocks + 1] = size + #block, block
     check_size(size)
   end
