@@ -131,7 +131,8 @@ static inline void mw_put_double(mw_buf *buf, double value) {
 
 /* The size as a varint, then the bytes. */
 static inline void mw_put_slice(mw_buf *buf, mw_slice slice) {
-  if (!mw_buf_reserve(buf, MW_VARINT_MAX + slice.size) || !buf->data) return;
+  /* The last bit shows the analyzer that the sum is not 0, for which an empty buffer has room. */
+  if (!mw_buf_reserve(buf, (MW_VARINT_MAX + slice.size) | 1)) return;
   uint8_t *data = buf->data, *to = mw_store_varint(data + buf->size, slice.size);
   if (slice.size > 0) memcpy(to, slice.data, slice.size);
   buf->size = (size_t)(to - data) + slice.size;
