@@ -46,6 +46,7 @@ describe("shared memory", function()
           return select(2, file:read("a"):gsub("/memfd:mw ", ""))
         end)))
         station:kill("sigterm")
+        station:finish()
       end
     end)
   end)

@@ -37,6 +37,7 @@ function rivals.run(need, meanwhile)
   local result = remote.get(parent)
   remote.get(rival)
   host:kill("sigterm")
+  host:finish()
   return result
 end
 
