@@ -79,8 +79,11 @@ end
 -- Only a process of this rig gets the signal. Returns whether there was one.
 function Rig:signal(pid, signal) return self:owns(pid) and uv.kill(pid, signal) ~= nil end
 
+-- What was on its way to a killed host is kept for as long as that might return. A steady master's
+-- memory is judged, so there this must be far shorter than a window of readings.
 local function add_host(self, name, is_mortal, words)
-  local arguments = kit.words({ kit.COMMAND }, words, { "--linger", 180 })
+  local linger = self.mode == "steady" and 30 or 180
+  local arguments = kit.words({ kit.COMMAND }, words, { "--linger", linger })
   table.insert(self.hosts, { name = name, is_mortal = is_mortal, arguments = arguments })
 end
 
