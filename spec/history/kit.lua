@@ -65,10 +65,11 @@ function Bench:insist(napped, lesson)
   end
 end
 
--- `work(pool)` returns futures or results of kit.nap. Returns the seconds that they took.
+-- `work(pool, scale)` returns futures or results of kit.nap, and must not wait before all are
+-- submitted. Returns the seconds that they took.
 function Bench:run(scale, work, extra)
   local pool <close> = mw.pool(self:options(scale, extra))
-  kit.order_of(work(pool))
+  kit.order_of(work(pool, scale))
   return pool:stats().work_seconds
 end
 

@@ -72,11 +72,10 @@ describe("with a history, the longest task goes first", function()
   end
   is_known("by its function's mean", called_with("old"), called_with("new"))
 
-  is_known("by its command", function(pool)
+  is_known("by its command", function(pool, scale)
     -- The command must be the same at every scale, so it reads its seconds from a file.
-    local scale = pool:submit(function() return mw.current().data or 0 end):get()
     local starts = kit.each(function(seconds, i)
-      local file = shared:write("nap" .. i, tostring(seconds * scale))
+      local file = shared:write("nap" .. i, tostring(seconds * (scale or 0)))
       return pool:exec { "sh", "-c", 'date +%s.%N; read s <"$0"; sleep $s', file }
     end)
     for i, future in ipairs(starts) do starts[i] = tonumber(future:get().stdout) end
