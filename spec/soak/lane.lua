@@ -225,7 +225,8 @@ function Lane:use_rig()
     if not self.is_striking then self:measure() end
   until self:is_over()
   self:await_repair()
-  self.rig:finish(self.plan.patience)
+  -- A workflow that was killed after its last step is up to date, and opens no pool again.
+  self.rig:finish(self.plan.patience, self.job.kind == "workflow" and self.job.fault == "restart")
   if self.problem then error(self.problem, 0) end
 end
 

@@ -182,8 +182,9 @@ function Rig:forgive_leftovers()
   end
 end
 
--- Ends the master's input, and raises unless all then ends well and leaves nothing.
-function Rig:finish(patience)
+-- Ends the master's input, and raises unless all then ends well and leaves nothing. If the last
+-- master `may_not_listen`, the lock and the empty box of a killed one may remain.
+function Rig:finish(patience, may_not_listen)
   local function expect(what, condition)
     if not loop.wait(patience, condition) then error(what, 0) end
   end
@@ -201,6 +202,9 @@ function Rig:finish(patience)
     if not is_well then error(ending_of(host), 0) end
   end
   expect("processes are left", function() return #self:processes() == 0 end)
+  for _, name in ipairs(may_not_listen and { ".mw-lock", "to-master" } or {}) do
+    os.remove(self.home:file("link/" .. name))
+  end
   local left = self:temporary_files()
   if #left > 0 then error("files are left: " .. table.concat(left, " "), 0) end
 end
